@@ -1,0 +1,37 @@
+# Finds the dependencies, and sets VOXREG_HAS_CUDA, VOXREG_HAS_PCL and VOXREG_HAS_NANOFLANN.
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Threads REQUIRED)
+
+# Sets VOXREG_HAS_<part>. A part that was asked for with ON must have been found.
+function(voxreg_settle part found)
+  if(VOXREG_${part} AND found)
+    set(VOXREG_HAS_${part} ON PARENT_SCOPE)
+    message(STATUS "voxreg: building with ${part}")
+  elseif(VOXREG_${part} AND NOT VOXREG_${part} STREQUAL "AUTO")
+    message(FATAL_ERROR "VOXREG_${part} is ON, but ${part} was not found")
+  else()
+    set(VOXREG_HAS_${part} OFF PARENT_SCOPE)
+    message(STATUS "voxreg: building without ${part}")
+  endif()
+endfunction()
+
+if(VOXREG_CUDA)
+  include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
+endif()
+voxreg_settle(CUDA "${CUDAToolkit_FOUND}")
+
+if(VOXREG_PCL)
+  enable_language(C) # PCL's package looks for MPI through VTK.
+  find_package(PCL 1.10 QUIET COMPONENTS common io search registration filters)
+endif()
+voxreg_settle(PCL "${PCL_FOUND}")
+
+if(VOXREG_NANOFLANN)
+  find_package(nanoflann QUIET)
+endif()
+voxreg_settle(NANOFLANN "${nanoflann_FOUND}")
+
+if(VOXREG_PROGRAMS)
+  find_package(CLI11 REQUIRED)
+endif()

@@ -1,0 +1,91 @@
+#pragma once
+
+// The choices and outcomes of a registration. Free of Eigen, because device code reads them too.
+
+#include <voxreg/export.hpp>
+
+namespace voxreg {
+
+enum class Backend {
+  Auto,  ///< The GPU when one works, else the CPU.
+  Cpu,
+  Cuda,
+};
+
+enum class Method {
+  Vgicp,     ///< Source points with covariances against voxels of averaged covariances.
+  Ndt,       ///< Source points against voxel distributions, with PCL's outlier-ratio score.
+  NdtD2d,    ///< The source's voxel distributions against the target's.
+  Gicp,      ///< Nearest points, with both covariances.
+  PlaneIcp,  ///< Nearest points, measured along the target's normal.
+  Icp,       ///< Nearest points.
+};
+
+/// Whether `method` matches against a `VoxelMap` rather than against nearest points.
+constexpr bool uses_voxel_map(Method method) {
+  return method == Method::Vgicp || method == Method::Ndt || method == Method::NdtD2d;
+}
+
+/// The voxels that one source point is compared with. Each occupied one adds a term.
+enum class Neighbors {
+  Auto,        ///< `Direct1` for VGICP, `Direct7` for both NDTs.
+  Direct1,     ///< The voxel that holds the point.
+  Direct7,     ///< That and the six that share a face.
+  Direct27,    ///< The whole 3 x 3 x 3 block.
+  Radius,      ///< Those whose mean is within `radius` metres of the point.
+  CellRadius,  ///< Those whose integer offset is no longer than `radius` / resolution.
+};
+
+/// What is done to a point's covariance C. `floor` is `CloudOptions::eigenvalue_floor`.
+enum class Regularization {
+  None,
+  MinEig,            ///< Eigenvalues are raised to `floor`.
+  NormalizedMinEig,  ///< Eigenvalues are divided by the largest, then raised to 0.001.
+  Plane,             ///< Eigenvalues become 0.001, 1, 1.
+  Frobenius,         ///< A times the Frobenius norm of A's inverse, with A = C + `floor` I.
+};
+
+/// How a VGICP voxel combines its points' Gaussians.
+enum class Accumulation {
+  Additive,        ///< The mean of the means and of the covariances.
+  Multiplicative,  ///< Their product: inverse covariances are summed, and weight the mean.
+};
+
+enum class Optimizer { GaussNewton, LevenbergMarquardt };
+
+enum class Kernel { None, Huber, Cauchy, GemanMcClure };
+
+/// How the GPU sums the per-point terms. The CPU backend runs the same code for both.
+enum class Reduction {
+  Thrust,  ///< One `thrust::transform_reduce` per iteration; the host takes the step.
+  Fused,   ///< The whole optimiser loop in one cooperative kernel.
+};
+
+/// The CPU backend's nearest-neighbour search. Both are exact.
+enum class CpuSearch {
+  BoxTree,    ///< The GPU's tree, walked with SIMD. The faster one.
+  Nanoflann,  ///< Needs a build with nanoflann.
+};
+
+enum class Status {
+  Converged,
+  IterationLimit,  ///< Still moving after `max_iterations`. The pose is the last one.
+  NoOverlap,       ///< Too little of the source is near the target. The pose is the guess.
+  TooFewPoints,    ///< One side has too few usable points. The pose is the guess.
+  SparseVoxels,    ///< No target voxel has enough points for NDT. The pose is the guess.
+  PoorFit,         ///< Stopped where the surfaces do not agree. The pose is the last one.
+  NoProgress,      ///< No step lowers the cost, or it is not finite. The pose is the last good one.
+};
+
+/// The lower-case words that the command and its JSON use, such as "cuda", "ndt-d2d", "direct7",
+/// "fused" and "no_overlap".
+VOXREG_API const char* to_string(Backend backend);
+VOXREG_API const char* to_string(Method method);
+VOXREG_API const char* to_string(Neighbors neighbors);
+VOXREG_API const char* to_string(Reduction reduction);
+VOXREG_API const char* to_string(Status status);
+
+/// One sentence on what `status` means and what to try.
+VOXREG_API const char* describe(Status status);
+
+}  // namespace voxreg

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include <voxreg/export.hpp>
+#include <voxreg/result.hpp>
+
+namespace voxreg {
+
+namespace detail {
+class Cloud;
+}
+
+/// Filtered points in a backend's memory, made by `Context::prepare`. Its search tree and
+/// covariances are built once, when a method first needs them, so a source costs nothing more when
+/// it becomes the next target.
+///
+/// It never changes, copies are cheap and share it, and it may outlive its context. Any context of
+/// the same backend and device may read it, from any thread.
+class VOXREG_API PreparedCloud {
+ public:
+  PreparedCloud() = default;  ///< No points.
+
+  [[nodiscard]] std::size_t size() const { return counts().used; }
+  [[nodiscard]] PointCounts counts() const;
+
+ private:
+  friend class Context;
+  std::shared_ptr<const detail::Cloud> cloud_;
+};
+
+}  // namespace voxreg

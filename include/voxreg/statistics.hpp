@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+
+namespace voxreg {
+
+/// Milliseconds spent in each stage.
+struct StageTimes {
+  double upload = 0.0;
+  double filter = 0.0;  ///< Range filter and downsampling.
+  double tree = 0.0;
+  double covariances = 0.0;
+  double map = 0.0;
+  double solve = 0.0;
+};
+
+/// Totals since a context was made. Memory is the backend's: the GPU's for CUDA.
+struct Statistics {
+  std::size_t allocations = 0;  ///< Requests to the driver or the system; flat in the steady state.
+  std::size_t bytes_in_use = 0;    ///< Held by clouds and maps now.
+  std::size_t bytes_reserved = 0;  ///< In use, or pooled for reuse.
+  std::size_t peak_bytes_reserved = 0;
+  StageTimes stage_ms;  ///< Zero unless `ContextOptions::time_stages` is set.
+};
+
+}  // namespace voxreg

@@ -1,0 +1,7 @@
+#pragma once
+
+// The whole native API. Start from `voxreg::Context`.
+
+#include <voxreg/build_info.hpp>
+#include <voxreg/context.hpp>
+#include <voxreg/errors.hpp>
