@@ -1,0 +1,31 @@
+#pragma once
+
+// Poses are 12 or 16 numbers, row-major, finite and rigid to within 0.001. Blanks, commas,
+// semicolons and brackets separate them; comments, title lines and a leading "name:" are skipped.
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include <voxreg/geometry.hpp>
+
+namespace voxreg::io {
+
+/// One pose, on any number of lines. Throws `FileError`, as do the three below.
+Pose read_pose(const std::filesystem::path& path);
+
+/// One pose per line, as in KITTI's odometry files.
+std::vector<Pose> read_poses(const std::filesystem::path& path);
+
+/// `T_camera_lidar`: the `Tr` line of a KITTI calib.txt.
+Pose read_calibration(const std::filesystem::path& path);
+
+/// Writes KITTI rows that read back exactly. A failure leaves an old file whole.
+void write_poses(const std::filesystem::path& path, const std::vector<Pose>& poses);
+
+/// The readers' parsers. They throw `ParseError`.
+Pose parse_pose(std::string_view text);
+std::vector<Pose> parse_poses(std::string_view text);
+Pose parse_calibration(std::string_view text);
+
+}  // namespace voxreg::io

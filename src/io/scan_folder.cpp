@@ -1,0 +1,73 @@
+#include "io/scan_folder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "io/cloud_format.hpp"
+#include "io/file_error.hpp"
+#include "io/text.hpp"
+
+namespace voxreg::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A name whose whole numbers are padded to one width, so that plain comparison orders them. The
+/// fraction of a time stamp such as "1700000000.25" is already in order.
+std::string natural_key(const std::string& name) {
+  constexpr std::size_t kWidth = 32;
+  constexpr const char* kDigits = "0123456789";
+  constexpr std::size_t kStampDigits = 9;
+  std::string key;
+  std::size_t previous_digits = 0;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::size_t digits = std::min(name.find_first_not_of(kDigits, at), name.size()) - at;
+    if (digits == 0) {
+      if (name[at] != '.') previous_digits = 0;
+      key += name[at++];
+      continue;
+    }
+    if (previous_digits < kStampDigits) key.append(kWidth - std::min(digits, kWidth), '0');
+    key.append(name, at, digits);
+    previous_digits = digits;
+    at += digits;
+  }
+  return key;
+}
+
+/// 0 for formats that hold only clouds, up to 2 for the one most often something else.
+std::size_t doubt(const fs::path& path, CloudFormat format) {
+  if (format != CloudFormat::Text && format != CloudFormat::Csv) return 0;
+  return lower_case(path.extension().string()) == ".txt" ? 2 : 1;
+}
+
+}  // namespace
+
+std::vector<fs::path> list_scans(const fs::path& folder) {
+  std::array<std::vector<std::pair<std::string, fs::path>>, 3> by_doubt;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const fs::path& path = entry->path();
+    const std::optional<CloudFormat> format = find_format(path);
+    std::error_code ignored;
+    if (!format || path.filename().string().front() == '.' || entry->is_directory(ignored))
+      continue;
+    by_doubt[doubt(path, *format)].emplace_back(natural_key(path.stem().string()), path);
+  }
+  if (error) throw FileError(folder, error.message());
+
+  for (auto& found : by_doubt) {
+    if (found.empty()) continue;
+    std::sort(found.begin(), found.end());
+    std::vector<fs::path> scans;
+    scans.reserve(found.size());
+    for (auto& scan : found) scans.push_back(std::move(scan.second));
+    return scans;
+  }
+  throw FileError(folder, "it holds no .bin, .pcd, .ply, .xyz, .txt or .csv files");
+}
+
+}  // namespace voxreg::io

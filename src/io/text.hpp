@@ -1,0 +1,61 @@
+#pragma once
+
+// What the parsers of text share. Nothing here depends on the locale.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace voxreg::io {
+
+using Fields = std::vector<std::string_view>;
+
+/// Walks the lines that are not blank. Takes LF, CRLF and CR, and a UTF-8 byte-order mark.
+class Lines {
+ public:
+  /// Throws `ParseError` for UTF-16.
+  explicit Lines(std::string_view text);
+
+  /// Moves to the next line; false at the end.
+  bool next();
+  /// Without its line ending.
+  [[nodiscard]] std::string_view line() const { return line_; }
+  /// All that follows the line's ending.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+  /// Throws a `ParseError` that names the line.
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  std::string_view line_;
+  std::string_view rest_;
+  std::size_t number_ = 0;
+};
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// Whether `line` starts with #, % or //.
+bool is_comment(std::string_view line);
+
+/// Splits at runs of spaces and tabs. Fills `words`, so that a loop can reuse its memory.
+void split_words(std::string_view line, Fields& words);
+
+/// Whether the commas in a line of blank-separated words are decimal marks, as in "1,5 2 -0,25".
+bool has_decimal_commas(std::string_view line);
+
+/// All of `text` as a number, with a decimal point or comma. "nan" and "inf" are numbers.
+std::optional<double> parse_number(std::string_view text);
+/// All of `text` as a whole number without a sign.
+std::optional<std::uint64_t> parse_count(std::string_view text);
+
+/// Appends the shortest digits that read back as `value`.
+void append_number(std::string& text, double value);
+void append_number(std::string& text, float value);
+
+/// A piece of a file for a message: in quotes, short and printable.
+std::string excerpt(std::string_view text);
+
+}  // namespace voxreg::io
