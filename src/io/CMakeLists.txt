@@ -1,7 +1,14 @@
 # Files, JSON and progress for the programs and the tests. Not installed.
 add_library(voxreg_io STATIC
-  atomic_file.cpp cloud_file.cpp cloud_format.cpp json.cpp pose_file.cpp progress_bar.cpp
-  read_file.cpp scan_folder.cpp text.cpp)
+  atomic_file.cpp cloud_encoder.cpp cloud_file.cpp cloud_format.cpp json.cpp pcd_check.cpp
+  ply_check.cpp pose_file.cpp progress_bar.cpp read_file.cpp scan_folder.cpp stored_field.cpp
+  text.cpp text_cloud.cpp)
 voxreg_compile_options(voxreg_io)
 target_include_directories(voxreg_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(voxreg_io PUBLIC voxreg::voxreg)
+
+if(VOXREG_HAS_PCL)
+  target_sources(voxreg_io PRIVATE pcl_reader.cpp)
+  target_compile_definitions(voxreg_io PRIVATE VOXREG_PCL_VERSION="${PCL_VERSION}")
+  target_link_libraries(voxreg_io PRIVATE pcl_io)
+endif()

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "io/cloud_file.hpp"
+
+namespace voxreg::io {
+
+/// Adds x, y, z, intensity to the vector of its type, or counts it as a missing return.
+template <typename T>
+void add_point(CloudFile& cloud, const std::array<T, 4>& point) {
+  if (point[0] == 0 && point[1] == 0 && point[2] == 0) {
+    ++cloud.missing_returns;
+  } else if constexpr (std::is_same_v<T, float>) {
+    cloud.floats.insert(cloud.floats.end(), point.begin(), point.end());
+  } else {
+    cloud.doubles.insert(cloud.doubles.end(), point.begin(), point.end());
+  }
+}
+
+}  // namespace voxreg::io

@@ -1,0 +1,195 @@
+#include "io/ply_check.hpp"
+
+#include <algorithm>
+
+#include "io/file_error.hpp"
+
+namespace voxreg::io {
+namespace {
+
+struct NamedType {
+  std::string_view name;
+  std::string_view sized_name;
+  StoredType type;
+};
+
+constexpr NamedType kTypes[] = {{"char", "int8", {'I', 1}},     {"uchar", "uint8", {'U', 1}},
+                                {"short", "int16", {'I', 2}},   {"ushort", "uint16", {'U', 2}},
+                                {"int", "int32", {'I', 4}},     {"uint", "uint32", {'U', 4}},
+                                {"float", "float32", {'F', 4}}, {"double", "float64", {'F', 8}},
+                                {"long", "int64", {'I', 8}},    {"ulong", "uint64", {'U', 8}}};
+
+struct Element {
+  std::string name;
+  std::uint64_t rows = 0;
+  std::vector<StoredField> fields;
+  std::vector<std::size_t> length_bytes;  ///< Per field: the size of a list's length, else 0.
+};
+
+struct Header {
+  std::string format;
+  std::vector<Element> elements;
+};
+
+StoredType to_type(const Lines& lines, std::string_view word) {
+  for (const NamedType& named : kTypes) {
+    if (word == named.name || word == named.sized_name) return named.type;
+  }
+  lines.fail(excerpt(word) + " is not a PLY type");
+}
+
+std::string_view name_of(const StoredType& type) {
+  for (const NamedType& named : kTypes) {
+    if (named.type.kind == type.kind && named.type.size == type.size) return named.name;
+  }
+  return {};
+}
+
+void add_property(const Lines& lines, const Fields& words, Element& element) {
+  if (words.size() >= 5 && words[1] == "list") {
+    element.fields.push_back({std::string(words[4]), to_type(lines, words[3]), 0});
+    element.length_bytes.push_back(to_type(lines, words[2]).size);
+  } else {
+    element.fields.push_back({std::string(words[2]), to_type(lines, words[1]), 1});
+    element.length_bytes.push_back(0);
+  }
+}
+
+Header read_header(Lines& lines) {
+  if (!lines.next() || lower_case(trim(lines.line())) != "ply") {
+    throw ParseError("it is not a PLY file: it does not start with 'ply'");
+  }
+  Header header;
+  for (Fields words; lines.next();) {
+    split_words(lines.line(), words);
+    const std::string keyword = lower_case(words.front());
+    if (keyword == "end_header") return header;
+    if (keyword == "format" && words.size() >= 2) {
+      header.format = lower_case(words[1]);
+    } else if (keyword == "element" && words.size() == 3) {
+      const std::optional<std::uint64_t> rows = parse_count(words[2]);
+      if (!rows) lines.fail(excerpt(words[2]) + " is not a count");
+      header.elements.push_back({lower_case(words[1]), *rows, {}, {}});
+    } else if (keyword == "property" && words.size() >= 3 && !header.elements.empty()) {
+      add_property(lines, words, header.elements.back());
+    } else if (keyword != "comment" && keyword != "obj_info") {
+      lines.fail(excerpt(lines.line()) + " is not a PLY header line; is the file truncated?");
+    }
+  }
+  throw ParseError("it is truncated: the header has no end_header line");
+}
+
+std::string rows_noun(const Element& element) {
+  return element.name == "vertex" ? "points" : "rows of " + excerpt(element.name);
+}
+
+[[noreturn]] void fail_truncated(const Element& element, std::uint64_t found) {
+  throw ParseError("it is truncated: the header claims " + std::to_string(element.rows) + " " +
+                   rows_noun(element) + ", but there are " + std::to_string(found));
+}
+
+/// Steps over one element's rows, and appends their `wanted` fields to `body`.
+void walk_ascii(Lines& lines, const Element& element, const std::vector<std::size_t>& wanted,
+                std::string& body) {
+  check_room(element.rows, 2 * element.fields.size(), lines.rest().size() + 1, rows_noun(element));
+  Fields words;
+  std::vector<std::size_t> starts(element.fields.size());
+  std::vector<std::size_t> positions(wanted.size());
+  for (std::uint64_t row = 0; row < element.rows; ++row) {
+    if (!lines.next()) fail_truncated(element, row);
+    split_words(lines.line(), words);
+    std::size_t at = 0;
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      starts[i] = at++;
+      if (element.length_bytes[i] == 0 || at > words.size()) continue;
+      const std::uint64_t length = parse_count(words[at - 1]).value_or(words.size());
+      at += std::min<std::uint64_t>(length, words.size());
+    }
+    if (at != words.size()) {
+      lines.fail("its " + std::to_string(words.size()) + " values do not match the header's " +
+                 excerpt(element.name));
+    }
+    for (std::size_t i = 0; i < wanted.size(); ++i) positions[i] = starts[wanted[i]];
+    if (!wanted.empty()) append_text_row(lines, words, positions, body);
+  }
+}
+
+std::uint64_t read_length(std::string_view bytes, bool big_endian) {
+  std::uint64_t length = 0;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    length = length << 8 | static_cast<unsigned char>(bytes[big_endian ? i : bytes.size() - 1 - i]);
+  }
+  return length;
+}
+
+void walk_binary(std::string_view& rest, bool big_endian, const Element& element,
+                 const std::vector<std::size_t>& wanted, std::string& body) {
+  std::size_t least_bytes = 0;
+  for (std::size_t i = 0; i < element.fields.size(); ++i) {
+    least_bytes += element.length_bytes[i] + element.fields[i].count * element.fields[i].type.size;
+  }
+  check_room(element.rows, least_bytes, rest.size(), rows_noun(element));
+  Fields values(element.fields.size());
+  for (std::uint64_t row = 0; row < element.rows; ++row) {
+    const auto take = [&](std::uint64_t count, std::size_t size) {
+      if (count > rest.size() || count * size > rest.size()) fail_truncated(element, row);
+      const std::string_view taken = rest.substr(0, count * size);
+      rest.remove_prefix(taken.size());
+      return taken;
+    };
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::size_t prefix = element.length_bytes[i];
+      const std::uint64_t count = prefix == 0 ? 1 : read_length(take(1, prefix), big_endian);
+      values[i] = take(count, element.fields[i].type.size);
+    }
+    for (const std::size_t index : wanted) body += values[index];
+  }
+}
+
+}  // namespace
+
+CheckedCloud check_ply(std::string_view file) {
+  Lines lines(file);
+  const Header header = read_header(lines);
+  const bool ascii = header.format == "ascii";
+  const bool big_endian = header.format == "binary_big_endian";
+  if (!ascii && !big_endian && header.format != "binary_little_endian") {
+    throw ParseError("its format is " + excerpt(header.format) +
+                     ", not ascii, binary_little_endian or binary_big_endian");
+  }
+  const auto vertices =
+      std::find_if(header.elements.begin(), header.elements.end(),
+                   [](const Element& element) { return element.name == "vertex"; });
+  if (vertices == header.elements.end()) throw ParseError("it has no 'vertex' element");
+  const std::vector<std::size_t> wanted = find_wanted(vertices->fields);
+
+  CheckedCloud cloud{vertices->rows, ascii ? Encoding::Ascii : Encoding::Binary, {}, {}};
+  cloud.header = "ply\nformat " + header.format + " 1.0\nelement vertex " +
+                 std::to_string(cloud.points) + "\n";
+  std::size_t point_bytes = 0;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    StoredType type = vertices->fields[wanted[i]].type;
+    if (ascii) type = {'F', type.fits_float() ? 4U : 8U};
+    point_bytes += type.size;
+    cloud.header.append("property ").append(name_of(type)).append(" ").append(kCheckedNames[i]);
+    cloud.header += '\n';
+  }
+  cloud.header += "end_header\n";
+
+  std::string_view rest = lines.rest();
+  const std::vector<std::size_t> nothing;
+  for (const Element& element : header.elements) {
+    if (element.fields.empty()) continue;
+    const std::vector<std::size_t>& kept = &element == &*vertices ? wanted : nothing;
+    if (ascii) {
+      walk_ascii(lines, element, kept, cloud.body);
+    } else {
+      walk_binary(rest, big_endian, element, kept, cloud.body);
+    }
+  }
+  if (ascii && lines.next()) lines.fail("there are more rows than the header claims");
+  check_point_count(cloud.points, point_bytes);
+  return cloud;
+}
+
+}  // namespace voxreg::io

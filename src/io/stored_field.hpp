@@ -1,0 +1,59 @@
+#pragma once
+
+// What PCD and PLY share: a header of typed fields, then rows of text or bytes.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "io/text.hpp"
+
+namespace voxreg::io {
+
+struct StoredType {
+  char kind = 'F';       ///< 'F' is floating-point, 'I' signed and 'U' unsigned.
+  std::size_t size = 4;  ///< Bytes.
+
+  /// Whether a float holds every value of this type.
+  [[nodiscard]] bool fits_float() const { return size <= (kind == 'F' ? 4U : 2U); }
+};
+
+struct StoredField {
+  std::string name;
+  StoredType type;
+  std::size_t count = 1;  ///< Values per point; 0 for a PLY list.
+};
+
+enum class Encoding { Ascii, Binary, Compressed };
+
+/// A PCD or PLY file that has been checked against its own size and rewritten in the plainest form
+/// of its format. PCL's readers trust a header, so they are given nothing else.
+struct CheckedCloud {
+  std::size_t points = 0;
+  Encoding encoding = Encoding::Ascii;
+  std::string header;
+  std::string body;
+};
+
+/// The names of x, y, z and intensity in a `CheckedCloud`. PCL narrows a PLY "intensity".
+inline constexpr const char* kCheckedNames[] = {"x", "y", "z", "value"};
+
+/// Whether a lower-case column name means intensity.
+bool names_intensity(std::string_view name);
+
+/// The indices of x, y, z and, if there is one, intensity. Throws `ParseError`.
+std::vector<std::size_t> find_wanted(const std::vector<StoredField>& fields);
+
+/// Throws `ParseError` unless `rows` rows of at least `row_bytes` each fit in `available` bytes.
+void check_room(std::uint64_t rows, std::size_t row_bytes, std::size_t available,
+                const std::string& noun);
+
+/// Throws `ParseError` for no points, or more than PCL's 32-bit offsets reach.
+void check_point_count(std::uint64_t points, std::size_t point_bytes);
+
+/// Appends a line of the words at `positions`. PCL would read a word that is no number as 0.
+void append_text_row(const Lines& lines, const Fields& words,
+                     const std::vector<std::size_t>& positions, std::string& body);
+
+}  // namespace voxreg::io

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "io/cloud_file.hpp"
+
+namespace voxreg::io {
+
+/// Parses a table of points into doubles, working out its separator, decimal mark and columns.
+/// Throws `ParseError` where that would be a guess.
+CloudFile parse_text_cloud(std::string_view text);
+
+}  // namespace voxreg::io
