@@ -1,0 +1,34 @@
+# Everything but main and the peers, so that the tests can link the arithmetic.
+add_library(voxreg_benchmark_parts STATIC
+  arguments.cpp folder_inputs.cpp hardware.cpp kitti_odometry.cpp large_clouds.cpp measure.cpp
+  report.cpp simulated_inputs.cpp suite.cpp trajectory_error.cpp workloads.cpp)
+voxreg_compile_options(voxreg_benchmark_parts)
+target_include_directories(voxreg_benchmark_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(voxreg_benchmark_parts PUBLIC voxreg::voxreg voxreg_io voxreg_sim)
+target_compile_definitions(voxreg_benchmark_parts PUBLIC
+  VOXREG_BENCHMARK_CUDA=$<BOOL:${VOXREG_HAS_CUDA}> VOXREG_BENCHMARK_PCL=$<BOOL:${VOXREG_HAS_PCL}>)
+
+if(VOXREG_HAS_CUDA)
+  target_sources(voxreg_benchmark_parts PRIVATE device_scan.cpp)
+  target_link_libraries(voxreg_benchmark_parts PRIVATE CUDA::cudart_static)
+endif()
+
+if(VOXREG_HAS_PCL)
+  # A target of its own, which keeps PCL's compiler flags off the other files.
+  add_library(voxreg_benchmark_peers STATIC pcl_peers.cpp)
+  voxreg_compile_options(voxreg_benchmark_peers)
+  target_link_libraries(voxreg_benchmark_peers PRIVATE voxreg_io pcl_registration)
+  # GCC 12 sees bounds errors in vector loads that Eigen never reaches for three floats.
+  target_compile_options(voxreg_benchmark_peers PRIVATE -Wno-array-bounds)
+  # Under ASan, Eigen would change its allocator, and free wrongly what PCL's library allocated.
+  if(VOXREG_SANITIZE MATCHES address)
+    target_compile_definitions(voxreg_benchmark_peers PRIVATE EIGEN_MALLOC_ALREADY_ALIGNED=1)
+  endif()
+  target_link_libraries(voxreg_benchmark_parts PRIVATE voxreg_benchmark_peers)
+endif()
+
+add_executable(voxreg-benchmark main.cpp)
+voxreg_compile_options(voxreg-benchmark)
+target_link_libraries(voxreg-benchmark PRIVATE voxreg_benchmark_parts CLI11::CLI11)
+# It only parses the command line, and optimising CLI11 takes longer than all the rest.
+target_compile_options(voxreg-benchmark PRIVATE -O0)

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+#include <voxreg/geometry.hpp>
+
+#include "io/cloud_file.hpp"
+#include "trajectory_error.hpp"
+
+namespace voxreg::bench {
+
+/// KITTI's layout, in pageable memory.
+using Scan = io::CloudFile;
+
+/// How far a pose may be from the reference for its time to count.
+inline constexpr PoseError kPairBound{0.05, 1.0};
+inline constexpr PoseError kDriveBound{0.12, 0.3};
+
+/// The frames of `Inputs::drive`, both included.
+inline constexpr int kFirstFrame = 30;
+inline constexpr int kLastFrame = 43;
+
+struct ScanPair {
+  Scan target;
+  Scan source;
+  Pose T_target_source = Pose::Identity();
+  PoseError bound;
+};
+
+struct Drive {
+  std::vector<Scan> scans;
+  std::vector<Pose> T_previous_current;  ///< One for each scan after the first.
+};
+
+/// A file that a workload needs is not there, so the workload is skipped.
+class MissingInput : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The scans that the workloads run on. Each call may throw `MissingInput`.
+class Inputs {
+ public:
+  virtual ~Inputs() = default;
+
+  [[nodiscard]] virtual bool simulated() const = 0;
+  /// Two consecutive scans of 16,000 points.
+  virtual ScanPair small_pair() = 0;
+  /// The frames from `kFirstFrame` to `last_frame`, of 120,000 points each.
+  virtual Drive drive(int last_frame) = 0;
+  /// A map of over a million points, and a scan of 40,000 that is displaced from it.
+  virtual ScanPair map_pair() = 0;
+};
+
+/// Where the map's scan belongs.
+inline Pose map_displacement() {
+  Pose T_map_scan = Pose::Identity();
+  T_map_scan.translation() << 0.3, 0.2, 0.0;
+  return T_map_scan;
+}
+
+/// Real scans, in the layout that docs/benchmark.md gives.
+std::unique_ptr<Inputs> folder_inputs(const std::filesystem::path& folder);
+
+std::unique_ptr<Inputs> simulated_inputs();
+
+}  // namespace voxreg::bench

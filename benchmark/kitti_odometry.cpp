@@ -1,0 +1,160 @@
+#include "kitti_odometry.hpp"
+
+#include <charconv>
+#include <cstdio>
+#include <filesystem>
+#include <numeric>
+#include <utility>
+
+#include "io/cloud_file.hpp"
+#include "io/file_error.hpp"
+#include "io/pose_file.hpp"
+#include "io/progress_bar.hpp"
+#include "io/scan_folder.hpp"
+#include "report.hpp"
+#include "timing.hpp"
+#include "trajectory_error.hpp"
+#include "workloads.hpp"
+
+namespace voxreg::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Run {
+  Variant variant;
+  std::vector<Pose> T_first_scan;
+  std::vector<double> frame_ms;  ///< Of each scan after the first.
+  std::vector<std::pair<fs::path, Status>> failures;
+  std::size_t points = 0;
+  double mean_iterations = 0.0;
+  std::optional<TrajectoryError> error;
+};
+
+/// The reference pose of each scan, in the LiDAR's frame.
+std::vector<Pose> read_reference(const Arguments& arguments, const std::vector<fs::path>& scans) {
+  std::vector<Pose> rows = io::read_poses(arguments.poses);
+  if (!arguments.calib.empty()) {
+    const Pose T_camera_lidar = io::read_calibration(arguments.calib);
+    for (Pose& row : rows) row = T_camera_lidar.inverse() * row * T_camera_lidar;
+  }
+  if (rows.size() == scans.size()) return rows;
+
+  // The folder holds part of a sequence, and KITTI names a scan by its row.
+  std::vector<Pose> reference;
+  for (const fs::path& scan : scans) {
+    const std::string name = scan.stem().string();
+    const char* const end = name.data() + name.size();
+    std::size_t row = rows.size();
+    if (std::from_chars(name.data(), end, row).ptr != end || row >= rows.size()) {
+      throw io::FileError(arguments.poses, "has " + std::to_string(rows.size()) + " poses for " +
+                                               std::to_string(scans.size()) +
+                                               " scans, and none for " + scan.filename().string());
+    }
+    reference.push_back(rows[row]);
+  }
+  return reference;
+}
+
+Run drive(const std::vector<fs::path>& scans, const Variant& variant) {
+  Options options = workload_options();
+  options.cloud.downsample = kOdometryDownsample;
+  options.solver.reduction = variant.reduction;
+  Context context(variant.context);
+  io::ProgressBar progress("Odometry", scans.size() - 1);
+
+  Run run;
+  run.variant = variant;
+  run.T_first_scan.push_back(Pose::Identity());
+  PreparedCloud previous = context.prepare(io::read_cloud(scans.front()).view(), options.cloud);
+  Pose motion = Pose::Identity();
+  for (std::size_t i = 1; i < scans.size(); ++i) {
+    const io::CloudFile scan = io::read_cloud(scans[i]);
+    const Stopwatch stopwatch;
+    PreparedCloud current = context.prepare(scan.view(), options.cloud);
+    const Result result = context.align(previous, current, motion, options);
+    previous = std::move(current);
+    run.frame_ms.push_back(stopwatch.ms());
+
+    if (result.converged()) {
+      motion = result.T_target_source;
+    } else {
+      run.failures.emplace_back(scans[i].filename(), result.status);
+    }
+    run.T_first_scan.push_back(run.T_first_scan.back() * motion);
+    run.mean_iterations += result.iterations / static_cast<double>(scans.size() - 1);
+    run.points += scan.size();
+    progress.advance();
+  }
+  return run;
+}
+
+void write_run(io::JsonWriter& json, const Run& run) {
+  Row row;
+  row.workload = "sequence";
+  row.backend = to_string(run.variant.context.backend);
+  row.reduction = to_string(run.variant.reduction);
+  row.threads = run.variant.context.threads;
+  row.measurement.repetitions = static_cast<int>(run.frame_ms.size());
+  row.measurement.median_ms = median(run.frame_ms);
+  row.measurement.p99_ms = percentile_99(run.frame_ms);
+  row.measurement.points = run.points / run.frame_ms.size();
+  row.measurement.valid = run.failures.empty();
+  write_fields(json.begin_object(), row);
+  json.field("iterations", run.mean_iterations).field("unconverged", run.failures.size());
+  if (run.error) {
+    json.field("step_error_m", run.error->step.metres);
+    json.field("step_error_deg", run.error->step.degrees);
+    if (run.error->drift_percent) json.field("drift_percent", *run.error->drift_percent);
+  }
+  json.end_object();
+}
+
+void print_run(const Run& run) {
+  std::printf("\n%s backend, %s reduction: %zu scans, %zu not converged\n",
+              to_string(run.variant.context.backend), to_string(run.variant.reduction),
+              run.T_first_scan.size(), run.failures.size());
+  std::printf("  Time:       median %.3f ms, p99 %.3f ms, %.3f s in all, without reading files\n",
+              median(run.frame_ms), percentile_99(run.frame_ms),
+              std::accumulate(run.frame_ms.begin(), run.frame_ms.end(), 0.0) / 1000.0);
+  std::printf("  Iterations: %.1f a frame\n", run.mean_iterations);
+  if (!run.error) return;
+  std::printf("  Step error: median %.2f cm, %.4f deg\n", 100.0 * run.error->step.metres,
+              run.error->step.degrees);
+  if (run.error->drift_percent) std::printf("  Drift:      %.3f %%\n", *run.error->drift_percent);
+}
+
+}  // namespace
+
+bool run_kitti_odometry(const Arguments& arguments) {
+  const std::vector<fs::path> scans = io::list_scans(arguments.velodyne);
+  if (scans.size() < 2) throw io::FileError(arguments.velodyne, "odometry needs two scans or more");
+  const std::vector<Pose> reference =
+      arguments.poses.empty() ? std::vector<Pose>() : read_reference(arguments, scans);
+  const std::vector<Variant> variants = variants_of(arguments);
+  if (!arguments.json) print_hardware(variants.back().context.threads);
+
+  bool converged = true;
+  io::JsonWriter json;
+  json.begin_array();
+  for (const Variant& variant : variants) {
+    Run run = drive(scans, variant);
+    for (const auto& [name, status] : run.failures) {
+      std::fprintf(stderr, "%s: %s; using the previous motion\n", name.c_str(), to_string(status));
+    }
+    converged = converged && run.failures.empty();
+    if (!reference.empty()) run.error = trajectory_error(reference, run.T_first_scan);
+    if (arguments.json) {
+      write_run(json, run);
+    } else {
+      print_run(run);
+    }
+    if (&variant == &variants.front() && !arguments.output.empty()) {
+      io::write_poses(arguments.output, run.T_first_scan);
+    }
+  }
+  if (arguments.json) std::puts(json.end_array().str().c_str());
+  return converged;
+}
+
+}  // namespace voxreg::bench

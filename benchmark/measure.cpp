@@ -1,0 +1,86 @@
+#include "measure.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "stages.hpp"
+#include "timing.hpp"
+
+namespace voxreg::bench {
+namespace {
+
+// Two laps fill the memory pool, and a tenth of a second raises a GPU's clocks. Work so slow that
+// neither matters gets one lap.
+constexpr int kWarmUpLaps = 2;
+constexpr double kLeastWarmUpMs = 100.0;
+constexpr double kMostWarmUpMs = 2000.0;
+
+constexpr double kTimedMs = 1500.0;
+constexpr double kFewestRepetitions = 3.0;
+constexpr double kMostRepetitions = 1000.0;
+
+/// Returns the milliseconds that a step took in the last lap.
+double warm_up(const Job& job) {
+  const Stopwatch total;
+  for (int laps = 1;; ++laps) {
+    job.start_lap();
+    const Stopwatch lap;
+    for (std::size_t step = 0; step < job.expected.size(); ++step) job.run(step);
+    if (total.ms() >= (laps < kWarmUpLaps ? kMostWarmUpMs : kLeastWarmUpMs)) {
+      return lap.ms() / static_cast<double>(job.expected.size());
+    }
+  }
+}
+
+int count_of(Repetitions repetitions, double step_ms, std::size_t lap_length) {
+  if (repetitions.exactly > 0) return repetitions.exactly;
+  const double wanted = std::max<double>(
+      std::clamp(kTimedMs / step_ms, kFewestRepetitions, kMostRepetitions), repetitions.least);
+  const auto lap = static_cast<double>(lap_length);
+  return static_cast<int>(std::ceil(wanted / lap) * lap);
+}
+
+void judge(const Result& result, const Pose& expected, const PoseError& bound, Measurement& into) {
+  Accuracy& accuracy = into.accuracy ? *into.accuracy : into.accuracy.emplace();
+  const PoseError error = pose_error(expected, result.T_target_source);
+  accuracy.worst.metres = std::max(accuracy.worst.metres, error.metres);
+  accuracy.worst.degrees = std::max(accuracy.worst.degrees, error.degrees);
+  accuracy.iterations += static_cast<double>(result.iterations) / into.repetitions;
+  if (accuracy.status == Status::Converged) accuracy.status = result.status;
+  into.valid = into.valid && result.converged() && error.metres <= bound.metres &&
+               error.degrees <= bound.degrees;
+}
+
+}  // namespace
+
+Measurement measure(const Job& job, const Context* context, Repetitions repetitions) {
+  const auto statistics = [&] { return context != nullptr ? context->statistics() : Statistics{}; };
+  Measurement measurement;
+  measurement.points = job.points;
+  measurement.repetitions = count_of(repetitions, warm_up(job), job.expected.size());
+
+  std::vector<double> times;
+  times.reserve(measurement.repetitions);
+  for (int i = 0; i < measurement.repetitions; ++i) {
+    const std::size_t step = i % job.expected.size();
+    if (step == 0) job.start_lap();
+    const Statistics before = statistics();
+    const Stopwatch stopwatch;
+    const std::optional<Result> result = job.run(step);
+    times.push_back(stopwatch.ms());
+    const Statistics after = statistics();
+
+    measurement.allocations += after.allocations - before.allocations;
+    for (const Stage& stage : kStages) {
+      measurement.stage_ms.*stage.ms +=
+          (after.stage_ms.*stage.ms - before.stage_ms.*stage.ms) / measurement.repetitions;
+    }
+    if (result) judge(*result, job.expected[step], job.bound, measurement);
+  }
+  measurement.median_ms = median(times);
+  measurement.p99_ms = percentile_99(times);
+  return measurement;
+}
+
+}  // namespace voxreg::bench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include <voxreg/context.hpp>
+
+#include "job.hpp"
+#include "trajectory_error.hpp"
+
+namespace voxreg::bench {
+
+struct Repetitions {
+  int exactly = 0;  ///< 0 chooses whole laps that take a second or two.
+  int least = 1;    ///< Of the chosen number.
+};
+
+/// What the poses of all timed repetitions were like.
+struct Accuracy {
+  Status status = Status::Converged;  ///< The first that is anything else.
+  double iterations = 0.0;            ///< The mean.
+  PoseError worst;
+};
+
+struct Measurement {
+  int repetitions = 0;
+  double median_ms = 0.0;
+  double p99_ms = 0.0;
+  std::size_t points = 0;
+  bool valid = true;  ///< Every pose converged, and is within the job's bound.
+  std::optional<Accuracy> accuracy;
+  std::size_t allocations = 0;  ///< During the timed steps.
+  StageTimes stage_ms;          ///< The mean per step.
+};
+
+/// Warms the job up, then times it. `context` is the job's, or null if it has none.
+Measurement measure(const Job& job, const Context* context, Repetitions repetitions);
+
+}  // namespace voxreg::bench

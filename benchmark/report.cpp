@@ -1,0 +1,110 @@
+#include "report.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "hardware.hpp"
+#include "stages.hpp"
+
+namespace voxreg::bench {
+namespace {
+
+double per_point(std::size_t bytes, std::size_t points) {
+  return static_cast<double>(bytes) / static_cast<double>(std::max<std::size_t>(points, 1));
+}
+
+void print_label_header() {
+  std::printf("\n%-15s %-8s %-7s %-9s", "workload", "system", "backend", "reduction");
+}
+
+void print_label(const Row& row) {
+  std::printf("%-15s %-8s %-7s %-9s", row.workload.c_str(), row.system.c_str(), row.backend.c_str(),
+              row.reduction.c_str());
+}
+
+}  // namespace
+
+void write_fields(io::JsonWriter& json, const Row& row) {
+  const Measurement& measured = row.measurement;
+  json.field("workload", row.workload).field("system", row.system);
+  json.field("backend", row.backend).field("reduction", row.reduction);
+  json.field("median_ms", measured.median_ms).field("p99_ms", measured.p99_ms);
+  json.field("valid", measured.valid).field("repetitions", measured.repetitions);
+  json.field("points", measured.points).field("simulated", row.simulated);
+  if (const auto& accuracy = measured.accuracy) {
+    json.field("status", to_string(accuracy->status)).field("iterations", accuracy->iterations);
+    json.field("error_m", accuracy->worst.metres).field("error_deg", accuracy->worst.degrees);
+  }
+  if (row.peak_bytes) {
+    json.field("allocations", measured.allocations).field("peak_bytes", *row.peak_bytes);
+    json.field("peak_bytes_per_point", per_point(*row.peak_bytes, measured.points));
+    json.key("stage_ms").begin_object();
+    for (const Stage& stage : kStages) json.field(stage.name, measured.stage_ms.*stage.ms);
+    json.end_object();
+  }
+  const Hardware& hardware = this_hardware();
+  json.field("threads", row.threads).field("cpu", hardware.cpu).field("simd", hardware.simd);
+  json.field("gpu", hardware.gpu);
+}
+
+void print_json(const std::vector<Row>& rows) {
+  io::JsonWriter json;
+  json.begin_array();
+  for (const Row& row : rows) {
+    write_fields(json.begin_object(), row);
+    json.end_object();
+  }
+  std::puts(json.end_array().str().c_str());
+}
+
+void print_hardware(int threads) {
+  const Hardware& hardware = this_hardware();
+  std::printf("CPU:   %s; threads: %d; SIMD: %s\nGPU:   %s\n", hardware.cpu.c_str(), threads,
+              hardware.simd.c_str(), hardware.gpu.c_str());
+}
+
+void print_table_header() {
+  print_label_header();
+  std::printf(" %10s %10s %5s %5s %7s %7s %6s %8s %8s\n", "median ms", "p99 ms", "runs", "iter",
+              "err cm", "err deg", "allocs", "peak MB", "B/point");
+}
+
+void print_table_row(const Row& row) {
+  const Measurement& measured = row.measurement;
+  print_label(row);
+  std::printf(" %10.3f %10.3f %5d", measured.median_ms, measured.p99_ms, measured.repetitions);
+  if (const auto& accuracy = measured.accuracy) {
+    std::printf(" %5.1f %7.2f %7.3f", accuracy->iterations, 100.0 * accuracy->worst.metres,
+                accuracy->worst.degrees);
+  } else {
+    std::printf(" %5s %7s %7s", "-", "-", "-");
+  }
+  if (row.peak_bytes) {
+    std::printf(" %6zu %8.1f %8.0f", measured.allocations,
+                static_cast<double>(*row.peak_bytes) / 1e6,
+                per_point(*row.peak_bytes, measured.points));
+  } else {
+    std::printf(" %6s %8s %8s", "-", "-", "-");
+  }
+  if (!measured.valid && measured.accuracy) {
+    const Status status = measured.accuracy->status;
+    std::printf("  INVALID: %s", status == Status::Converged ? "wrong pose" : to_string(status));
+  }
+  std::printf("\n");
+  std::fflush(stdout);
+}
+
+void print_stage_table(const std::vector<Row>& rows) {
+  std::printf("\nMean stage times in ms, from a separate pass that waits after each stage:");
+  print_label_header();
+  for (const Stage& stage : kStages) std::printf(" %11s", stage.name);
+  std::printf("\n");
+  for (const Row& row : rows) {
+    if (!row.peak_bytes) continue;
+    print_label(row);
+    for (const Stage& stage : kStages) std::printf(" %11.3f", row.measurement.stage_ms.*stage.ms);
+    std::printf("\n");
+  }
+}
+
+}  // namespace voxreg::bench

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <voxreg/geometry.hpp>
+
+namespace voxreg::bench {
+
+struct PoseError {
+  double metres = 0.0;
+  double degrees = 0.0;
+};
+
+/// The size of inverse(`reference`) * `estimate`.
+PoseError pose_error(const Pose& reference, const Pose& estimate);
+
+struct TrajectoryError {
+  PoseError step;  ///< The median error of the frame-to-frame motion.
+  /// The mean error at the end of every 20, 40 and 60 m stretch, over the stretch's length. Absent
+  /// for a drive under 20 m.
+  std::optional<double> drift_percent;
+};
+
+/// Compares relative motions, so the two world frames need not agree. Throws
+/// `std::invalid_argument` unless both have the same number of poses, and at least two.
+TrajectoryError trajectory_error(const std::vector<Pose>& reference,
+                                 const std::vector<Pose>& estimate);
+
+}  // namespace voxreg::bench
