@@ -12,6 +12,8 @@ namespace voxreg::io {
 namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
+/// The header is split again for each line before the first point.
+constexpr std::size_t kMaxHeaderLength = 16384;
 
 struct Table {
   char separator = ' ';  ///< A space stands for any run of spaces and tabs.
@@ -124,12 +126,8 @@ void check_axis_name(const std::vector<std::string>& names, std::size_t column) 
 }
 
 Table named_table(const Lines& lines, std::string_view header, char separator) {
-  const char header_separator = find_header_separator(header);
-  const std::vector<std::string> names = split_names(header, header_separator);
-  // Between tabs a cell may be empty or hold spaces.
+  const std::vector<std::string> names = split_names(header, find_header_separator(header));
   Fields fields;
-  split(lines.line(), header_separator, fields);
-  if (fields.size() == names.size() && count_numbers(fields) >= 3) separator = header_separator;
   split(lines.line(), separator, fields);
 
   Table table{separator, fields.size(), find_columns(names), names.size() == fields.size()};
@@ -149,6 +147,18 @@ Table named_table(const Lines& lines, std::string_view header, char separator) {
   return table;
 }
 
+/// Whether `line` is a point under `header`, though some of its cells may be empty or damaged.
+bool fills_header(std::string_view line, std::string_view header) {
+  const char separator = find_header_separator(header);
+  const std::vector<std::string> names = split_names(header, separator);
+  Fields fields;
+  split(line, separator, fields);
+  if (fields.size() != names.size()) return false;
+  const auto found = find_columns(names);
+  const Fields axes = {fields[found[0]], fields[found[1]], fields[found[2]]};
+  return count_numbers(axes) >= 2;
+}
+
 /// Whether the line above a table lists its columns, and so is no mere title.
 bool lists_columns(std::string_view line, const Table& table) {
   const std::vector<std::string> names = split_names(line, table.separator);
@@ -163,6 +173,15 @@ bool lists_columns(std::string_view line, const Table& table) {
          first == "time" || first == "timestamp";
 }
 
+/// Whether the line above a table is a damaged row of it, and so is no title either.
+bool looks_like_point(std::string_view line, const Table& table) {
+  Fields fields;
+  split(line, table.separator, fields);
+  if (is_comment(line) || fields.size() != table.columns) return false;
+  fields.resize(3);
+  return count_numbers(fields) == 2;
+}
+
 /// Passes the titles and the header, and stops on the first point.
 Table find_table(Lines& lines) {
   std::string_view header;
@@ -171,8 +190,12 @@ Table find_table(Lines& lines) {
   for (; lines.next(); above = lines.line()) {
     const std::string_view line = lines.line();
     const char separator = is_comment(line) ? '\0' : find_separator(line);
+    // The header's own separator comes first: between tabs a cell may be empty or hold spaces.
+    if (!header.empty() && !is_comment(line) && fills_header(line, header)) {
+      return named_table(lines, header, find_header_separator(header));
+    }
     if (separator == 0) {
-      if (find_header_separator(line) != 0) header = line;
+      if (line.size() <= kMaxHeaderLength && find_header_separator(line) != 0) header = line;
       continue;
     }
     split(line, separator, fields);
@@ -180,6 +203,9 @@ Table find_table(Lines& lines) {
     if (!std::all_of(fields.begin(), fields.begin() + 3, is_number)) continue;
 
     Table table{separator, fields.size()};
+    if (looks_like_point(above, table)) {
+      throw ParseError("the first point, " + excerpt(above) + ", lacks a number for x, y or z");
+    }
     if (table.columns > 3 && lists_columns(above, table)) {
       throw ParseError("the header " + excerpt(above) + " does not name x, y and z");
     }

@@ -1,0 +1,146 @@
+// Atomic writes, scan folders, JSON and the progress bar.
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <cmath>
+#include <csignal>
+
+#include "io/atomic_file.hpp"
+#include "io/descriptor.hpp"
+#include "io/json.hpp"
+#include "io/progress_bar.hpp"
+#include "io/scan_folder.hpp"
+#include "scratch.hpp"
+
+namespace voxreg::test {
+namespace {
+
+void write_much(const fs::path& path) {
+  io::write_atomically(path, std::string(100000, 'n'));
+}
+
+std::ptrdiff_t count_files(const fs::path& folder) {
+  return std::distance(fs::directory_iterator(folder), fs::directory_iterator());
+}
+
+std::string read_some(const io::Descriptor& file) {
+  std::string text(4096, '\0');
+  text.resize(std::max<ssize_t>(0, ::read(file.number(), text.data(), text.size())));
+  return text;
+}
+
+TEST(AtomicFile, ReplacesThroughALinkAndKeepsPermissions) {
+  Scratch scratch;
+  const fs::path file = scratch.write("file", "old and longer");
+  const fs::perms permissions = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(file, permissions);
+  fs::create_symlink("file", scratch.path("link"));
+  io::write_atomically(scratch.path("link"), "new");
+  EXPECT_EQ(content(file), "new");
+  EXPECT_TRUE(fs::is_symlink(scratch.path("link")));
+  EXPECT_EQ(fs::status(file).permissions(), permissions);
+  EXPECT_EQ(count_files(scratch.folder()), 2);
+}
+
+TEST(AtomicFile, AFailedWriteLeavesTheOldFileAndNothingElse) {
+  Scratch scratch;
+  const fs::path file = scratch.write("file", "old");
+  // A limit on file size stops a write halfway, as a full disk does.
+  rlimit before = {};
+  ASSERT_EQ(::getrlimit(RLIMIT_FSIZE, &before), 0);
+  const rlimit small = {1000, before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  ASSERT_EQ(::setrlimit(RLIMIT_FSIZE, &small), 0);
+  const testing::AssertionResult refused = refuses(write_much, file, "cannot write");
+  ::setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_TRUE(refused);
+  EXPECT_EQ(content(file), "old");
+  EXPECT_EQ(count_files(scratch.folder()), 1);
+}
+
+TEST(AtomicFile, NamesWhatCannotBeWritten) {
+  const Scratch scratch;
+  EXPECT_TRUE(refuses(write_much, scratch.path("absent/file"), "folder does not exist"));
+  EXPECT_TRUE(refuses(write_much, scratch.folder(), "is a folder"));
+}
+
+TEST(AtomicFile, WritesIntoAPipe) {
+  const Scratch scratch;
+  const fs::path pipe = scratch.path("pipe");
+  ASSERT_EQ(::mkfifo(pipe.c_str(), 0600), 0);
+  const io::Descriptor reader(::open(pipe.c_str(), O_RDONLY | O_NONBLOCK));
+  io::write_atomically(pipe, "through");
+  EXPECT_EQ(read_some(reader), "through");
+  EXPECT_TRUE(fs::is_fifo(pipe));
+}
+
+TEST(AtomicFile, AppendsToRedirectedStandardOutput) {
+  const Scratch scratch;
+  fs::create_symlink("/proc/self/fd/1", scratch.path("stdout"));
+  testing::internal::CaptureStdout();
+  std::fputs("first ", stdout);
+  io::write_atomically(scratch.path("stdout"), "second");
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "first second");
+}
+
+TEST(ScanFolder, ListsScansInNaturalOrder) {
+  Scratch scratch;
+  std::vector<fs::path> expected;
+  for (const char* name : {"2.bin", "03.BIN", "10.bin", "1700000000.25.pcd", "1700000000.3.pcd",
+                           "scan_1.9.ply", "scan_1.10.ply"}) {
+    expected.push_back(scratch.write(name, ""));
+  }
+  for (const char* name : {"times.txt", "imu.csv", "._2.bin", "a.png"}) scratch.write(name, "");
+  fs::create_directory(scratch.path("old.bin"));
+  EXPECT_EQ(io::list_scans(scratch.folder()), expected);
+}
+
+TEST(ScanFolder, TakesTextScansAndRefusesNone) {
+  Scratch scratch;
+  EXPECT_TRUE(refuses(io::list_scans, scratch.folder(), "holds no"));
+  EXPECT_TRUE(refuses(io::list_scans, scratch.path("absent"), "No such file"));
+  const std::vector<fs::path> expected = {scratch.write("1.txt", "")};
+  EXPECT_EQ(io::list_scans(scratch.folder()), expected);
+}
+
+TEST(Json, NestsAndKeepsNumbers) {
+  io::JsonWriter json;
+  json.begin_object().field("a", true).field("b", "c").key("d").begin_array().begin_array();
+  json.end_array().value(0.1 + 0.2).value(NAN).value(-HUGE_VAL).value(UINT64_MAX).value(-3);
+  EXPECT_EQ(json.end_array().end_object().str(),
+            R"({"a": true, "b": "c", "d": [[], 0.30000000000000004, null, null, )"
+            R"(18446744073709551615, -3]})");
+}
+
+TEST(Json, AnyBytesBecomeValidText) {
+  const auto quote = [](const char* text) { return io::JsonWriter().value(text).str(); };
+  EXPECT_EQ(quote("a\"b\\c\n\x1F"), R"("a\"b\\c\u000a\u001f")");
+  EXPECT_EQ(quote("é€😀"), "\"é€😀\"");
+  EXPECT_EQ(quote("\xE9t\xE2\x82"), R"("\ufffdt\ufffd\ufffd")");
+  EXPECT_EQ(quote("\xED\xA0\x80"), R"("\ufffd\ufffd\ufffd")");
+  EXPECT_EQ(quote("\xE0\x80\xAF"), R"("\ufffd\ufffd\ufffd")");
+}
+
+TEST(ProgressBar, IsSilentOffATerminal) {
+  testing::internal::CaptureStderr();
+  io::ProgressBar("scans", 2).advance(2);
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST(ProgressBar, DrawsOnATerminalAndErasesItself) {
+  const io::Descriptor screen(::posix_openpt(O_RDWR | O_NOCTTY));
+  if (!screen.is_open() || ::unlockpt(screen.number()) != 0) GTEST_SKIP() << "no pseudo-terminal";
+  std::FILE* terminal = ::fdopen(::open(::ptsname(screen.number()), O_WRONLY | O_NOCTTY), "w");
+  ASSERT_NE(terminal, nullptr);
+  io::ProgressBar("scans", 2, terminal).advance(2);
+  std::fclose(terminal);
+  std::string shown;
+  for (std::string more; !(more = read_some(screen)).empty();) shown += more;
+  EXPECT_TRUE(contains(shown, "###] 2/2\r\033[K"));
+}
+
+}  // namespace
+}  // namespace voxreg::test
