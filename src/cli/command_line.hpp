@@ -1,0 +1,80 @@
+#pragma once
+
+// A thin face on CLI11. Its header takes longer to compile than the rest of the command, so only
+// command_line.cpp includes it.
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace voxreg::cli {
+
+constexpr int kExitSuccess = 0;
+constexpr int kExitNotConverged = 1;
+constexpr int kExitBadInput = 2;
+
+/// The values that a number may take.
+enum class Range { Positive, NotNegative, PositiveOrInfinite };
+
+template <typename T>
+using Choices = std::vector<std::pair<std::string, T>>;
+
+/// One subcommand's arguments. Each is stored in `value`, which must outlive the parse and whose
+/// present content the help shows as the default.
+class Arguments {
+ public:
+  explicit Arguments(CLI::App& app) : app_(&app) {}
+
+  /// A `name` without dashes is positional and required.
+  void add_path(const std::string& name, const std::string& kind, std::string& value,
+                const std::string& help);
+  void add_flag(const std::string& name, bool& value, const std::string& help);
+  void add_number(const std::string& name, const std::string& unit, double& value, Range range,
+                  const std::string& help);
+  void add_count(const std::string& name, int& value, int least, const std::string& help);
+
+  template <typename T>
+  void add_choice(const std::string& name, T& value, const Choices<T>& choices,
+                  const std::string& help) {
+    std::vector<std::string> words;
+    std::string initial;
+    for (const auto& [word, meaning] : choices) {
+      words.push_back(word);
+      if (meaning == value) initial = word;
+    }
+    add_words(
+        name, words, initial, [&value, choices](std::size_t i) { value = choices[i].second; },
+        help);
+  }
+
+  /// After the parse: whether the user gave the option `name`.
+  [[nodiscard]] bool given(const std::string& name) const;
+
+ private:
+  void add_words(const std::string& name, const std::vector<std::string>& words,
+                 const std::string& initial, const std::function<void(std::size_t)>& choose,
+                 const std::string& help);
+
+  CLI::App* app_;
+};
+
+/// Does a subcommand's work after the parse, and returns the exit code. Throws for bad input.
+using Action = std::function<int()>;
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  Action (*declare)(Arguments arguments);
+};
+
+/// Parses the command line and runs the subcommand that it names. Returns the exit code.
+int dispatch(int argc, const char* const* argv, const std::string& version,
+             const std::vector<Subcommand>& subcommands);
+
+}  // namespace voxreg::cli

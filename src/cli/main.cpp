@@ -1,0 +1,27 @@
+#include <csignal>
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include <voxreg/build_info.hpp>
+
+#include "cli/subcommands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace voxreg::cli;
+  // Past a limit on file size, a write then fails like any other and its temporary is removed.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const int code =
+        dispatch(argc, argv, voxreg::build_info().version,
+                 {{"align", "Find the pose that moves SOURCE onto TARGET", declare_align},
+                  {"info", "Show the build and the GPU", declare_info}});
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
+    std::perror("voxreg: cannot write to standard output");
+  } catch (const std::bad_alloc&) {
+    std::fputs("voxreg: there is not enough memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "voxreg: %s\n", error.what());
+  }
+  return kExitBadInput;
+}

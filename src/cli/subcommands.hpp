@@ -1,0 +1,12 @@
+#pragma once
+
+// Each subcommand has a file of its own, a declaration here and a row in main.cpp.
+
+#include "cli/command_line.hpp"
+
+namespace voxreg::cli {
+
+Action declare_align(Arguments arguments);
+Action declare_info(Arguments arguments);
+
+}  // namespace voxreg::cli
