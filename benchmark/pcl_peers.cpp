@@ -25,7 +25,9 @@ struct Gicp : Counted<pcl::GeneralizedIterativeClosestPoint<pcl::PointXYZ, pcl::
 struct Ndt : Counted<pcl::NormalDistributionsTransform<pcl::PointXYZ, pcl::PointXYZ>> {
   Ndt() {
     setResolution(1.0F);
-    setTransformationEpsilon(1e-4);  // The default stops after one step of 0.1 m.
+    // With its defaults, it stops after one step of 0.1 m, far short of the pose.
+    setStepSize(1.0);
+    setTransformationEpsilon(1e-4);
   }
 };
 

@@ -59,7 +59,8 @@ class ThinnedCloud {
 
 ScanPair simulate_map_pair() {
   const sim::Simulator simulator = dense_sensor();
-  ThinnedCloud map(0.1F);
+  // Cells that give about as many points as the real map and scan have.
+  ThinnedCloud map(0.075F);
   for (int frame = 0; frame <= 76; frame += 2) {
     map.add(simulator.scan(frame), simulator.T_world_sensor(frame));
   }
