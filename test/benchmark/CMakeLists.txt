@@ -1,0 +1,5 @@
+voxreg_add_test(benchmark_test SOURCES arithmetic_test.cpp program_test.cpp
+  LIBRARIES voxreg_benchmark_parts)
+target_compile_definitions(benchmark_test PRIVATE
+  VOXREG_BIN_DIR="$<TARGET_FILE_DIR:voxreg-benchmark>")
+add_dependencies(benchmark_test voxreg-benchmark)

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+
+#include "io/cloud_file.hpp"
+#include "io/pose_file.hpp"
+#include "sim/simulator.hpp"
+
+namespace voxreg::bench {
+
+/// One object of the program's JSON.
+struct JsonRow {
+  std::string text;
+
+  /// The value of `key` without its quotes, or nothing.
+  std::string operator[](const std::string& key) const {
+    const std::string marker = '"' + key + "\": ";
+    const std::size_t at = text.find(marker);
+    if (at == std::string::npos) return "";
+    const std::size_t start = text.find_first_not_of('"', at + marker.size());
+    return text.substr(start, text.find_first_of("\",}", start) - start);
+  }
+
+  [[nodiscard]] double number(const std::string& key) const { return std::stod((*this)[key]); }
+};
+
+struct Outcome {
+  int exit_code = -1;
+  std::string out;
+  std::string err;
+
+  [[nodiscard]] std::vector<JsonRow> rows() const {
+    const std::string marker = "{\"workload\"";
+    std::vector<JsonRow> found;
+    for (std::size_t at = out.find(marker); at != std::string::npos;) {
+      const std::size_t next = out.find(marker, at + 1);
+      found.push_back({out.substr(at, next - at)});
+      at = next;
+    }
+    return found;
+  }
+};
+
+/// Runs the real program in an empty folder, which a test fills with tiny scans.
+class BenchmarkProgram : public testing::Test {
+ protected:
+  void SetUp() override {
+    std::string name = testing::TempDir() + "voxreg-benchmark-XXXXXX";
+    ASSERT_NE(mkdtemp(name.data()), nullptr);
+    folder_ = name;
+  }
+
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+
+  [[nodiscard]] std::filesystem::path path(const std::string& name) const {
+    std::filesystem::create_directories((folder_ / name).parent_path());
+    return folder_ / name;
+  }
+
+  [[nodiscard]] std::string read(const std::string& name) const {
+    std::ostringstream text;
+    text << std::ifstream(path(name)).rdbuf();
+    return text.str();
+  }
+
+  [[nodiscard]] Outcome run(const std::string& arguments) const {
+    const char* const bin = std::getenv("VOXREG_BIN_DIR");
+    const auto program = std::filesystem::absolute(bin ? bin : VOXREG_BIN_DIR) / "voxreg-benchmark";
+    const std::string command = "cd '" + folder_.string() + "' && '" + program.string() + "' " +
+                                arguments + " >stdout 2>stderr";
+    const int status = std::system(command.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read("stdout"), read("stderr")};
+  }
+
+  [[nodiscard]] Pose T_world_sensor(int frame) const {
+    return Pose(simulator_.T_world_sensor(frame));
+  }
+
+  void write_scan(const std::string& name, int frame, const Pose& T = Pose::Identity()) const {
+    io::CloudFile cloud;
+    for (const Eigen::Vector4f& point : simulator_.scan(frame)) {
+      const Eigen::Vector3f moved = (T * point.head<3>().cast<double>()).cast<float>();
+      cloud.floats.insert(cloud.floats.end(), {moved.x(), moved.y(), moved.z(), point.w()});
+    }
+    io::write_cloud(path(name), cloud);
+  }
+
+  void write_pair() const {
+    write_scan("hdl32_pair/target_10cm.bin", 0);
+    write_scan("hdl32_pair/source_10cm.bin", 1);
+    io::write_poses(path("hdl32_pair/T_target_source.txt"),
+                    {T_world_sensor(0).inverse() * T_world_sensor(1)});
+  }
+
+  /// Scans from `first` to `last`, and poses from frame 0.
+  void write_drive(int first, int last) const {
+    std::vector<Pose> poses;
+    for (int frame = 0; frame <= last; ++frame) {
+      poses.push_back(T_world_sensor(frame));
+      if (frame < first) continue;
+      write_scan("kitti_01/velodyne/" + std::to_string(1000000 + frame).substr(1) + ".bin", frame);
+    }
+    io::write_poses(path("kitti_01/poses_lidar.txt"), poses);
+  }
+
+  void write_map() const {
+    write_scan("kitti_01/map.bin", 0, T_world_sensor(0));
+    write_scan("kitti_01/map_scan.bin", 1,
+               Pose(Eigen::Translation3d(-0.3, -0.2, 0.0)) * T_world_sensor(1));
+  }
+
+ private:
+  static sim::Settings tiny_sensor() {
+    sim::Settings settings;
+    settings.beams = 24;
+    settings.columns = 160;
+    settings.max_range = 30.0;
+    settings.step = 0.3;
+    return settings;
+  }
+
+  std::filesystem::path folder_;
+  sim::Simulator simulator_{tiny_sensor()};
+};
+
+}  // namespace voxreg::bench
