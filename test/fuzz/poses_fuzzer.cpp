@@ -1,0 +1,14 @@
+#include "fuzz_target.hpp"
+#include "io/pose_file.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace voxreg;
+  fuzz::run(data, size, [](std::string_view text) {
+    fuzz::require(io::parse_pose(text).matrix().allFinite());
+  });
+  return fuzz::run(data, size, [](std::string_view text) {
+    for (const Pose& pose : io::parse_poses(text)) {
+      fuzz::require(pose.matrix().allFinite() && pose.linear().isUnitary(0.01));
+    }
+  });
+}
