@@ -88,6 +88,8 @@ class VOXREG_API Context {
  private:
   friend struct ContextAccess;
   struct State;
+  [[nodiscard]] State& state() const;
+
   std::unique_ptr<State> state_;
 };
 

@@ -35,7 +35,7 @@ struct CloudOptions {
 /// How a cloud becomes a `VoxelMap`.
 struct MapOptions {
   double resolution = 1.0;  ///< Voxel edge in metres.
-  double phase = 0.0;       ///< A point's cell is floor(x / resolution - phase); from 0 to below 1.
+  double phase = 0.0;       ///< A point's cell is floor(x / resolution - phase); from 0 to 1.
   Accumulation accumulation = Accumulation::Additive;  ///< `Vgicp` only.
   /// Voxels with fewer points are not matched. 0 is 1 for `Vgicp`, 6 for `Ndt`, 7 for `NdtD2d`.
   int min_points = 0;

@@ -9,7 +9,7 @@
 namespace voxreg {
 
 namespace detail {
-class Cloud;
+struct Cloud;
 }
 
 /// Filtered points in a backend's memory, made by `Context::prepare`. Its search tree and

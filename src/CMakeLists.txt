@@ -1,0 +1,55 @@
+# The library's code, for the shared library and for the tests that look inside it.
+add_library(voxreg_objects OBJECT
+  api/build_info.cpp
+  api/contents.cpp
+  api/context.cpp
+  api/names.cpp
+  api/validation.cpp
+  backend/pool.cpp
+  backend/thread_pool.cpp
+  cpu/cpu_engine.cpp
+  cpu/radix_sort.cpp
+  cpu/search.cpp
+  pipeline/cloud.cpp
+  pipeline/map.cpp
+  pipeline/neighbors.cpp
+  pipeline/registration.cpp
+  pipeline/setup.cpp
+  pipeline/staged_input.cpp)
+voxreg_compile_options(voxreg_objects)
+target_include_directories(voxreg_objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(voxreg_objects PUBLIC Eigen3::Eigen Threads::Threads)
+# No fused multiply-add, so that every CPU gives the same bits. The other two let loops with square
+# roots and comparisons vectorise, and change no value.
+target_compile_options(voxreg_objects PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
+
+list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
+set_property(SOURCE api/build_info.cpp PROPERTY COMPILE_DEFINITIONS
+  VOXREG_VERSION="${PROJECT_VERSION}"
+  VOXREG_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+  VOXREG_CUDA_ARCHITECTURES="${architectures}")
+
+if(VOXREG_HAS_NANOFLANN)
+  target_sources(voxreg_objects PRIVATE cpu/nanoflann_finder.cpp)
+  target_compile_definitions(voxreg_objects PRIVATE VOXREG_HAS_NANOFLANN)
+  target_link_libraries(voxreg_objects PRIVATE nanoflann::nanoflann)
+endif()
+
+if(VOXREG_HAS_CUDA)
+  include(${PROJECT_SOURCE_DIR}/cuda/sources.cmake)
+else()
+  target_sources(voxreg_objects PRIVATE backend/without_cuda.cpp)
+endif()
+
+# Shared, with the CUDA runtime inside it, so that a consumer needs a C++ compiler alone.
+add_library(voxreg SHARED)
+add_library(voxreg::voxreg ALIAS voxreg)
+voxreg_compile_options(voxreg)
+target_compile_features(voxreg PUBLIC cxx_std_17)
+target_include_directories(voxreg PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(voxreg PUBLIC Eigen3::Eigen PRIVATE $<BUILD_INTERFACE:voxreg_objects>)
+target_link_options(voxreg PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(voxreg PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION
+  ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None)

@@ -1,0 +1,114 @@
+// The calls that move the contents of clouds and maps to and from the host.
+
+#include <algorithm>
+#include <tuple>
+
+#include "api/context_state.hpp"
+#include "pipeline/conversions.hpp"
+#include "pipeline/neighbors.hpp"
+
+namespace voxreg {
+
+namespace {
+
+using detail::Call;
+using detail::Cloud;
+using detail::to_eigen;
+
+template <typename From, typename Convert>
+auto converted(const std::vector<From>& values, const Convert& convert) {
+  std::vector<decltype(convert(values.front()))> result(values.size());
+  std::transform(values.begin(), values.end(), result.begin(), convert);
+  return result;
+}
+
+core::Sym3 checked_covariance(const Eigen::Matrix3d& c) {
+  if (!c.allFinite() || c.cwiseAbs().maxCoeff() > 1e30 || c.diagonal().minCoeff() < 0) {
+    throw InvalidArgument("a covariance is not finite, or has a negative variance");
+  }
+  const Eigen::Matrix3f a = (0.5 * (c + c.transpose())).cast<float>();
+  return {a(0, 0), a(0, 1), a(0, 2), a(1, 1), a(1, 2), a(2, 2)};
+}
+
+}  // namespace
+
+PointCounts PreparedCloud::counts() const {
+  return cloud_ ? cloud_->counts : PointCounts{};
+}
+
+std::size_t VoxelMap::size() const {
+  return map_ ? map_->size() : 0;
+}
+
+PointCounts VoxelMap::counts() const {
+  return map_ ? map_->counts : PointCounts{};
+}
+
+Method VoxelMap::method() const {
+  return map_ ? map_->method : Method::Vgicp;
+}
+
+MapOptions VoxelMap::options() const {
+  return map_ ? map_->options : MapOptions{};
+}
+
+PreparedCloud Context::with_covariances(const PreparedCloud& cloud,
+                                        const std::vector<Eigen::Matrix3d>& covariances) {
+  auto copy = std::make_shared<Cloud>(state().readable(cloud.cloud_, "the cloud"));
+  if (covariances.size() != copy->size()) {
+    throw InvalidArgument("there are " + std::to_string(covariances.size()) + " covariances for " +
+                          std::to_string(copy->size()) + " points");
+  }
+  if (covariances.empty()) return cloud;
+  const std::vector<core::Sym3> narrowed = converted(covariances, checked_covariance);
+  copy->options.covariance_neighbors = 0;  // So that a small cloud is not refused for want of them.
+  copy->covariances = std::make_shared<detail::Lazy>();
+  copy->covariances->offer(state().run([&](Call& call) {
+    auto buffer = call.engine().allocate<core::Sym3>(narrowed.size());
+    call.engine().upload(buffer.data(), narrowed.data(), buffer.bytes());
+    return std::make_shared<detail::Buffer<core::Sym3>>(std::move(buffer));
+  }));
+  PreparedCloud result;
+  result.cloud_ = std::move(copy);
+  return result;
+}
+
+std::vector<Eigen::Vector3d> Context::points(const PreparedCloud& cloud) {
+  const Cloud& held = state().readable(cloud.cloud_, "the cloud");
+  return converted(state().run([&](Call& call) { return call.engine().to_host(*held.points); }),
+                   [&](core::Point point) { return to_eigen(held.origin + point.position.as<double>()); });
+}
+
+std::vector<std::int32_t> Context::input_indices(const PreparedCloud& cloud) {
+  const Cloud& held = state().readable(cloud.cloud_, "the cloud");
+  return converted(state().run([&](Call& call) { return call.engine().to_host(*held.points); }),
+                   [](core::Point point) { return static_cast<std::int32_t>(point.tag); });
+}
+
+std::vector<Eigen::Matrix3d> Context::covariances(const PreparedCloud& cloud) {
+  const Cloud& held = state().readable(cloud.cloud_, "the cloud");
+  return converted(
+      state().run([&](Call& call) { return call.engine().to_host(covariances_of(call, held)); }),
+      [](const core::Sym3& covariance) { return to_eigen(covariance); });
+}
+
+std::vector<Voxel> Context::voxels(const VoxelMap& map) {
+  const detail::Map& held = state().readable(map.map_, "the map");
+  const auto [keys, gaussians] = state().run([&](Call& call) {
+    return std::pair(call.engine().to_host(held.keys), call.engine().to_host(held.gaussians));
+  });
+  std::vector<Voxel> voxels(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const core::Gaussian& gaussian = gaussians[i];
+    const core::Vec3d cell = core::cell_of(keys[i]).as<double>() + held.grid.anchor;
+    voxels[i] = {to_eigen(cell).cwiseMax(-9e18).cwiseMin(9e18).cast<std::int64_t>(), gaussian.count, gaussian.weight > 0,
+                 to_eigen(held.grid.centre(keys[i]) + gaussian.mean.as<double>()),
+                 to_eigen(gaussian.covariance)};
+  }
+  const auto order = [](const Voxel& v) { return std::tuple(v.cell.x(), v.cell.y(), v.cell.z()); };
+  std::sort(voxels.begin(), voxels.end(),
+            [&](const Voxel& a, const Voxel& b) { return order(a) < order(b); });
+  return voxels;
+}
+
+}  // namespace voxreg

@@ -1,0 +1,200 @@
+// Making a context, and the calls that prepare and register.
+
+#include "api/context_state.hpp"
+#include "api/validation.hpp"
+#include "backend/backends.hpp"
+#include "backend/thread_pool.hpp"
+#include "pipeline/conversions.hpp"
+#include "pipeline/neighbors.hpp"
+#include "pipeline/registration.hpp"
+
+namespace voxreg {
+
+namespace {
+
+using detail::Call;
+using detail::Cloud;
+using detail::Map;
+using detail::Setup;
+using detail::validate;
+using detail::validated_pose;
+
+std::unique_ptr<detail::Engine> choose_engine(const ContextOptions& options) {
+  if (options.backend != Backend::Cpu) {
+    const GpuInfo gpu = detail::probe_gpu(options.device);
+    if (gpu.usable) return detail::make_cuda_engine(options);
+    if (options.backend == Backend::Cuda) throw DeviceError("no usable GPU: " + gpu.description);
+  }
+  return detail::make_cpu_engine(options);
+}
+
+void validate_for_clouds(const Options& options) {
+  validate(options.method);
+  validate(options.map);
+  validate(options.solver, uses_voxel_map(options.method) ? options.map.resolution : 0.0);
+}
+
+void validate_for_map(const Options& options, const Map& map) {
+  if (map.size() > 0 && options.method != map.method) {
+    throw InvalidArgument(std::string("method is ") + to_string(options.method) +
+                          ", but the map was built for " + to_string(map.method));
+  }
+  validate(options.solver, map.options.resolution);
+}
+
+/// Calls `use(setup)` for two clouds, building the target's map if the method has one.
+template <typename Use>
+auto with_setup(Call& call, const Cloud& target, const Cloud& source, const Options& options,
+                const Use& use) {
+  if (!uses_voxel_map(options.method)) {
+    return use(detail::set_up(call, target, source, options.method, options.solver));
+  }
+  const Map map = detail::build_map(call, target, options.method, options.map);
+  return use(detail::set_up(call, map, source, options.solver));
+}
+
+Result align_clouds(Call& call, const Cloud& target, const Cloud& source, const Pose& guess,
+                    const Options& options) {
+  return with_setup(call, target, source, options, [&](const Setup& setup) {
+    return detail::solve(call, setup, guess, options.solver);
+  });
+}
+
+}  // namespace
+
+Context::Context(const ContextOptions& options) : state_(std::make_unique<State>()) {
+  validate(options);
+  ContextOptions settled = options;
+  if (settled.threads == 0) settled.threads = detail::available_cores();
+  state_->engine = choose_engine(settled);
+  state_->threads = settled.threads;
+  state_->time_stages = options.time_stages;
+}
+
+Context::~Context() = default;
+Context::Context(Context&& other) noexcept = default;
+Context& Context::operator=(Context&& other) noexcept = default;
+
+Context::State& Context::state() const {
+  if (!state_) throw InvalidArgument("this context has been moved from");
+  return *state_;
+}
+
+Backend Context::backend() const {
+  return state().engine->device() == detail::Engine::kHost ? Backend::Cpu : Backend::Cuda;
+}
+
+int Context::threads() const {
+  return state().threads;
+}
+
+Statistics Context::statistics() const {
+  const std::lock_guard lock(state().mutex);
+  Statistics statistics;
+  state().engine->pool().report(statistics);
+  statistics.stage_ms = state().stage_ms;
+  return statistics;
+}
+
+Result Context::align(const PointView& target, const PointView& source, const Pose& guess,
+                      const Options& options) {
+  validate(target, "the target");
+  validate(source, "the source");
+  validate(options.cloud);
+  validate_for_clouds(options);
+  const Pose start = validated_pose(guess, "the guess");
+  return state().run([&](Call& call) {
+    const Cloud target_cloud = detail::prepare_cloud(call, target, options.cloud);
+    // Queued now, so that a GPU has work while the host copies the source.
+    if (detail::needs_target_covariances(options.method)) covariances_of(call, target_cloud);
+    const Cloud source_cloud = detail::prepare_cloud(call, source, options.cloud);
+    return align_clouds(call, target_cloud, source_cloud, start, options);
+  });
+}
+
+PreparedCloud Context::prepare(const PointView& points, const CloudOptions& options) {
+  validate(points, "the view");
+  validate(options);
+  PreparedCloud prepared;
+  prepared.cloud_ = std::make_shared<Cloud>(
+      state().run([&](Call& call) { return detail::prepare_cloud(call, points, options); }));
+  return prepared;
+}
+
+VoxelMap Context::build_map(const PreparedCloud& cloud, const Options& options) {
+  validate(options.method);
+  validate(options.map);
+  if (!uses_voxel_map(options.method)) {
+    throw InvalidArgument(std::string("method ") + to_string(options.method) +
+                          " has no voxel map; align to the prepared cloud itself");
+  }
+  const Cloud& points = state().readable(cloud.cloud_, "the cloud");
+  VoxelMap map;
+  map.map_ = std::make_shared<Map>(state().run(
+      [&](Call& call) { return detail::build_map(call, points, options.method, options.map); }));
+  return map;
+}
+
+Result Context::align(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
+                      const Options& options) {
+  const Map& map = state().readable(target.map_, "the map");
+  const Cloud& cloud = state().readable(source.cloud_, "the source");
+  validate_for_map(options, map);
+  const Pose start = validated_pose(guess, "the guess");
+  return state().run([&](Call& call) {
+    return detail::solve(call, detail::set_up(call, map, cloud, options.solver), start, options.solver);
+  });
+}
+
+Result Context::align(const PreparedCloud& target, const PreparedCloud& source, const Pose& guess,
+                      const Options& options) {
+  const Cloud& target_cloud = state().readable(target.cloud_, "the target");
+  const Cloud& source_cloud = state().readable(source.cloud_, "the source");
+  validate_for_clouds(options);
+  const Pose start = validated_pose(guess, "the guess");
+  return state().run(
+      [&](Call& call) { return align_clouds(call, target_cloud, source_cloud, start, options); });
+}
+
+Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& source,
+                                 const Pose& T_target_source, const Options& options) {
+  const Map& map = state().readable(target.map_, "the map");
+  const Cloud& cloud = state().readable(source.cloud_, "the source");
+  validate_for_map(options, map);
+  const Pose pose = validated_pose(T_target_source, "T_target_source");
+  return state().run([&](Call& call) {
+    return detail::linearize(call, detail::set_up(call, map, cloud, options.solver), pose);
+  });
+}
+
+Linearization Context::linearize(const PreparedCloud& target, const PreparedCloud& source,
+                                 const Pose& T_target_source, const Options& options) {
+  const Cloud& target_cloud = state().readable(target.cloud_, "the target");
+  const Cloud& source_cloud = state().readable(source.cloud_, "the source");
+  validate_for_clouds(options);
+  const Pose pose = validated_pose(T_target_source, "T_target_source");
+  return state().run([&](Call& call) {
+    return with_setup(call, target_cloud, source_cloud, options,
+                      [&](const Setup& setup) { return detail::linearize(call, setup, pose); });
+  });
+}
+
+NearestPoints Context::nearest(const PreparedCloud& cloud, const PointView& queries, int k) {
+  const Cloud& points = state().readable(cloud.cloud_, "the cloud");
+  validate(queries, "the query view");
+  detail::validate_neighbor_count(k, "k");
+  return state().run([&](Call& call) { return detail::nearest_points(call, points, queries, k); });
+}
+
+double Context::fitness(const PreparedCloud& target, const PreparedCloud& source,
+                        const Pose& T_target_source, double max_distance) {
+  const Cloud& target_cloud = state().readable(target.cloud_, "the target");
+  const Cloud& source_cloud = state().readable(source.cloud_, "the source");
+  if (!(max_distance >= 0)) throw InvalidArgument("max_distance must be at least 0");
+  const core::PivotPose pose =
+      detail::about_pivot(validated_pose(T_target_source, "T_target_source"), source_cloud.centre());
+  return state().run(
+      [&](Call& call) { return detail::fitness(call, target_cloud, source_cloud, pose, max_distance); });
+}
+
+}  // namespace voxreg

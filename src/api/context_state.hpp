@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <voxreg/context.hpp>
+#include <voxreg/errors.hpp>
+
+#include "pipeline/map.hpp"
+
+namespace voxreg {
+
+struct Context::State {
+  std::unique_ptr<detail::Engine> engine;
+  int threads = 1;
+  bool time_stages = false;
+  StageTimes stage_ms;
+  std::mutex mutex;
+
+  /// Runs `work(call)` as one public call.
+  template <typename Work>
+  auto run(const Work& work) {
+    const std::lock_guard lock(mutex);
+    detail::Call call(*engine, time_stages ? &stage_ms : nullptr);
+    auto result = work(call);
+    call.finish();
+    return result;
+  }
+
+  /// What a handle refers to, if this context can read it. A default handle is empty.
+  template <typename Object>
+  const Object& readable(const std::shared_ptr<const Object>& object, const char* name) const {
+    if (!object) {
+      static const Object empty;
+      return empty;
+    }
+    if (object->device == engine->device()) return *object;
+    const auto place = [](int device) {
+      return device == detail::Engine::kHost ? "the CPU" : "GPU " + std::to_string(device);
+    };
+    throw InvalidArgument(std::string(name) + " was made on " + place(object->device) +
+                          ", but this context runs on " + place(engine->device()));
+  }
+};
+
+/// Lets the project's own tests reach a context's engine.
+struct ContextAccess {
+  static detail::Engine& engine(Context& context) { return *context.state().engine; }
+};
+
+}  // namespace voxreg

@@ -1,0 +1,23 @@
+#pragma once
+
+// Each check throws `InvalidArgument`, naming what is wrong. Nothing below the API checks again.
+
+#include <voxreg/geometry.hpp>
+#include <voxreg/options.hpp>
+#include <voxreg/point_view.hpp>
+
+namespace voxreg::detail {
+
+void validate(const ContextOptions& options);
+void validate(const PointView& view, const char* name);
+void validate(const CloudOptions& options);
+void validate(const MapOptions& options);
+/// `resolution` is the target map's, or 0 if the target is not one.
+void validate(const SolverOptions& options, double resolution);
+void validate(Method method);
+void validate_neighbor_count(int k, const char* name);
+
+/// `pose` with its rotation made orthonormal, so that chained predictions do not decay.
+Pose validated_pose(const Pose& pose, const char* name);
+
+}  // namespace voxreg::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <variant>
+#include <vector>
+
+#include "backend/buffer.hpp"
+#include "core/cloud_tasks.hpp"
+#include "core/map_tasks.hpp"
+#include "core/solver.hpp"
+#include "core/tree_tasks.hpp"
+
+namespace voxreg::detail {
+
+/// Called once for each index, in any order and in parallel.
+using Task = std::variant<core::SampleInput, core::ReadQueries, core::CellGroups, core::SumCentroids,
+                          core::FinishCentroids, core::CurveKeys, core::FillLeaves,
+                          core::BoundChildren, core::SumVoxels, core::DeriveGaussians,
+                          core::VoxelsAsPoints>;
+
+/// Has `classify(i)`, and `emit(i, rank)` for those that it keeps, ranked in index order.
+using Selection =
+    std::variant<core::KeepUsable, core::Centroids, core::OpenVoxels, core::UsableVoxels>;
+
+/// A `core::BoxTree` with its memory.
+struct Tree {
+  Buffer<core::Leaf> leaves;
+  Buffer<core::Node> nodes;
+  core::BoxTree view{};
+
+  /// An index of a backend's own, which it builds on first use.
+  mutable std::shared_ptr<const void> other_index;
+  mutable std::once_flag other_index_built;
+};
+
+/// Bounds on the fused solver's launches, on top of the device's own. Tests lower them.
+struct FusedLimits {
+  std::uint32_t blocks = core::kNone;
+  std::uint32_t passes_per_launch = 1024;
+};
+
+/// A backend: memory, and ways to schedule the core. It knows nothing of methods or options.
+/// Work is queued in order and may be unfinished on return, except where a result is returned.
+/// One thread uses it at a time, between `enter` and `leave`.
+class Engine {
+ public:
+  static constexpr int kHost = -1;
+
+  FusedLimits fused_limits;
+
+  explicit Engine(std::unique_ptr<MemorySource> memory)
+      : pool_(std::make_shared<Pool>(std::move(memory))) {}
+  virtual ~Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  /// The CUDA device that holds its memory, or `kHost`.
+  [[nodiscard]] virtual int device() const = 0;
+  /// How many neighbouring elements one task should take, of `count` in all.
+  [[nodiscard]] virtual std::uint32_t batch_size(std::uint32_t count) const = 0;
+
+  virtual void enter() {}
+  /// Waits for queued work, even after a failure, and undoes `enter`.
+  virtual void leave() noexcept {}
+  virtual void wait() {}
+
+  /// Throws `InvalidArgument` unless its device can read the caller's `memory`.
+  virtual void check_readable(const void* memory, const char* name) const = 0;
+  /// Pageable memory may be reused on return; pinned memory only after `wait`.
+  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void download(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void fill_with_ones(void* memory, std::size_t bytes) = 0;
+
+  virtual void run(std::uint32_t count, const Task& task) = 0;
+  virtual core::Tally classify(std::uint32_t count, const Selection& selection) = 0;
+  /// Follows the `classify` of the same elements, with no other in between.
+  virtual void emit(std::uint32_t count, const Selection& selection) = 0;
+  /// Stably sorts `values` by the low `bits` of `keys`, which it may overwrite.
+  virtual void sort(Buffer<std::uint64_t>& keys, Buffer<std::uint32_t>& values, int bits) = 0;
+
+  virtual void search(const Tree& tree, const core::CovarianceSearch& search) = 0;
+  virtual void search(const Tree& tree, const core::NearestSearch& search) = 0;
+
+  /// Sums `core::point_terms` over the source, in an order that never changes.
+  virtual core::Totals reduce(const core::Problem& problem, const core::Pass& pass) = 0;
+  /// Runs the solver to its end without the host, if it can; returns whether it did.
+  virtual bool solve_fused(const core::Problem& /*problem*/,
+                           const core::SolverSettings& /*settings*/, core::SolverState& /*state*/) {
+    return false;
+  }
+
+  [[nodiscard]] Pool& pool() const { return *pool_; }
+
+  template <typename T>
+  [[nodiscard]] Buffer<T> allocate(std::size_t size) const {
+    return {pool_, size};
+  }
+
+  template <typename T>
+  std::vector<T> to_host(const Buffer<T>& buffer) {
+    std::vector<T> copy(buffer.size());
+    if (!copy.empty()) download(copy.data(), buffer.data(), buffer.bytes());
+    return copy;
+  }
+
+ private:
+  std::shared_ptr<Pool> pool_;
+};
+
+/// How many groups of `group` it takes to hold `count`.
+constexpr std::uint32_t groups_for(std::uint32_t count, std::uint32_t group) {
+  return count / group + (count % group != 0 ? 1 : 0);
+}
+
+}  // namespace voxreg::detail

@@ -1,0 +1,108 @@
+#include "backend/pool.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include <voxreg/errors.hpp>
+
+namespace voxreg::detail {
+
+namespace {
+
+constexpr std::size_t kSmallestSlab = std::size_t{16} << 20U;
+
+}  // namespace
+
+Pool::~Pool() {
+  release_idle_slabs();
+}
+
+void* Pool::take(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  if (!exact_) bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  auto block = exact_ ? blocks_.end() : best_fit(bytes);
+  if (block == blocks_.end()) block = add_slab(bytes);
+  if (block->second.size > bytes) {
+    blocks_.emplace(block->first + bytes, Block{block->second.size - bytes, false, false});
+    block->second.size = bytes;
+  }
+  block->second.in_use = true;
+  statistics_.bytes_in_use += bytes;
+  return block->first;
+}
+
+void Pool::give_back(void* memory) noexcept {
+  const std::lock_guard lock(mutex_);
+  const auto block = blocks_.find(static_cast<char*>(memory));
+  block->second.in_use = false;
+  statistics_.bytes_in_use -= block->second.size;
+  merge_with_next(block);
+  if (!block->second.starts_slab) merge_with_next(std::prev(block));
+  if (exact_) release_idle_slabs();
+}
+
+void Pool::allocate_exactly() {
+  const std::lock_guard lock(mutex_);
+  exact_ = true;
+}
+
+void Pool::report(Statistics& statistics) const {
+  const std::lock_guard lock(mutex_);
+  statistics.allocations = statistics_.allocations;
+  statistics.bytes_in_use = statistics_.bytes_in_use;
+  statistics.bytes_reserved = statistics_.bytes_reserved;
+  statistics.peak_bytes_reserved = statistics_.peak_bytes_reserved;
+}
+
+Pool::Blocks::iterator Pool::best_fit(std::size_t bytes) {
+  auto best = blocks_.end();
+  for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
+    if (block->second.in_use || block->second.size < bytes) continue;
+    if (best == blocks_.end() || block->second.size < best->second.size) best = block;
+  }
+  return best;
+}
+
+Pool::Blocks::iterator Pool::add_slab(std::size_t bytes) {
+  // A little to spare lets the next frame, which may be slightly larger, use the same slab.
+  const std::size_t roomy = bytes + bytes / (16 * kAlignment) * kAlignment;
+  std::size_t size = exact_ ? bytes : std::max(roomy, kSmallestSlab);
+  void* memory = source_->allocate(size);
+  if (memory == nullptr) {
+    release_idle_slabs();
+    size = bytes;
+    memory = source_->allocate(size);
+  }
+  if (memory == nullptr) {
+    throw OutOfMemory("out of memory: " + std::to_string(bytes) + " more bytes are needed, beside " +
+                      std::to_string(statistics_.bytes_in_use) + " in use; " + source_->shortage());
+  }
+  statistics_.allocations += 1;
+  statistics_.bytes_reserved += size;
+  statistics_.peak_bytes_reserved =
+      std::max(statistics_.peak_bytes_reserved, statistics_.bytes_reserved);
+  return blocks_.emplace(static_cast<char*>(memory), Block{size, true, false}).first;
+}
+
+void Pool::merge_with_next(Blocks::iterator block) noexcept {
+  const auto next = std::next(block);
+  if (next == blocks_.end() || next->second.starts_slab) return;
+  if (block->second.in_use || next->second.in_use) return;
+  block->second.size += next->second.size;
+  blocks_.erase(next);
+}
+
+void Pool::release_idle_slabs() noexcept {
+  for (auto block = blocks_.begin(); block != blocks_.end();) {
+    const auto next = std::next(block);
+    const bool ends_slab = next == blocks_.end() || next->second.starts_slab;
+    if (block->second.starts_slab && ends_slab && !block->second.in_use) {
+      source_->release(block->first);
+      statistics_.bytes_reserved -= block->second.size;
+      blocks_.erase(block);
+    }
+    block = next;
+  }
+}
+
+}  // namespace voxreg::detail

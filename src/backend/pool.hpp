@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <voxreg/statistics.hpp>
+
+namespace voxreg::detail {
+
+/// Where a pool gets its memory: the system, or one GPU.
+class MemorySource {
+ public:
+  virtual ~MemorySource() = default;
+  /// Aligned to `Pool::kAlignment`. Null when there is not enough.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  /// For the error message when `allocate` fails: the call, and what is free.
+  [[nodiscard]] virtual std::string shortage() const = 0;
+};
+
+/// Hands out parts of a few large slabs, so that the steady state asks the driver for nothing.
+/// Every buffer of a context comes from here, and keeps the pool alive. Thread-safe.
+///
+/// A block that is given back may be reused at once. That is safe because only the owning context
+/// takes blocks, all its work is on one stream, and no call returns with work in flight.
+class Pool {
+ public:
+  static constexpr std::size_t kAlignment = 256;
+
+  explicit Pool(std::unique_ptr<MemorySource> source) : source_(std::move(source)) {}
+  ~Pool();
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
+  /// Throws `OutOfMemory`.
+  void* take(std::size_t bytes);
+  void give_back(void* memory) noexcept;
+
+  /// Makes every block an allocation of its own exact size, so that memory checkers see overruns.
+  void allocate_exactly();
+
+  /// Fills in the fields about memory.
+  void report(Statistics& statistics) const;
+
+ private:
+  struct Block {
+    std::size_t size;
+    bool starts_slab;
+    bool in_use;
+  };
+  using Blocks = std::map<char*, Block>;
+
+  Blocks::iterator best_fit(std::size_t bytes);
+  Blocks::iterator add_slab(std::size_t bytes);
+  void merge_with_next(Blocks::iterator block) noexcept;
+  void release_idle_slabs() noexcept;
+
+  std::unique_ptr<MemorySource> source_;
+  mutable std::mutex mutex_;
+  Blocks blocks_;  ///< In address order, so that a block's neighbours are next to it.
+  bool exact_ = false;
+  Statistics statistics_;
+};
+
+}  // namespace voxreg::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace voxreg::detail {
+
+/// The cores that this process may run on.
+int available_cores();
+
+/// Runs numbered chunks of work on the calling thread and its workers, which start on first use.
+///
+/// A registration is dozens of short stages, so workers spin briefly before they sleep, and the
+/// caller waits only for chunks that were begun, never for a worker to wake.
+class ThreadPool {
+ public:
+  explicit ThreadPool(int threads) : threads_(threads) {}
+  ~ThreadPool();
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  [[nodiscard]] int threads() const { return threads_; }
+
+  /// Calls `body(chunk)` for each chunk, and rethrows the first exception. One caller at a time.
+  template <typename Body>
+  void run(std::uint32_t chunks, const Body& body) {
+    run_erased(chunks, &body, [](const void* erased, std::uint32_t chunk) {
+      (*static_cast<const Body*>(erased))(chunk);
+    });
+  }
+
+ private:
+  using Invoke = void (*)(const void*, std::uint32_t);
+
+  void run_erased(std::uint32_t chunks, const void* body, Invoke invoke);
+  void start_workers();
+  void take_chunks();
+  void work();
+
+  int threads_;
+  std::vector<std::thread> workers_;
+
+  // The job. A worker reads it only after claiming a chunk, which the caller then waits for.
+  const void* body_ = nullptr;
+  Invoke invoke_ = nullptr;
+  std::uint32_t chunks_ = 0;
+  std::exception_ptr failure_;
+  alignas(64) std::atomic<std::int64_t> unclaimed_{0};
+  alignas(64) std::atomic<std::uint32_t> unfinished_{0};
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  int sleepers_ = 0;
+  std::atomic<bool> stopping_{false};
+};
+
+}  // namespace voxreg::detail

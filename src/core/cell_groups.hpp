@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/hash_table.hpp"
+#include "core/point_input.hpp"
+
+namespace voxreg::core {
+
+/// Groups points by cell, for downsampling and for the voxel map. The earliest point of each cell
+/// leads it, and cells are numbered in their leaders' order, so slot order reaches no result.
+struct CellGroups {
+  /// Slot numbers stay below this; from here up, `slot_of` holds why a point has no cell.
+  static constexpr uint32_t kRejected = 0xFFFFFFF0U;
+
+  PointInput input;
+  Grid grid;
+  HashTable leaders;  ///< From a cell to its earliest point.
+  uint32_t* slot_of;  ///< Per point.
+
+  /// As a task: enters point `i`.
+  VOXREG_HD void operator()(uint32_t i) const {
+    Vec3d point{};
+    const Verdict verdict = input.read(i, point);
+    const uint32_t slot = verdict == kKept ? leaders.claim(grid.key_at(point)) : kNone;
+    if (slot == kNone) {
+      slot_of[i] = kRejected + (verdict == kKept ? kOutOfRange : verdict);
+      return;
+    }
+    slot_of[i] = slot;
+    atomic_min(leaders.values + slot, i);
+  }
+
+  // Once every point is entered:
+
+  [[nodiscard]] VOXREG_HD bool has_cell(uint32_t i) const { return slot_of[i] < leaders.capacity; }
+  [[nodiscard]] VOXREG_HD Key key(uint32_t i) const { return leaders.keys[slot_of[i]]; }
+  [[nodiscard]] VOXREG_HD uint32_t leader(uint32_t i) const { return leaders.values[slot_of[i]]; }
+
+  /// `kKept` for a leader.
+  [[nodiscard]] VOXREG_HD Verdict classify(uint32_t i) const {
+    if (!has_cell(i)) return static_cast<Verdict>(slot_of[i] - kRejected);
+    return leader(i) == i ? kKept : kPassedOver;
+  }
+
+  /// Calls `add(sum, i)` for each point of batch `batch`, and `flush(sum, i)` after each run of
+  /// points in one cell. Scans are coherent, so this saves most of the atomic additions.
+  template <typename Sum, typename Task>
+  VOXREG_HD void for_each_run(uint32_t batch, uint32_t batch_size, const Task& task) const {
+    const uint32_t end = smaller((batch + 1) * batch_size, input.size);
+    Sum sum{};
+    for (uint32_t i = batch * batch_size; i < end; ++i) {
+      if (!has_cell(i)) continue;
+      task.add(sum, i);
+      if (i + 1 == end || slot_of[i + 1] != slot_of[i]) {
+        task.flush(sum, i);
+        sum = Sum{};
+      }
+    }
+  }
+};
+
+/// An offset within a cell, from -0.5 to 0.5, is held in steps of this size.
+constexpr double kOffsetStep = 1.0 / (1 << 30);
+
+VOXREG_HD Vec3<int64_t> quantize_offset(Vec3d offset) {
+  // Clamped because a cell beyond 2^52 has no exact centre.
+  const auto steps = [](double value) {
+    return static_cast<int32_t>(smaller(larger(value, -0.5), 0.5) / kOffsetStep);
+  };
+  return {steps(offset.x), steps(offset.y), steps(offset.z)};
+}
+
+}  // namespace voxreg::core

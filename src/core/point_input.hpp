@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/algebra.hpp"
+
+namespace voxreg::core {
+
+/// What becomes of one element of a selection.
+enum Verdict : uint32_t {
+  kKept,
+  kNonFinite,
+  kFiltered,
+  kOutOfRange,
+  kBadIndex,
+  kPassedOver,  ///< Not kept, for a reason that nobody counts.
+};
+
+/// How many elements got each verdict.
+struct Tally {
+  uint32_t of[kPassedOver];
+
+  VOXREG_HD void count(Verdict verdict) {
+    VOXREG_UNROLL
+    for (uint32_t i = 0; i < kPassedOver; ++i) of[i] += verdict == i ? 1 : 0;
+  }
+
+  [[nodiscard]] VOXREG_HD Tally operator+(Tally other) const {
+    VOXREG_UNROLL
+    for (uint32_t i = 0; i < kPassedOver; ++i) other.of[i] += of[i];
+    return other;
+  }
+};
+
+/// Beyond this many metres, sums of squared distances could overflow a float.
+constexpr double kLargestCoordinate = 1e15;
+
+/// Strided points in memory that the backend can read, with the range filter.
+struct PointInput {
+  const char* data;
+  std::ptrdiff_t point_stride;
+  std::ptrdiff_t component_stride;
+  bool doubles;
+  uint32_t stored;         ///< Points behind `data`.
+  const int32_t* indices;  ///< Null for all of them.
+  uint32_t size;           ///< Points selected.
+  Vec3d origin;            ///< Added to each.
+  double min_range_squared;
+  double max_range_squared;
+
+  [[nodiscard]] VOXREG_HD uint32_t input_index(uint32_t i) const {
+    return indices != nullptr ? static_cast<uint32_t>(indices[i]) : i;
+  }
+
+  /// Selected point `i`, whose index must be good.
+  [[nodiscard]] VOXREG_HD Vec3d position(uint32_t i) const {
+    const char* x = data + point_stride * input_index(i);
+    return Vec3d{load(x), load(x + component_stride), load(x + 2 * component_stride)} + origin;
+  }
+
+  /// Judges selected point `i`, and gives its position unless its index is bad.
+  VOXREG_HD Verdict read(uint32_t i, Vec3d& point) const {
+    if (input_index(i) >= stored) return kBadIndex;
+    point = position(i);
+    if (!within(point, kLargestCoordinate)) {
+      return within(point, 1.7976931348623157e308) ? kOutOfRange : kNonFinite;
+    }
+    const double range_squared = dot(point, point);
+    return range_squared < min_range_squared || range_squared > max_range_squared ? kFiltered
+                                                                                  : kKept;
+  }
+
+ private:
+  /// Host data may have any alignment; device data is aligned to 4 bytes, even when it is double.
+  [[nodiscard]] VOXREG_HD double load(const char* address) const {
+#ifdef __CUDA_ARCH__
+    const int* words = reinterpret_cast<const int*>(address);
+    return doubles ? __hiloint2double(words[1], words[0]) : __int_as_float(words[0]);
+#else
+    double wide = 0.0;
+    float narrow = 0.0F;
+    if (doubles) {
+      memcpy(&wide, address, sizeof wide);
+      return wide;
+    }
+    memcpy(&narrow, address, sizeof narrow);
+    return narrow;
+#endif
+  }
+};
+
+}  // namespace voxreg::core

@@ -1,0 +1,118 @@
+#pragma once
+
+// The optimiser, as a plain state and one function that advances it after each pass. Whatever
+// schedules the passes, on the host or inside a kernel, runs this same step.
+
+#include "core/newton_step.hpp"
+
+namespace voxreg::core {
+
+struct SolverSettings {
+  bool damped;  ///< Levenberg-Marquardt rather than Gauss-Newton.
+  int max_iterations;
+  double translation_tolerance;
+  double rotation_tolerance;
+  float radius;  ///< The source's, in metres: the lever that makes a rotation a length.
+  float jitter;  ///< The longest step, in metres, that may be put down to flickering matches.
+};
+
+/// Notices when steps have reached their noise floor. Either they are down to float rounding, or a
+/// few points keep changing their matches and the pose circles without getting anywhere.
+struct NoiseFloor {
+  static constexpr int kWindow = 6;
+
+  int steps;
+  float first_length;
+  float path;
+  Vec3f net_turn;
+  Vec3f net_shift;
+
+  VOXREG_HD bool reached_after(const Step& step, const SolverSettings& settings) {
+    const Vec3f turn = step.rotation.as<float>() * settings.radius;
+    const Vec3f shift = step.translation.as<float>();
+    const float length = std::sqrt(dot(turn, turn) + dot(shift, shift));
+    if (length <= 1e-6F * settings.radius) return true;
+    if (steps == 0 || steps == kWindow || length < 0.25F * first_length) {
+      *this = {0, length, 0.0F, {}, {}};
+    }
+    ++steps;
+    path += length;
+    net_turn = net_turn + turn;
+    net_shift = net_shift + shift;
+    const float net = std::sqrt(dot(net_turn, net_turn) + dot(net_shift, net_shift));
+    return steps == kWindow && net < 0.5F * path && path < kWindow * settings.jitter;
+  }
+};
+
+struct SolverState {
+  PivotPose pose;      ///< Where the next pass linearises; when finished, the answer.
+  PivotPose accepted;  ///< Where `totals` were summed.
+  Totals totals;
+  double damping;
+  NoiseFloor noise_floor;
+  int iterations;
+  int side;  ///< The match buffer of `pose`; `accepted` has the other.
+  bool finished;
+  Status status;
+
+  [[nodiscard]] VOXREG_HD static SolverState start(const PivotPose& guess, double damping) {
+    return {guess, guess, {}, damping, {}, 0, 0, false, Status::IterationLimit};
+  }
+
+  VOXREG_HD void finish(Status outcome, const PivotPose& answer) {
+    finished = true;
+    status = outcome;
+    pose = answer;
+  }
+};
+
+VOXREG_HD bool is_trial(const SolverState& state, const SolverSettings& settings) {
+  return settings.damped && state.iterations > 0;
+}
+
+VOXREG_HD Pass next_pass(const Problem& problem, const SolverState& state,
+                         const SolverSettings& settings) {
+  Pass pass{problem.frame_at(state.pose, state.side), is_trial(state, settings), {}, {}};
+  if (pass.compare) {
+    pass.accepted = problem.frame_at(state.accepted, 1 - state.side);
+    pass.move = {problem.pivot, (state.pose.rotation - state.accepted.rotation).as<float>(),
+                 (state.pose.position - state.accepted.position).as<float>()};
+  }
+  return pass;
+}
+
+/// Takes the sums of the pass at `state.pose`, and either finishes or chooses the next pose.
+VOXREG_HD void advance(SolverState& state, const Totals& totals, const SolverSettings& settings) {
+  const bool rejected = is_trial(state, settings) && !(totals.values[Totals::kTrialChange] <= 0.0);
+  ++state.iterations;
+  if (rejected) {
+    state.damping = larger(state.damping * 10.0, 1e-3);
+    if (state.damping > 1e6) return state.finish(Status::NoProgress, state.accepted);
+  } else {
+    if (state.iterations > 1) state.damping *= 0.1;
+    state.accepted = state.pose;
+    state.totals = totals;
+    state.side = 1 - state.side;
+    if (block_trace(totals, 3) == 0.0) return state.finish(Status::NoOverlap, state.accepted);
+
+    // Convergence is judged on the undamped step: damping can make any step small.
+    const Step step = newton_step(totals, 0.0);
+    if (!within(step.rotation, 1e15) || !within(step.translation, 1e15)) {
+      return state.finish(Status::NoProgress, state.accepted);
+    }
+    state.pose = moved_by(state.accepted, step);
+    const double shift = settings.translation_tolerance;
+    const double turn = settings.rotation_tolerance;
+    const bool small = dot(step.translation, step.translation) < shift * shift &&
+                       dot(step.rotation, step.rotation) < turn * turn;
+    if (small || state.noise_floor.reached_after(step, settings)) {
+      return state.finish(Status::Converged, state.pose);
+    }
+  }
+  if (state.iterations >= settings.max_iterations) {
+    return state.finish(Status::IterationLimit, rejected ? state.accepted : state.pose);
+  }
+  if (settings.damped) state.pose = moved_by(state.accepted, newton_step(state.totals, state.damping));
+}
+
+}  // namespace voxreg::core

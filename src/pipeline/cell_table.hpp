@@ -1,0 +1,46 @@
+#pragma once
+
+#include "backend/engine.hpp"
+
+namespace voxreg::detail {
+
+/// Owns an empty `core::HashTable` with room for `entries` at a load of at most one half.
+class CellTable {
+ public:
+  CellTable() = default;
+
+  CellTable(Engine& engine, std::uint32_t entries) {
+    std::uint32_t capacity = 16;
+    while (capacity / 2 < entries) capacity *= 2;
+    // One block, so that one fill empties both arrays.
+    memory_ = engine.allocate<core::Key>(std::size_t{capacity} + capacity / 2);
+    engine.fill_with_ones(memory_.data(), memory_.bytes());
+    view_ = {memory_.data(), reinterpret_cast<std::uint32_t*>(memory_.data() + capacity), capacity};
+  }
+
+  [[nodiscard]] const core::HashTable& view() const { return view_; }
+
+ private:
+  Buffer<core::Key> memory_;
+  core::HashTable view_{};
+};
+
+/// Owns a `core::CellGroups` with every point of `input` entered.
+class Grouping {
+ public:
+  Grouping(Engine& engine, const core::PointInput& input, const core::Grid& grid)
+      : table_(engine, input.size),
+        slots_(engine.allocate<std::uint32_t>(input.size)),
+        view_{input, grid, table_.view(), slots_.data()} {
+    engine.run(input.size, view_);
+  }
+
+  [[nodiscard]] const core::CellGroups& view() const { return view_; }
+
+ private:
+  CellTable table_;
+  Buffer<std::uint32_t> slots_;
+  core::CellGroups view_;
+};
+
+}  // namespace voxreg::detail

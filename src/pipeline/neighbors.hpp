@@ -1,0 +1,22 @@
+#pragma once
+
+// A cloud's search tree, and what is computed with it.
+
+#include "pipeline/cloud.hpp"
+
+namespace voxreg::detail {
+
+/// Built on first use. The cloud has points.
+const Tree& tree_of(Call& call, const Cloud& cloud);
+
+/// Computed on first use; one per point.
+const Buffer<core::Sym3>& covariances_of(Call& call, const Cloud& cloud);
+
+/// The view is valid, and `k` is positive.
+NearestPoints nearest_points(Call& call, const Cloud& cloud, const PointView& queries, int k);
+
+/// As `Context::fitness`.
+double fitness(Call& call, const Cloud& target, const Cloud& source, const core::PivotPose& pose,
+               double max_distance);
+
+}  // namespace voxreg::detail

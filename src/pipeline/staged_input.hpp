@@ -1,0 +1,26 @@
+#pragma once
+
+#include <voxreg/options.hpp>
+#include <voxreg/point_view.hpp>
+
+#include "pipeline/call.hpp"
+
+namespace voxreg::detail {
+
+/// A caller's points, where the engine can read them.
+struct StagedInput {
+  core::PointInput input{};
+  Buffer<char> points;  ///< Empty where the engine reads the caller's memory.
+  Buffer<std::int32_t> indices;
+};
+
+/// Describes a valid view in the caller's own memory.
+core::PointInput describe_input(const PointView& view, const CloudOptions& options);
+
+/// Uploads a valid view if the engine cannot read it where it is.
+StagedInput stage_input(Call& call, const PointView& view, const CloudOptions& options);
+
+/// Throws `InvalidArgument` if a view's indices pointed outside it.
+void check_indices(const core::Tally& tally, const core::PointInput& input);
+
+}  // namespace voxreg::detail
