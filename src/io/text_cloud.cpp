@@ -147,12 +147,12 @@ Table named_table(const Lines& lines, std::string_view header, char separator) {
   return table;
 }
 
-/// Whether `line` is a point under `header`, though some of its cells may be empty or damaged.
-bool fills_header(std::string_view line, std::string_view header) {
+/// Whether the line is a point under `header`, though some of its cells may be empty or damaged.
+bool fills_header(const Lines& lines, std::string_view header) {
   const char separator = find_header_separator(header);
   const std::vector<std::string> names = split_names(header, separator);
   Fields fields;
-  split(line, separator, fields);
+  split(lines.line(), separator, fields);
   if (fields.size() != names.size()) return false;
   const auto found = find_columns(names);
   const Fields axes = {fields[found[0]], fields[found[1]], fields[found[2]]};
@@ -191,7 +191,7 @@ Table find_table(Lines& lines) {
     const std::string_view line = lines.line();
     const char separator = is_comment(line) ? '\0' : find_separator(line);
     // The header's own separator comes first: between tabs a cell may be empty or hold spaces.
-    if (!header.empty() && !is_comment(line) && fills_header(line, header)) {
+    if (!header.empty() && !is_comment(line) && fills_header(lines, header)) {
       return named_table(lines, header, find_header_separator(header));
     }
     if (separator == 0) {

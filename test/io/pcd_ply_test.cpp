@@ -81,6 +81,9 @@ class PclFormats : public testing::Test {
 };
 
 TEST_F(PclFormats, PcdVariantsGiveTheCleanResult) {
+  const std::string untidy =
+      "\uFEFFFIELDS h Z Y X intensity\r\nSIZE 4 4 4 4 1\r\nTYPE F F F F U\r\nCOUNT 2 1 1 1 1\r\n"
+      "POINTS 2\r\nDATA ascii\r\n0 0 3 -2,25 1,5 7\r\n\r\n0 0\t-6 5.5 4 8";
   const std::vector<std::string> files = {
       kPcdFields + "WIDTH 2\nHEIGHT 1\nPOINTS 2\nDATA ascii\n" + kRows,
       kPcdFields + "WIDTH 1\nHEIGHT 2\nDATA binary\n" + bytes(kPoints) + "padding",
@@ -89,9 +92,7 @@ TEST_F(PclFormats, PcdVariantsGiveTheCleanResult) {
       "DATA binary_compressed\n" +
           compressed_points(),
       "# .PCD v.5\nCOLUMNS x y z intensity\nPOINTS 2\nDATA ascii\n" + kRows,
-      "\xEF\xBB\xBF"
-      "FIELDS h Z Y X intensity\r\nSIZE 4 4 4 4 1\r\nTYPE F F F F U\r\nCOUNT 2 1 1 1 1\r\n"
-      "POINTS 2\r\nDATA ascii\r\n0 0 3 -2,25 1,5 7\r\n\r\n0 0\t-6 5.5 4 8",
+      untidy,
       "FIELDS t x y z intensity\nSIZE 8 4 4 4 2\nTYPE U F F F U\nPOINTS 2\nDATA binary\n12345678" +
           bytes<float>({1.5F, -2.25F, 3}) + bytes<std::uint16_t>({7}) + "12345678" +
           bytes<float>({4, 5.5F, -6}) + bytes<std::uint16_t>({8})};
@@ -138,9 +139,10 @@ TEST_F(PclFormats, EveryTruncationOfABinaryFileIsRefused) {
 
 TEST_F(PclFormats, AHugeClaimIsRefusedBeforeAnyAllocation) {
   const std::string claim = "claims 900000000000 points";
+  const std::string header = kPcdFields + "POINTS 900000000000\nDATA ";
   for (const std::string& data : {"ascii\n" + kRows, "binary\n" + bytes(kPoints),
                                   "binary_compressed\n" + compressed_points()}) {
-    EXPECT_TRUE(refused("a.pcd", (kPcdFields + "POINTS 900000000000\nDATA ").append(data), claim));
+    EXPECT_TRUE(refused("a.pcd", header + data, claim));
   }
   const std::string rest = " 1.0\nelement vertex 900000000000\n" + kPlyFields + "end_header\n";
   EXPECT_TRUE(refused("a.ply", "ply\nformat ascii" + rest + kRows, claim));
