@@ -28,7 +28,7 @@ Pose printed_pose(const Outcome& outcome) {
 }
 
 void expect_converged_near(const Outcome& outcome, const Pose& truth, double metres) {
-  ASSERT_NE(outcome.out, "") << outcome.err;
+  ASSERT_NE(outcome.out, "") << "exit code " << outcome.code << ": " << outcome.err;
   EXPECT_EQ(outcome.code, 0) << outcome.out;
   EXPECT_EQ(outcome.err, "");
   const Pose found = printed_pose(outcome);
