@@ -112,11 +112,12 @@ TEST_F(PclFormats, PlyVariantsGiveTheCleanResult) {
 
 TEST_F(PclFormats, AsciiKeepsDoublesAndNonFinitePoints) {
   const std::string rows = "500000.123456789 5400000.987654321 -1e-7\nnan -nan inf\n1 2 3\n";
-  const std::string ply_fields = "property double x\nproperty double y\nproperty double z\n";
+  const std::string ply_header =
+      "ply\nformat ascii 1.0\nelement vertex 3\n"
+      "property double x\nproperty double y\nproperty double z\nend_header\n";
   for (const io::CloudFile& cloud :
        {read("a.pcd", "FIELDS x y z\nSIZE 8 8 8\nTYPE F F F\nPOINTS 3\nDATA ascii\n" + rows),
-        read("a.ply",
-             "ply\nformat ascii 1.0\nelement vertex 3\n" + ply_fields + "end_header\n" + rows)}) {
+        read("a.ply", ply_header + rows)}) {
     ASSERT_EQ(cloud.doubles.size(), 12U);
     EXPECT_EQ(cloud.doubles[0], 500000.123456789);
     EXPECT_EQ(cloud.doubles[1], 5400000.987654321);
