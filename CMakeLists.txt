@@ -21,6 +21,7 @@ include(cmake/dependencies.cmake)
 include(cmake/compile_options.cmake)
 
 add_subdirectory(src)
+include(cmake/adapters.cmake)
 if(VOXREG_PROGRAMS OR VOXREG_TESTS)
   add_subdirectory(src/io)
   add_subdirectory(src/sim)

@@ -51,7 +51,10 @@ enum class Accumulation {
   Multiplicative,  ///< Their product: inverse covariances are summed, and weight the mean.
 };
 
-enum class Optimizer { GaussNewton, LevenbergMarquardt };
+enum class Optimizer {
+  GaussNewton,         ///< Steps that keep pointing one way are lengthened, up to four times.
+  LevenbergMarquardt,  ///< Damped, and every step is checked. More cautious, and slower.
+};
 
 enum class Kernel { None, Huber, Cauchy, GemanMcClure };
 

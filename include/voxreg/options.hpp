@@ -9,9 +9,10 @@ namespace voxreg {
 
 struct ContextOptions {
   Backend backend = Backend::Auto;
-  int device = 0;          ///< CUDA device number.
-  void* stream = nullptr;  ///< A `cudaStream_t` that outlives the context; null makes a private one.
-  int threads = 0;         ///< CPU threads, the caller's included; 0 is every available core.
+  int device = 0;  ///< CUDA device number.
+  void* stream =
+      nullptr;      ///< A `cudaStream_t` that outlives the context; null makes a private one.
+  int threads = 0;  ///< CPU threads, the caller's included; 0 is every available core.
   CpuSearch cpu_search = CpuSearch::BoxTree;
   bool time_stages = false;  ///< Fill `Statistics::stage_ms`. Waits after each stage, so is slower.
 };
@@ -51,7 +52,7 @@ struct SolverOptions {
   /// Pairs farther apart add no term. Metres, to the voxel's mean or the nearest point.
   double max_correspondence_distance = std::numeric_limits<double>::infinity();
   Kernel kernel = Kernel::None;
-  double kernel_width = 1.0;    ///< In units of the pair's Mahalanobis distance; metres for the ICPs.
+  double kernel_width = 1.0;  ///< In units of the pair's Mahalanobis distance; metres for the ICPs.
   double outlier_ratio = 0.55;  ///< `Ndt` only: between 0 and 1.
   bool voxelize_source = true;  ///< `NdtD2d` only: false matches the source's points themselves.
 
@@ -66,7 +67,7 @@ struct SolverOptions {
 
   double min_inlier_ratio = 0.05;  ///< A lower `Result::inlier_ratio` is `NoOverlap`.
   /// A lower `Result::fit_ratio` is `PoorFit`; 0 turns the check off.
-  double min_fit_ratio = 0.5;
+  double min_fit_ratio = 0.3;
 };
 
 /// Everything about one registration. Pass the same object to each step.

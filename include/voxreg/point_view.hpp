@@ -13,7 +13,8 @@ enum class Scalar { Float32, Float64 };
 
 enum class Memory {
   Host,    ///< Pageable or pinned.
-  Device,  ///< On the context's GPU, 4-byte aligned, and ready in the order of the context's stream.
+  Device,  ///< On the context's GPU, 4-byte aligned, and ready in the order of the context's
+           ///< stream.
 };
 
 /// Points that the caller owns, in metres. A call has finished reading them when it returns.

@@ -24,8 +24,8 @@ struct PointCounts {
 struct Linearization {
   Matrix6 hessian = Matrix6::Zero();
   Vector6 gradient = Vector6::Zero();
-  double cost = 0.0;  ///< Half the weighted squared error; for `Ndt`, minus the summed score.
-  std::size_t inliers = 0;    ///< As in `Result`.
+  double cost = 0.0;        ///< Half the weighted squared error; for `Ndt`, minus the summed score.
+  std::size_t inliers = 0;  ///< As in `Result`.
   double inlier_ratio = 0.0;  ///< As in `Result`.
   double fit_ratio = 0.0;     ///< As in `Result`.
   /// `Ndt` only: all pair scores over the source's size.

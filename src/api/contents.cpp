@@ -75,8 +75,9 @@ PreparedCloud Context::with_covariances(const PreparedCloud& cloud,
 
 std::vector<Eigen::Vector3d> Context::points(const PreparedCloud& cloud) {
   const Cloud& held = state().readable(cloud.cloud_, "the cloud");
-  return converted(state().run([&](Call& call) { return call.engine().to_host(*held.points); }),
-                   [&](core::Point point) { return to_eigen(held.origin + point.position.as<double>()); });
+  return converted(
+      state().run([&](Call& call) { return call.engine().to_host(*held.points); }),
+      [&](core::Point point) { return to_eigen(held.origin + point.position.as<double>()); });
 }
 
 std::vector<std::int32_t> Context::input_indices(const PreparedCloud& cloud) {
@@ -101,7 +102,8 @@ std::vector<Voxel> Context::voxels(const VoxelMap& map) {
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const core::Gaussian& gaussian = gaussians[i];
     const core::Vec3d cell = core::cell_of(keys[i]).as<double>() + held.grid.anchor;
-    voxels[i] = {to_eigen(cell).cwiseMax(-9e18).cwiseMin(9e18).cast<std::int64_t>(), gaussian.count, gaussian.weight > 0,
+    voxels[i] = {to_eigen(cell).cwiseMax(-9e18).cwiseMin(9e18).cast<std::int64_t>(), gaussian.count,
+                 gaussian.weight > 0,
                  to_eigen(held.grid.centre(keys[i]) + gaussian.mean.as<double>()),
                  to_eigen(gaussian.covariance)};
   }

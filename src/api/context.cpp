@@ -142,7 +142,8 @@ Result Context::align(const VoxelMap& target, const PreparedCloud& source, const
   validate_for_map(options, map);
   const Pose start = validated_pose(guess, "the guess");
   return state().run([&](Call& call) {
-    return detail::solve(call, detail::set_up(call, map, cloud, options.solver), start, options.solver);
+    return detail::solve(call, detail::set_up(call, map, cloud, options.solver), start,
+                         options.solver);
   });
 }
 
@@ -191,10 +192,11 @@ double Context::fitness(const PreparedCloud& target, const PreparedCloud& source
   const Cloud& target_cloud = state().readable(target.cloud_, "the target");
   const Cloud& source_cloud = state().readable(source.cloud_, "the source");
   if (!(max_distance >= 0)) throw InvalidArgument("max_distance must be at least 0");
-  const core::PivotPose pose =
-      detail::about_pivot(validated_pose(T_target_source, "T_target_source"), source_cloud.centre());
-  return state().run(
-      [&](Call& call) { return detail::fitness(call, target_cloud, source_cloud, pose, max_distance); });
+  const core::PivotPose pose = detail::about_pivot(
+      validated_pose(T_target_source, "T_target_source"), source_cloud.centre());
+  return state().run([&](Call& call) {
+    return detail::fitness(call, target_cloud, source_cloud, pose, max_distance);
+  });
 }
 
 }  // namespace voxreg

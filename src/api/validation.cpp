@@ -25,7 +25,8 @@ void check_range(double value, double least, double most, const char* name) {
   std::ostringstream message;
   message.precision(12);
   message << name << " must be ";
-  most == kInfinite ? message << "at least " << least : message << "from " << least << " to " << most;
+  most == kInfinite ? message << "at least " << least
+                    : message << "from " << least << " to " << most;
   message << ", but is " << value;
   throw InvalidArgument(message.str());
 }
@@ -54,7 +55,9 @@ void validate(const ContextOptions& options) {
 }
 
 void validate(const PointView& view, const char* name) {
-  const auto refuse = [name](const char* cause) { throw InvalidArgument(std::string(name) + cause); };
+  const auto refuse = [name](const char* cause) {
+    throw InvalidArgument(std::string(name) + cause);
+  };
   check_enum(view.scalar, Scalar::Float64, "PointView::scalar");
   check_enum(view.memory, Memory::Device, "PointView::memory");
   check_range(static_cast<double>(view.count), 0, kMostPoints, "the number of points");
@@ -63,7 +66,8 @@ void validate(const PointView& view, const char* name) {
   if (view.indices == nullptr && view.index_count > 0) refuse(" has an index count but no indices");
   const std::ptrdiff_t size = view.scalar == Scalar::Float64 ? sizeof(double) : sizeof(float);
   const auto too_short = [size](std::ptrdiff_t stride) { return stride > -size && stride < size; };
-  if (too_short(view.component_stride) || (view.point_stride != 0 && too_short(view.point_stride))) {
+  if (too_short(view.component_stride) ||
+      (view.point_stride != 0 && too_short(view.point_stride))) {
     refuse(" has a stride shorter than one coordinate; strides are in bytes");
   }
   const std::uintptr_t all_bits = reinterpret_cast<std::uintptr_t>(view.data) |
@@ -103,7 +107,8 @@ void validate(const SolverOptions& options, double resolution) {
   if (by_radius && resolution > 0) {
     check_range(options.radius / resolution, 0, kMostCellsInRadius, "radius over resolution");
   }
-  check_range(options.max_correspondence_distance, kShortest, kInfinite, "max_correspondence_distance");
+  check_range(options.max_correspondence_distance, kShortest, kInfinite,
+              "max_correspondence_distance");
   check_enum(options.kernel, Kernel::GemanMcClure, "kernel");
   check_range(options.kernel_width, kShortest, kLongest, "kernel_width");
   check_range(options.outlier_ratio, 1e-6, 1 - 1e-6, "outlier_ratio");
@@ -130,11 +135,13 @@ Pose validated_pose(const Pose& pose, const char* name) {
   if (!pose.matrix().allFinite()) throw InvalidArgument(std::string(name) + " is not finite");
   const Eigen::Matrix3d identity = Eigen::Matrix3d::Identity();
   Eigen::Matrix3d rotation = pose.linear();
-  const double bottom_error = (pose.matrix().row(3) - Eigen::RowVector4d::UnitW()).cwiseAbs().maxCoeff();
+  const double bottom_error =
+      (pose.matrix().row(3) - Eigen::RowVector4d::UnitW()).cwiseAbs().maxCoeff();
   // Squaring doubles the error.
   const double error = 0.5 * (rotation.transpose() * rotation - identity).cwiseAbs().maxCoeff();
   if (!(error <= kRigidity && bottom_error <= kRigidity && rotation.determinant() > 0)) {
-    throw InvalidArgument(std::string(name) + " is not a rigid transform: it scales, shears or mirrors");
+    throw InvalidArgument(std::string(name) +
+                          " is not a rigid transform: it scales, shears or mirrors");
   }
   // Newton's iteration for the nearest rotation squares the error each time.
   for (int step = 0; step < 3 && error > 1e-15; ++step) {

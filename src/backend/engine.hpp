@@ -16,10 +16,10 @@
 namespace voxreg::detail {
 
 /// Called once for each index, in any order and in parallel.
-using Task = std::variant<core::SampleInput, core::ReadQueries, core::CellGroups, core::SumCentroids,
-                          core::FinishCentroids, core::CurveKeys, core::FillLeaves,
-                          core::BoundChildren, core::SumVoxels, core::DeriveGaussians,
-                          core::VoxelsAsPoints>;
+using Task =
+    std::variant<core::SampleInput, core::ReadQueries, core::CellGroups, core::SumCentroids,
+                 core::FinishCentroids, core::CurveKeys, core::FillLeaves, core::BoundChildren,
+                 core::SumVoxels, core::DeriveGaussians, core::VoxelsAsPoints>;
 
 /// Has `classify(i)`, and `emit(i, rank)` for those that it keeps, ranked in index order.
 using Selection =

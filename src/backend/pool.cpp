@@ -74,8 +74,9 @@ Pool::Blocks::iterator Pool::add_slab(std::size_t bytes) {
     memory = source_->allocate(size);
   }
   if (memory == nullptr) {
-    throw OutOfMemory("out of memory: " + std::to_string(bytes) + " more bytes are needed, beside " +
-                      std::to_string(statistics_.bytes_in_use) + " in use; " + source_->shortage());
+    throw OutOfMemory("out of memory: " + std::to_string(bytes) +
+                      " more bytes are needed, beside " + std::to_string(statistics_.bytes_in_use) +
+                      " in use; " + source_->shortage());
   }
   statistics_.allocations += 1;
   statistics_.bytes_reserved += size;

@@ -113,7 +113,8 @@ struct FinishCentroids {
     const uint32_t leader = cells.points[rank].tag;
     const CentroidSum sum = cells.sums[rank];
     const double scale = kOffsetStep * groups.grid.resolution / static_cast<double>(sum.count);
-    const Vec3d centroid = groups.grid.centre(groups.key(leader)) + sum.offsets.as<double>() * scale;
+    const Vec3d centroid =
+        groups.grid.centre(groups.key(leader)) + sum.offsets.as<double>() * scale;
     cells.points[rank] = {(centroid - origin).as<float>(), groups.input.input_index(leader)};
   }
 };

@@ -39,7 +39,8 @@ struct Factor {
     const float mahalanobis = larger(dot(residual, force), 0.0F);
     const Loss loss = kernel(mahalanobis);
 
-    if (method == Method::NdtD2d) pair_weight *= cauchy_squared / (cauchy_squared + distance_squared);
+    if (method == Method::NdtD2d)
+      pair_weight *= cauchy_squared / (cauchy_squared + distance_squared);
     float weight = pair_weight * loss.weight;
     if (method == Method::Ndt) {
       // Cut off before the exponential turns denormal, which is slow on many CPUs.

@@ -59,7 +59,9 @@ struct DeriveGaussians {
   const VoxelSums* sums;
   Gaussian* gaussians;
 
-  VOXREG_HD void operator()(uint32_t voxel) const { gaussians[voxel] = model.gaussian(sums[voxel]); }
+  VOXREG_HD void operator()(uint32_t voxel) const {
+    gaussians[voxel] = model.gaussian(sums[voxel]);
+  }
 };
 
 /// Lets a source's voxels stand for its points.

@@ -17,8 +17,8 @@ VOXREG_HD double block_trace(const Totals& totals, int first) {
          totals.hessian(first + 2, first + 2);
 }
 
-/// Solves (H + damping diag(H) + ridge) step = -g by L D L'. The ridge is just above the rounding of
-/// float sums: it keeps an unconstrained direction still, and does not move the solution.
+/// Solves (H + damping diag(H) + ridge) step = -g by L D L'. The ridge is just above the rounding
+/// of float sums: it keeps an unconstrained direction still, and does not move the solution.
 VOXREG_HD Step newton_step(const Totals& totals, double damping) {
   constexpr double kRidge = 3e-7;
   double lower[6][6];   // L below the diagonal; 1 / D on it.
@@ -55,10 +55,9 @@ VOXREG_HD Step newton_step(const Totals& totals, double damping) {
 VOXREG_HD PivotPose moved_by(const PivotPose& pose, const Step& step) {
   const Vec3d h = step.rotation * 0.5;
   const double s = 2.0 / (1.0 + dot(h, h));
-  const Mat3d turn{
-      {1 - s * (h.y * h.y + h.z * h.z), s * (h.x * h.y - h.z), s * (h.x * h.z + h.y)},
-      {s * (h.x * h.y + h.z), 1 - s * (h.x * h.x + h.z * h.z), s * (h.y * h.z - h.x)},
-      {s * (h.x * h.z - h.y), s * (h.y * h.z + h.x), 1 - s * (h.x * h.x + h.y * h.y)}};
+  const Mat3d turn{{1 - s * (h.y * h.y + h.z * h.z), s * (h.x * h.y - h.z), s * (h.x * h.z + h.y)},
+                   {s * (h.x * h.y + h.z), 1 - s * (h.x * h.x + h.z * h.z), s * (h.y * h.z - h.x)},
+                   {s * (h.x * h.z - h.y), s * (h.y * h.z + h.x), 1 - s * (h.x * h.x + h.y * h.y)}};
   return {turn * pose.rotation, pose.position + step.translation};
 }
 

@@ -65,7 +65,8 @@ struct NearestMatcher {
                        const Sym3& covariance) const {
     const uint32_t found = index_of(frame.matches[i]);
     if (found >= tree.size) return;
-    const Vec3f residual = arm - (tree.points[found].position - frame.place.shift) + frame.remainder;
+    const Vec3f residual =
+        arm - (tree.points[found].position - frame.place.shift) + frame.remainder;
     factor.add(pull, residual, covariances != nullptr ? covariances[found] : Sym3{}, covariance, 1);
   }
 };

@@ -36,7 +36,7 @@ struct NearestSearch {
   uint32_t k;
   float limit_squared;
   bool as_input_indices;  ///< Report the points' tags rather than their places in the cloud.
-  Rank* found;  ///< `k` per query; the index is `kNone` where there is no point.
+  Rank* found;            ///< `k` per query; the index is `kNone` where there is no point.
 
   /// What `found` gets for a point of `tree`.
   [[nodiscard]] VOXREG_HD Rank reported(const BoxTree& tree, Rank rank) const {

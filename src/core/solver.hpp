@@ -44,19 +44,43 @@ struct NoiseFloor {
   }
 };
 
+/// Lengthens Gauss-Newton steps that keep pointing one way. Matches follow the points as they move,
+/// so the cost is flatter than the Hessian says and plain steps creep. Two successive steps give a
+/// secant estimate of by how much.
+struct Stretch {
+  float factor;
+  Vec3f last_turn;
+  Vec3f last_shift;
+
+  VOXREG_HD Step operator()(const Step& step, const SolverSettings& settings) {
+    constexpr float kMost = 4.0F;
+    const Vec3f turn = step.rotation.as<float>() * settings.radius;
+    const Vec3f shift = step.translation.as<float>();
+    const float along = dot(turn, last_turn) + dot(shift, last_shift);
+    const float before = dot(last_turn, last_turn) + dot(last_shift, last_shift);
+    const float now = dot(turn, turn) + dot(shift, shift);
+    const bool aligned = along > 0.5F * std::sqrt(before * now);
+    factor = aligned ? smaller(factor / larger(1.0F - along / before, 0.5F), kMost) : 1.0F;
+    last_turn = turn;
+    last_shift = shift;
+    return {step.rotation * double{factor}, step.translation * double{factor}};
+  }
+};
+
 struct SolverState {
   PivotPose pose;      ///< Where the next pass linearises; when finished, the answer.
   PivotPose accepted;  ///< Where `totals` were summed.
   Totals totals;
   double damping;
   NoiseFloor noise_floor;
+  Stretch stretch;
   int iterations;
   int side;  ///< The match buffer of `pose`; `accepted` has the other.
   bool finished;
   Status status;
 
   [[nodiscard]] VOXREG_HD static SolverState start(const PivotPose& guess, double damping) {
-    return {guess, guess, {}, damping, {}, 0, 0, false, Status::IterationLimit};
+    return {guess, guess, {}, damping, {}, {}, 0, 0, false, Status::IterationLimit};
   }
 
   VOXREG_HD void finish(Status outcome, const PivotPose& answer) {
@@ -108,11 +132,13 @@ VOXREG_HD void advance(SolverState& state, const Totals& totals, const SolverSet
     if (small || state.noise_floor.reached_after(step, settings)) {
       return state.finish(Status::Converged, state.pose);
     }
+    if (!settings.damped) state.pose = moved_by(state.accepted, state.stretch(step, settings));
   }
   if (state.iterations >= settings.max_iterations) {
     return state.finish(Status::IterationLimit, rejected ? state.accepted : state.pose);
   }
-  if (settings.damped) state.pose = moved_by(state.accepted, newton_step(state.totals, state.damping));
+  if (settings.damped)
+    state.pose = moved_by(state.accepted, newton_step(state.totals, state.damping));
 }
 
 }  // namespace voxreg::core

@@ -40,7 +40,8 @@ struct CurveKeys {
 
   VOXREG_HD void operator()(uint32_t i) const {
     const Vec3f offset = points[i].position - pivot;
-    const float reach = larger(std::fabs(offset.x), larger(std::fabs(offset.y), std::fabs(offset.z)));
+    const float reach =
+        larger(std::fabs(offset.x), larger(std::fabs(offset.y), std::fabs(offset.z)));
     const auto cells = static_cast<float>(1U << bits);
     // Off centre, so that a flat floor through the pivot does not straddle the curve's first split.
     const Vec3f place = offset * (0.45F * cells / (reach + half_way)) + all(0.537F * cells);

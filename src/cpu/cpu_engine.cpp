@@ -18,10 +18,10 @@ using std::uint32_t;
 class HostMemory final : public MemorySource {
  public:
   void* allocate(std::size_t bytes) override {
-    return operator new(bytes, std::align_val_t{Pool::kAlignment}, std::nothrow);
+    return operator new (bytes, std::align_val_t{Pool::kAlignment}, std::nothrow);
   }
   void release(void* memory) noexcept override {
-    operator delete(memory, std::align_val_t{Pool::kAlignment});
+    operator delete (memory, std::align_val_t{Pool::kAlignment});
   }
   [[nodiscard]] std::string shortage() const override { return "the system refused"; }
 };
@@ -39,13 +39,18 @@ class CpuEngine final : public Engine {
   void check_readable(const void* /*memory*/, const char* name) const override {
     throw InvalidArgument(std::string(name) + " is in device memory, but the backend is the CPU");
   }
-  void upload(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
+  void upload(void* to, const void* from, std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
   void download(void* to, const void* from, std::size_t bytes) override { upload(to, from, bytes); }
-  void fill_with_ones(void* memory, std::size_t bytes) override { std::memset(memory, 0xFF, bytes); }
+  void fill_with_ones(void* memory, std::size_t bytes) override {
+    std::memset(memory, 0xFF, bytes);
+  }
 
   void run(uint32_t count, const Task& task) override {
     const auto run_chosen = [&](const auto& chosen) {
-      const uint32_t size = std::clamp(count / (4 * static_cast<uint32_t>(threads_.threads())), 64U, 4096U);
+      const uint32_t size =
+          std::clamp(count / (4 * static_cast<uint32_t>(threads_.threads())), 64U, 4096U);
       for_each_chunk(count, size, [&](uint32_t /*chunk*/, uint32_t begin, uint32_t end) {
         const auto local = chosen;  // A copy cannot alias what the task writes.
         for (uint32_t i = begin; i < end; ++i) local(i);

@@ -70,14 +70,17 @@ void leaf_covariances(const core::Leaf& leaf, uint32_t count, const core::BoxTre
   }
   float s[12][kFanOut];
   for (uint32_t i = 0; i < kFanOut; ++i) {
-    const auto [values, v] = core::decompose({c[0][i], c[1][i], c[2][i], c[3][i], c[4][i], c[5][i]});
+    const auto [values, v] =
+        core::decompose({c[0][i], c[1][i], c[2][i], c[3][i], c[4][i], c[5][i]});
     s[0][i] = values.x, s[1][i] = values.y, s[2][i] = values.z;
     s[3][i] = v.x.x, s[4][i] = v.x.y, s[5][i] = v.x.z;
     s[6][i] = v.y.x, s[7][i] = v.y.y, s[8][i] = v.y.z;
     s[9][i] = v.z.x, s[10][i] = v.z.y, s[11][i] = v.z.z;
   }
   for (uint32_t i = 0; i < count; ++i) {
-    const auto vector = [&](int first) { return Vec3f{s[first][i], s[first + 1][i], s[first + 2][i]}; };
+    const auto vector = [&](int first) {
+      return Vec3f{s[first][i], s[first + 1][i], s[first + 2][i]};
+    };
     job.covariances[leaf.index[i]] = job.regularize({vector(0), {vector(3), vector(6), vector(9)}});
   }
 }

@@ -27,7 +27,8 @@ class TreeFinder {
       for (std::uint32_t i = 0; i < k_; ++i) {
         const std::uint32_t index = core::index_of(found_[i]);
         const core::Vec3f d = tree_.points[index].position - query;
-        farthest = std::max(farthest, core::rank_of(core::unfused_squared_norm(d.x, d.y, d.z), index));
+        farthest =
+            std::max(farthest, core::rank_of(core::unfused_squared_norm(d.x, d.y, d.z), index));
       }
       bound = std::min(limit, farthest + 1);
     }
@@ -98,7 +99,8 @@ class TreeFinder {
     std::uint32_t total = 0;
     for (std::uint32_t i = 0; i < count; ++i) total += static_cast<std::uint32_t>(places[i]);
     if (total != count * (count - 1) / 2) return false;
-    for (std::uint32_t i = 0; i < count; ++i) found_[static_cast<std::size_t>(places[i])] = unsorted[i];
+    for (std::uint32_t i = 0; i < count; ++i)
+      found_[static_cast<std::size_t>(places[i])] = unsorted[i];
     return true;
   }
 

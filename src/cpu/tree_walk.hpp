@@ -37,9 +37,9 @@ inline std::uint32_t lowest_bit(std::uint32_t mask) {
   return static_cast<std::uint32_t>(__builtin_ctz(mask));
 }
 
-/// Calls `visitor.visit(leaf, distances, mask)` for every leaf that could hold a point ranking below
-/// `visitor.bound`, nearest box first. The mask marks the points no farther than the bound, which
-/// the visitor may lower.
+/// Calls `visitor.visit(leaf, distances, mask)` for every leaf that could hold a point ranking
+/// below `visitor.bound`, nearest box first. The mask marks the points no farther than the bound,
+/// which the visitor may lower.
 template <typename Visitor>
 void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor) {
   struct Level {
@@ -67,7 +67,8 @@ void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor) {
     }
     Rank nearest = core::kWorstRank;
     for (std::uint32_t rest = here.open; rest != 0; rest &= rest - 1) {
-      nearest = core::smaller(nearest, core::rank_of(here.distances[lowest_bit(rest)], lowest_bit(rest)));
+      nearest =
+          core::smaller(nearest, core::rank_of(here.distances[lowest_bit(rest)], lowest_bit(rest)));
     }
     if (nearest == core::kWorstRank) {
       ++level;

@@ -62,7 +62,8 @@ class Call {
     const auto start = std::chrono::steady_clock::now();
     auto result = work();
     engine_.wait();
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double, std::milli> taken =
+        std::chrono::steady_clock::now() - start;
     times_->*stage += taken.count();
     return result;
   }

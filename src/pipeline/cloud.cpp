@@ -62,7 +62,8 @@ core::Tally keep_usable(Engine& engine, const core::PointInput& input, Cloud& cl
 core::Tally downsample(Engine& engine, const core::PointInput& input, Cloud& cloud) {
   const Grouping grouping(engine, input,
                           core::Grid::around(cloud.centre(), cloud.options.downsample, 0.0));
-  const core::Tally tally = engine.classify(input.size, core::Centroids{grouping.view(), {}, {}, {}});
+  const core::Tally tally =
+      engine.classify(input.size, core::Centroids{grouping.view(), {}, {}, {}});
   const std::uint32_t cells = tally.of[core::kKept];
   cloud.points = std::make_shared<Buffer<Point>>(engine.allocate<Point>(cells));
   const auto ranks = engine.allocate<std::uint32_t>(input.size);

@@ -19,7 +19,9 @@ struct Map {
   Buffer<core::Gaussian> gaussians;
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(keys.size()); }
-  [[nodiscard]] core::MapView view() const { return {grid, table.view(), gaussians.data(), size()}; }
+  [[nodiscard]] core::MapView view() const {
+    return {grid, table.view(), gaussians.data(), size()};
+  }
 };
 
 /// `method` is a voxel method, and the options are valid.

@@ -105,8 +105,10 @@ NearestPoints nearest_points(Call& call, const Cloud& cloud, const PointView& qu
 
   const auto points = engine.allocate<core::Point>(input.size);
   engine.run(input.size, core::ReadQueries{input, cloud.origin, points.data()});
-  const std::vector<Rank> ranks = find_nearest(call, cloud,
-      {points.data(), input.size, core::Placement::unmoved(), static_cast<uint32_t>(k), core::kInfinity, true, nullptr});
+  const std::vector<Rank> ranks =
+      find_nearest(call, cloud,
+                   {points.data(), input.size, core::Placement::unmoved(), static_cast<uint32_t>(k),
+                    core::kInfinity, true, nullptr});
   for (std::size_t i = 0; i < entries; ++i) {
     result.indices[i] = static_cast<std::int32_t>(core::index_of(ranks[i]));
     result.squared_distances[i] = core::distance_of(ranks[i]);
@@ -120,8 +122,13 @@ double fitness(Call& call, const Cloud& target, const Cloud& source, const core:
   const core::Vec3d shift = pose.position - target.origin;
   if (target.size() == 0 || source.size() == 0 || !within(shift, 1e38)) return kNoScore;
   const core::Placement place{source.pivot, pose.rotation.as<float>(), shift.as<float>()};
-  const core::NearestSearch search{source.points->data(), source.size(), place, 1,
-                                   core::squared_length(max_distance), false, nullptr};
+  const core::NearestSearch search{source.points->data(),
+                                   source.size(),
+                                   place,
+                                   1,
+                                   core::squared_length(max_distance),
+                                   false,
+                                   nullptr};
   double sum = 0.0;
   double count = 0.0;
   for (const Rank rank : find_nearest(call, target, search)) {

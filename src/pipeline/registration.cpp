@@ -42,7 +42,8 @@ Linearization to_public(const Totals& totals, const core::PivotPose& pose, const
   to_core.topLeftCorner<3, 3>() = rotation;
   to_core.bottomRightCorner<3, 3>() = rotation;
   for (int axis = 0; axis < 3; ++axis) {
-    to_core.block<3, 1>(3, axis) = rotation * Eigen::Vector3d::Unit(axis).cross(to_eigen(setup.centre));
+    to_core.block<3, 1>(3, axis) =
+        rotation * Eigen::Vector3d::Unit(axis).cross(to_eigen(setup.centre));
   }
 
   Linearization result;
@@ -75,7 +76,8 @@ Status judge(Status stopped, const Linearization& fit, Engine& engine, const Set
   }
   if (!setup.problem.by_voxels) return Status::NoOverlap;
   const core::MapView& map = setup.problem.voxels.map;
-  const double usable = engine.classify(map.size, core::UsableVoxels{map.gaussians}).of[core::kKept];
+  const double usable =
+      engine.classify(map.size, core::UsableVoxels{map.gaussians}).of[core::kKept];
   const bool sparse = usable == 0 || usable < options.min_inlier_ratio * map.size;
   return sparse ? Status::SparseVoxels : Status::NoOverlap;
 }

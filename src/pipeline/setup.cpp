@@ -92,9 +92,10 @@ void voxelize_source(Call& call, Setup& setup, const Cloud& source, const Map& t
   setup.source_points = voxels.counts;
   setup.voxel_points = engine.allocate<core::Point>(voxels.size());
   setup.voxel_covariances = engine.allocate<core::Sym3>(voxels.size());
-  engine.run(voxels.size(),
-             core::VoxelsAsPoints{voxels.grid, voxels.keys.data(), voxels.gaussians.data(), source.origin,
-                                  setup.voxel_points.data(), setup.voxel_covariances.data()});
+  engine.run(
+      voxels.size(),
+      core::VoxelsAsPoints{voxels.grid, voxels.keys.data(), voxels.gaussians.data(), source.origin,
+                           setup.voxel_points.data(), setup.voxel_covariances.data()});
   setup.problem.points = setup.voxel_points.data();
   setup.problem.covariances = setup.voxel_covariances.data();
   setup.problem.size = voxels.size();

@@ -1,0 +1,209 @@
+// The CUDA backend's stream and memory. Its kernels are in the .cu files beside this one.
+
+#include <algorithm>
+#include <optional>
+
+#include <voxreg/errors.hpp>
+
+#include "backend/backends.hpp"
+#include "queue.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+using cuda::check;
+using cuda::DeviceScope;
+using std::uint32_t;
+
+class DeviceMemory final : public MemorySource {
+ public:
+  explicit DeviceMemory(int device) : device_(device) {}
+
+  void* allocate(std::size_t bytes) override {
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status != cudaErrorMemoryAllocation) {
+      check(status, "cudaMalloc");
+      return memory;
+    }
+    static_cast<void>(cudaGetLastError());
+    return nullptr;
+  }
+
+  void release(void* memory) noexcept override {
+    const DeviceScope scope(device_);  // A cloud may be dropped on any thread, at any time.
+    if (cudaFree(memory) != cudaSuccess) static_cast<void>(cudaGetLastError());
+  }
+
+  [[nodiscard]] std::string shortage() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+    return "cudaMalloc failed with cudaErrorMemoryAllocation, and the GPU has " +
+           std::to_string(free) + " bytes free";
+  }
+
+ private:
+  int device_;
+};
+
+struct DestroyStream {
+  void operator()(cudaStream_t stream) const { static_cast<void>(cudaStreamDestroy(stream)); }
+};
+
+struct FreePinned {
+  void operator()(void* memory) const { static_cast<void>(cudaFreeHost(memory)); }
+};
+
+class CudaEngine final : public Engine {
+ public:
+  explicit CudaEngine(const ContextOptions& options)
+      : Engine(std::make_unique<DeviceMemory>(options.device)), device_(options.device) {
+    const DeviceScope scope(device_);
+    check(scope.status(), "cudaSetDevice");
+    queue_.multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
+    cooperative_ = attribute(cudaDevAttrCooperativeLaunch) != 0;
+    queue_.stream = static_cast<cudaStream_t>(options.stream);
+    if (queue_.stream == nullptr) {
+      check(cudaStreamCreateWithFlags(&queue_.stream, cudaStreamNonBlocking), "cudaStreamCreate");
+      own_stream_.reset(queue_.stream);
+    }
+    void* pinned = nullptr;
+    check(cudaHostAlloc(&pinned, sizeof(cuda::Mailbox), cudaHostAllocMapped), "cudaHostAlloc");
+    mailbox_.reset(pinned);
+    queue_.mailbox = static_cast<cuda::Mailbox*>(pinned);
+  }
+
+  ~CudaEngine() override {
+    const DeviceScope scope(device_);
+    mailbox_.reset();
+    own_stream_.reset();
+  }
+  CudaEngine(const CudaEngine&) = delete;
+  CudaEngine& operator=(const CudaEngine&) = delete;
+
+  [[nodiscard]] int device() const override { return device_; }
+
+  /// One element per thread until the GPU is full; after that, batches save atomic additions.
+  [[nodiscard]] uint32_t batch_size(uint32_t count) const override {
+    return std::clamp(count / (512 * queue_.multiprocessors), 1U, 8U);
+  }
+
+  void enter() override {
+    const cudaError_t status = scope_.emplace(device_).status();
+    if (status != cudaSuccess) scope_.reset();
+    check(status, "cudaSetDevice");
+  }
+
+  void leave() noexcept override {
+    // Only after a failure is anything still queued, and that failure is the one to report.
+    if (busy_ && cudaStreamSynchronize(queue_.stream) != cudaSuccess) {
+      static_cast<void>(cudaGetLastError());
+    }
+    busy_ = false;
+    queue_.kept_per_block = {};
+    scope_.reset();
+  }
+
+  void wait() override {
+    if (busy_) check(cudaStreamSynchronize(queue_.stream), "cudaStreamSynchronize");
+    busy_ = false;
+  }
+
+  void check_readable(const void* memory, const char* name) const override {
+    cudaPointerAttributes found{};
+    check(cudaPointerGetAttributes(&found, memory), "cudaPointerGetAttributes");
+    const bool elsewhere = found.type == cudaMemoryTypeDevice && found.device != device_;
+    if (found.type == cudaMemoryTypeUnregistered || found.devicePointer != memory || elsewhere) {
+      throw InvalidArgument(std::string(name) + " is marked as device memory, but is not on GPU " +
+                            std::to_string(device_));
+    }
+  }
+
+  void upload(void* to, const void* from, std::size_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, queue().stream),
+          "cudaMemcpyAsync");
+  }
+
+  void download(void* to, const void* from, std::size_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, queue().stream),
+          "cudaMemcpyAsync");
+    wait();
+  }
+
+  void fill_with_ones(void* memory, std::size_t bytes) override {
+    check(cudaMemsetAsync(memory, 0xFF, bytes, queue().stream), "cudaMemsetAsync");
+  }
+
+  void run(uint32_t count, const Task& task) override { cuda::run(queue(), count, task); }
+
+  core::Tally classify(uint32_t count, const Selection& selection) override {
+    return cuda::classify(queue(), count, selection);
+  }
+
+  void emit(uint32_t count, const Selection& selection) override {
+    cuda::emit(queue(), count, selection);
+  }
+
+  void sort(Buffer<std::uint64_t>& keys, Buffer<uint32_t>& values, int bits) override {
+    cuda::sort(queue(), keys, values, bits);
+  }
+
+  void search(const Tree& tree, const core::CovarianceSearch& job) override {
+    cuda::search(queue(), tree.view, job);
+  }
+
+  void search(const Tree& tree, const core::NearestSearch& job) override {
+    cuda::search(queue(), tree.view, job);
+  }
+
+  core::Totals reduce(const core::Problem& problem, const core::Pass& pass) override {
+    const core::Totals totals = cuda::reduce(queue(), problem, pass);
+    busy_ = false;  // Thrust waited for its result.
+    return totals;
+  }
+
+  bool solve_fused(const core::Problem& problem, const core::SolverSettings& settings,
+                   core::SolverState& state) override {
+    // Keeps a launch to a small part of a display watchdog's two seconds.
+    constexpr std::uint64_t kLookupsPerMultiprocessor = 1 << 22;
+    const std::uint64_t passes = kLookupsPerMultiprocessor * queue_.multiprocessors /
+                                 (std::uint64_t{problem.size} * problem.lookups_per_point());
+    if (!cooperative_ || passes == 0) return false;
+    FusedLimits limits = fused_limits;
+    limits.passes_per_launch =
+        static_cast<uint32_t>(std::min<std::uint64_t>(limits.passes_per_launch, passes));
+    while (!state.finished) cuda::solve_fused(queue(), problem, settings, limits, state);
+    return true;
+  }
+
+ private:
+  [[nodiscard]] uint32_t attribute(cudaDeviceAttr which) const {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, device_), "cudaDeviceGetAttribute");
+    return static_cast<uint32_t>(value);
+  }
+
+  /// For adding work to.
+  cuda::Queue& queue() {
+    busy_ = true;
+    return queue_;
+  }
+
+  int device_;
+  bool cooperative_ = false;
+  bool busy_ = false;
+  std::unique_ptr<CUstream_st, DestroyStream> own_stream_;
+  std::unique_ptr<void, FreePinned> mailbox_;
+  std::optional<DeviceScope> scope_;
+  cuda::Queue queue_{*this, nullptr, 0, nullptr, {}, {}};
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cuda_engine(const ContextOptions& options) {
+  return std::make_unique<CudaEngine>(options);
+}
+
+}  // namespace voxreg::detail

@@ -1,0 +1,124 @@
+// The whole optimiser loop in one cooperative kernel. Every block sums the same partial results in
+// the same order and takes the same step, so an iteration needs only one barrier across the grid.
+
+#include <cooperative_groups.h>
+
+#include "launch.cuh"
+#include "tree_walk.cuh"
+
+namespace voxreg::cuda {
+
+namespace {
+
+using core::Problem;
+using core::SolverSettings;
+using core::SolverState;
+using core::Sums;
+using core::Totals;
+
+constexpr uint32_t kWarps = kBlock / kWarp;
+/// Every block reads every block's sums, so more blocks than this cost more than they bring.
+constexpr int kMostBlocksPerMultiprocessor = 2;
+static_assert(Sums::kSize == kWarp);
+
+/// Adds one value per thread across the block's warps. The first warp gets the results.
+template <typename T>
+__device__ T sum_over_warps(T value, T (&scratch)[kWarps][kWarp]) {
+  scratch[threadIdx.x / kWarp][lane()] = value;
+  __syncthreads();
+  T sum = 0;
+  if (threadIdx.x < kWarp) {
+    for (uint32_t warp = 0; warp < kWarps; ++warp) sum += scratch[warp][lane()];
+  }
+  return sum;
+}
+
+/// `partials` has two sums per block, used in turn, so that a block that runs ahead does not
+/// overwrite what another is still reading.
+template <bool kNearest>
+__global__ void __launch_bounds__(kBlock, kMostBlocksPerMultiprocessor)
+    solve(Problem problem, SolverSettings settings, SolverState start, uint32_t most_passes,
+          Sums* partials, SolverState* result) {
+  __shared__ SolverState state;
+  __shared__ core::Pass pass;
+  __shared__ Totals totals;
+  __shared__ float warp_sums[kWarps][kWarp];
+  __shared__ double warp_totals[kWarps][kWarp];
+  const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
+  const uint32_t threads = gridDim.x * kBlock;
+  problem.by_voxels = !kNearest;  // As it was, but now the compiler knows.
+
+  if (threadIdx.x == 0) {
+    state = start;
+    pass = core::next_pass(problem, state, settings);
+  }
+  __syncthreads();
+  for (uint32_t passes = 0; passes < most_passes && !state.finished; ++passes) {
+    if constexpr (kNearest) {
+      const core::NearestSearch job = problem.search_at(pass.frame);
+      for (uint32_t i = thread_index() / kWarp; i < problem.size; i += threads / kWarp) {
+        find_nearest_one(problem.nearest.tree, job, i);
+      }
+      grid.sync();
+    }
+    Sums sums{};
+    for (uint32_t i = thread_index(); i < problem.size; i += threads) {
+      sums += core::point_terms(problem, pass, i);
+    }
+    Sums* of_blocks = partials + passes % 2 * gridDim.x;
+    const float block_sum = sum_over_warps(warp_sum_each(sums.values), warp_sums);
+    if (threadIdx.x < kWarp) of_blocks[blockIdx.x].values[lane()] = block_sum;
+    grid.sync();
+
+    double share = 0.0;
+#pragma unroll 8
+    for (uint32_t block = threadIdx.x / kWarp; block < gridDim.x; block += kWarps) {
+      share += __ldcg(&of_blocks[block].values[lane()]);
+    }
+    const double total = sum_over_warps(share, warp_totals);
+    if (threadIdx.x < kWarp) totals.values[lane()] = total;
+    __syncwarp();
+    if (threadIdx.x == 0) {
+      core::advance(state, totals, settings);
+      if (!state.finished) pass = core::next_pass(problem, state, settings);
+    }
+    __syncthreads();
+  }
+  // One word per thread: a single thread would cross the bus once for each.
+  if (blockIdx.x == 0 && threadIdx.x < sizeof state / sizeof(uint32_t)) {
+    static_assert(sizeof state <= kBlock * sizeof(uint32_t));
+    reinterpret_cast<uint32_t*>(result)[threadIdx.x] =
+        reinterpret_cast<uint32_t*>(&state)[threadIdx.x];
+  }
+}
+
+}  // namespace
+
+void solve_fused(Queue& queue, const Problem& problem, const SolverSettings& settings,
+                 const detail::FusedLimits& limits, SolverState& state) {
+  const auto kernel = problem.by_voxels ? solve<false> : solve<true>;
+  uint32_t& resident = queue.fused_blocks[problem.by_voxels ? 0 : 1];
+  if (resident == 0) {
+    int each = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, kBlock, 0),
+          "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+    resident = std::clamp(each, 1, kMostBlocksPerMultiprocessor) * queue.multiprocessors;
+  }
+  const uint32_t useful = detail::groups_for(problem.size, problem.by_voxels ? kBlock : kWarps);
+  const uint32_t blocks = std::min({resident, useful, limits.blocks});
+  const auto partials = queue.engine.allocate<Sums>(2 * blocks);
+
+  Problem problem_argument = problem;
+  SolverSettings settings_argument = settings;
+  uint32_t most_passes = limits.passes_per_launch;
+  Sums* partial_sums = partials.data();
+  SolverState* result = &queue.mailbox->solver;
+  void* arguments[] = {&problem_argument, &settings_argument, &state,
+                       &most_passes,      &partial_sums,      &result};
+  check(cudaLaunchCooperativeKernel(kernel, blocks, kBlock, arguments, 0, queue.stream),
+        "cudaLaunchCooperativeKernel");
+  queue.engine.wait();
+  state = *result;
+}
+
+}  // namespace voxreg::cuda

@@ -1,0 +1,90 @@
+// Stream compaction in two kernels, with the host in between: it learns the exact count from the
+// first, and allocates no more than that for the second.
+
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+
+#include "launch.cuh"
+
+namespace voxreg::cuda {
+
+namespace {
+
+using core::Tally;
+
+constexpr uint32_t kThreads = 512;
+static_assert(kMostSelectionBlocks <= kThreads);
+
+/// Each block takes this many consecutive elements.
+uint32_t share_of(uint32_t count) {
+  return detail::groups_for(detail::groups_for(count, kThreads), kMostSelectionBlocks) * kThreads;
+}
+
+template <typename Selection>
+__global__ void __launch_bounds__(kThreads)
+    count_verdicts(Selection selection, uint32_t count, uint32_t share, uint32_t* kept,
+                   Tally* tallies) {
+  using Reduce = cub::BlockReduce<Tally, kThreads>;
+  __shared__ typename Reduce::TempStorage scratch;
+  Tally tally{};
+  const uint32_t end = min((blockIdx.x + 1) * share, count);
+  for (uint32_t i = blockIdx.x * share + threadIdx.x; i < end; i += kThreads) {
+    tally.count(selection.classify(i));
+  }
+  tally = Reduce(scratch).Sum(tally);
+  if (threadIdx.x == 0) {
+    kept[blockIdx.x] = tally.of[core::kKept];
+    tallies[blockIdx.x] = tally;
+  }
+}
+
+template <typename Selection>
+__global__ void __launch_bounds__(kThreads)
+    emit_kept(Selection selection, uint32_t count, uint32_t share, const uint32_t* kept) {
+  using Scan = cub::BlockScan<uint32_t, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename Scan::TempStorage scratch;
+  uint32_t rank = 0;
+  uint32_t earlier = 0;
+  Scan(scratch).ExclusiveSum(threadIdx.x < blockIdx.x ? kept[threadIdx.x] : 0, rank, earlier);
+  const uint32_t end = min((blockIdx.x + 1) * share, count);
+  for (uint32_t first = blockIdx.x * share; first < end; first += kThreads) {
+    const uint32_t i = first + threadIdx.x;
+    const bool keep = i < end && selection.classify(i) == core::kKept;
+    uint32_t kept_here = 0;
+    __syncthreads();
+    Scan(scratch).ExclusiveSum(keep ? 1U : 0U, rank, kept_here);
+    if (keep) selection.emit(i, earlier + rank);
+    earlier += kept_here;
+  }
+}
+
+}  // namespace
+
+Tally classify(Queue& queue, uint32_t count, const detail::Selection& selection) {
+  if (count == 0) return {};
+  const uint32_t share = share_of(count);
+  const uint32_t blocks = detail::groups_for(count, share);
+  queue.kept_per_block = queue.engine.allocate<uint32_t>(blocks);
+  const auto launch_chosen = [&](auto chosen) {
+    launch(queue, "the counting kernel", count_verdicts<decltype(chosen)>, blocks, kThreads, chosen,
+           count, share, queue.kept_per_block.data(), &queue.mailbox->tallies[0]);
+  };
+  std::visit(launch_chosen, selection);
+  queue.engine.wait();
+  Tally total{};
+  for (uint32_t block = 0; block < blocks; ++block) total = total + queue.mailbox->tallies[block];
+  return total;
+}
+
+void emit(Queue& queue, uint32_t count, const detail::Selection& selection) {
+  if (count == 0) return;
+  const uint32_t share = share_of(count);
+  const auto launch_chosen = [&](auto chosen) {
+    launch(queue, "the compaction kernel", emit_kept<decltype(chosen)>,
+           detail::groups_for(count, share), kThreads, chosen, count, share,
+           queue.kept_per_block.data());
+  };
+  std::visit(launch_chosen, selection);
+}
+
+}  // namespace voxreg::cuda

@@ -1,0 +1,110 @@
+#pragma once
+
+// Walks a box tree with one warp per query and one lane per box or point.
+
+#include "core/searches.hpp"
+#include "warp.cuh"
+
+namespace voxreg::cuda {
+
+using core::Rank;
+using std::uint32_t;
+
+template <int Level, typename Visitor>
+__device__ __forceinline__ void walk_node(const core::BoxTree& tree, uint32_t node,
+                                          core::Vec3f query, Visitor& visitor, uint32_t skipped) {
+  const core::Node& boxes = tree.levels[Level][node];
+  const float distance = boxes.squared_distance(lane(), query);
+  Rank rank = core::rank_of(distance, boxes.index[lane()]);
+  if (Level == 0 && node * kWarp + lane() == skipped) rank = core::kWorstRank;
+  // The order need not be exact, so the lane rides in the distance's lowest bits.
+  const uint32_t ticket = (__float_as_uint(distance) & ~(kWarp - 1)) | lane();
+  while (true) {
+    const uint32_t nearest = warp_min(rank < visitor.bound ? ticket : core::kNone);
+    if (nearest == core::kNone) return;
+    if (nearest == ticket) rank = core::kWorstRank;
+    const uint32_t child = node * kWarp + nearest % kWarp;
+    if constexpr (Level > 0) {
+      walk_node<Level - 1>(tree, child, query, visitor, skipped);
+    } else {
+      visitor.visit(tree.leaves[child], query);
+    }
+  }
+}
+
+/// Calls `visitor.visit(leaf, query)` for every leaf but `skipped` that could hold a point ranking
+/// below `visitor.bound`, nearest box first. The visitor may lower its bound, in all lanes alike.
+template <int Level = 0, typename Visitor>
+__device__ __forceinline__ void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor,
+                                     uint32_t skipped = core::kNone) {
+  if (tree.level_count == Level + 1) {
+    walk_node<Level>(tree, 0, query, visitor, skipped);
+  } else if constexpr (Level + 1 < core::kMaxTreeLevels) {
+    walk<Level + 1>(tree, query, visitor, skipped);
+  }
+}
+
+__device__ inline Rank rank_in(const core::Leaf& leaf, core::Vec3f query) {
+  return core::rank_of(leaf.squared_distance(lane(), query), leaf.index[lane()]);
+}
+
+/// Finds the nearest point, which ends up as `bound`.
+struct NearestOne {
+  Rank bound;
+
+  __device__ void visit(const core::Leaf& leaf, core::Vec3f query) {
+    const Rank rank = rank_in(leaf, query);
+    const auto bits = static_cast<uint32_t>(rank >> 32U);
+    const uint32_t least = warp_min(bits);
+    const uint32_t index = warp_min(bits == least ? core::index_of(rank) : core::kNone);
+    bound = core::smaller(bound, Rank{least} << 32U | index);
+  }
+};
+
+/// Finds the `k` nearest points that rank at or after `first`, for k up to 32. They live one to a
+/// lane, nearest first. More than 32 take several rounds, each starting after the last one's end.
+struct NearestFew {
+  Rank bound;
+  Rank best;
+  Rank first;
+  uint32_t k;
+
+  __device__ NearestFew(uint32_t count, Rank from, Rank limit)
+      : bound(limit), best(limit), first(from), k(count) {}
+
+  /// Starts from all of a leaf. Only for the first round of a search with no limit.
+  __device__ void seed(const core::Leaf& leaf, core::Vec3f query) {
+    best = warp_sort(rank_in(leaf, query));
+    bound = __shfl_sync(kAllLanes, best, k - 1);
+  }
+
+  __device__ void visit(const core::Leaf& leaf, core::Vec3f query) {
+    constexpr int kMostInsertions = 12;  // Beyond this, sorting and merging is quicker.
+    const Rank rank = rank_in(leaf, query);
+    const bool wanted = rank < bound && rank >= first;
+    uint32_t candidates = __ballot_sync(kAllLanes, wanted);
+    if (candidates == 0) return;
+    if (__popc(candidates) > kMostInsertions) {
+      const Rank descending = warp_sort(wanted ? rank : core::kWorstRank, false);
+      best = warp_merge<32>(core::smaller(best, descending));
+    } else {
+      for (; candidates != 0; candidates &= candidates - 1) {
+        const Rank candidate = __shfl_sync(kAllLanes, rank, __ffs(candidates) - 1);
+        const Rank before = __shfl_up_sync(kAllLanes, best, 1);
+        if (candidate < best) best = lane() > 0 && candidate < before ? before : candidate;
+      }
+    }
+    bound = __shfl_sync(kAllLanes, best, k - 1);
+  }
+};
+
+/// Answers query `i` of a search for one neighbour.
+__device__ __forceinline__ void find_nearest_one(const core::BoxTree& tree,
+                                                 const core::NearestSearch& job, uint32_t i) {
+  const core::Vec3f query = job.place(job.queries[i].position);
+  NearestOne nearest{job.bound()};
+  if (core::NearestSearch::can_answer(query)) walk(tree, query, nearest);
+  if (lane() == 0) job.found[i] = job.reported(tree, nearest.bound);
+}
+
+}  // namespace voxreg::cuda
