@@ -75,10 +75,20 @@ class SimulatedInputs : public Inputs {
   [[nodiscard]] bool simulated() const override { return true; }
 
   ScanPair small_pair() override {
+    // Like the real pair: dense scans of close surroundings, thinned. The bare rings of a sparse
+    // scan move with the sensor, and pull NDT towards the identity.
     sim::Settings settings;
+    settings.beams = 64;
+    settings.columns = 1024;
+    settings.max_range = 20.0;
     settings.step = 0.5;
     const sim::Simulator simulator(settings);
-    return {scan_of(simulator, 0), scan_of(simulator, 1), motion_into(simulator, 1), kPairBound};
+    const auto thinned = [&](int frame) {
+      ThinnedCloud cloud(0.22F);
+      cloud.add(simulator.scan(frame), Eigen::Isometry3d::Identity());
+      return cloud.scan();
+    };
+    return {thinned(0), thinned(1), motion_into(simulator, 1), kPairBound};
   }
 
   Drive drive(int last_frame) override {
