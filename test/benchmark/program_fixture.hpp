@@ -10,6 +10,7 @@
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
+#include "inputs.hpp"
 #include "io/cloud_file.hpp"
 #include "io/pose_file.hpp"
 #include "sim/simulator.hpp"
@@ -93,11 +94,12 @@ class BenchmarkProgram : public testing::Test {
     io::write_cloud(path(name), cloud);
   }
 
+  /// The simulated pair, because the tiny sensor leaves NDT's voxels too empty.
   void write_pair() const {
-    write_scan("hdl32_pair/target_10cm.bin", 0);
-    write_scan("hdl32_pair/source_10cm.bin", 1);
-    io::write_poses(path("hdl32_pair/T_target_source.txt"),
-                    {T_world_sensor(0).inverse() * T_world_sensor(1)});
+    const ScanPair pair = simulated_inputs()->small_pair();
+    io::write_cloud(path("hdl32_pair/target_10cm.bin"), pair.target);
+    io::write_cloud(path("hdl32_pair/source_10cm.bin"), pair.source);
+    io::write_poses(path("hdl32_pair/T_target_source.txt"), {pair.T_target_source});
   }
 
   /// Scans from `first` to `last`, and poses from frame 0.

@@ -106,7 +106,7 @@ TEST_F(BenchmarkProgram, SkipsAWorkloadWhoseFilesAreMissing) {
 }
 
 TEST_F(BenchmarkProgram, SaysWhenItSimulates) {
-  const Outcome outcome = run(quick("--workload pair"));
+  const Outcome outcome = run(quick("--workload pair-ndt"));
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   EXPECT_TRUE(contains(outcome.out, "SIMULATED")) << outcome.out;
 }
