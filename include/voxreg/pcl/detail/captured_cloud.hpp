@@ -1,0 +1,152 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <voxreg/context.hpp>
+#include <voxreg/errors.hpp>
+
+namespace voxreg::detail {
+
+using Covariances = std::vector<Eigen::Matrix3d>;
+using Selection = std::optional<std::vector<std::int32_t>>;  ///< Unset selects every point.
+
+inline auto fields(const CloudOptions& o) {
+  return std::tie(o.min_range, o.max_range, o.downsample, o.covariance_neighbors,
+                  o.covariance_radius, o.covariance_falloff, o.regularization, o.eigenvalue_floor);
+}
+
+/// A copy of a cloud's coordinates, and what has been prepared from them. The copy lets the caller
+/// refill the cloud, and lets options change after the cloud is set.
+class CapturedCloud {
+ public:
+  [[nodiscard]] std::size_t size() const { return xyz_.size() / 3; }
+  [[nodiscard]] const float* point(std::size_t i) const { return &xyz_[3 * i]; }
+
+  /// Compares bits, so that a NaN equals itself.
+  template <typename Points>
+  [[nodiscard]] bool equals(const Points& points) const {
+    if (points.size() != size()) return false;
+    const float* held = xyz_.data();
+    for (const auto& p : points) {
+      if (!same_bits(held[0], p.x) || !same_bits(held[1], p.y) || !same_bits(held[2], p.z)) {
+        return false;
+      }
+      held += 3;
+    }
+    return true;
+  }
+
+  template <typename Points>
+  void capture(const Points& points) {
+    release();
+    given_.reset();
+    xyz_.resize(3 * points.size());
+    float* held = xyz_.data();
+    for (const auto& p : points) {
+      held[0] = p.x;
+      held[1] = p.y;
+      held[2] = p.z;
+      held += 3;
+    }
+  }
+
+  /// One per captured point, to use instead of estimates. None goes back to estimates.
+  void give_covariances(Covariances covariances) {
+    with_given_.reset();
+    given_.reset();
+    if (!covariances.empty()) given_ = std::make_shared<const Covariances>(std::move(covariances));
+  }
+  [[nodiscard]] bool has_given_covariances() const { return given_ != nullptr; }
+
+  /// Lets go of everything in a backend's memory.
+  void release() {
+    prepared_.reset();
+    with_given_.reset();
+    whole_.reset();
+  }
+
+  const PreparedCloud& prepared(Context& context, const CloudOptions& options,
+                                const Selection& selection) {
+    if (!prepared_ || fields(options) != fields(options_) || selection != selection_) {
+      prepared_.reset();
+      with_given_.reset();
+      options_ = options;
+      selection_ = selection;
+      prepared_ = context.prepare(view_of(selection), options);
+    }
+    if (!given_) return *prepared_;
+    if (!with_given_) with_given_ = with_given_covariances(context, *prepared_);
+    return *with_given_;
+  }
+
+  /// Every finite point, whatever the options leave out, for searches.
+  const PreparedCloud& whole(Context& context) {
+    const CloudOptions all;
+    const bool complete = !selection_ && options_.downsample == all.downsample &&
+                          options_.min_range == all.min_range &&
+                          options_.max_range == all.max_range;
+    if (prepared_ && complete) return *prepared_;
+    if (!whole_) whole_ = context.prepare(view_of({}));
+    return *whole_;
+  }
+
+  /// One per captured point; zero for a point that is not used.
+  Covariances covariances(Context& context, const CloudOptions& options) {
+    if (given_) return *given_;
+    const PreparedCloud& cloud = prepared(context, options, {});
+    const Covariances of_used = context.covariances(cloud);
+    const std::vector<std::int32_t> indices = context.input_indices(cloud);
+    Covariances all(size(), Eigen::Matrix3d::Zero());
+    for (std::size_t i = 0; i < indices.size(); ++i) all[indices[i]] = of_used[i];
+    return all;
+  }
+
+ private:
+  static bool same_bits(float a, float b) {
+    std::uint32_t bits_a = 0;
+    std::uint32_t bits_b = 0;
+    std::memcpy(&bits_a, &a, sizeof(a));
+    std::memcpy(&bits_b, &b, sizeof(b));
+    return bits_a == bits_b;
+  }
+
+  [[nodiscard]] PointView view_of(const Selection& selection) const {
+    if (selection && selection->empty()) return {};
+    PointView points = view(xyz_.data(), size());
+    if (selection) {
+      points.indices = selection->data();
+      points.index_count = selection->size();
+    }
+    return points;
+  }
+
+  PreparedCloud with_given_covariances(Context& context, const PreparedCloud& cloud) const {
+    if (given_->size() != size()) {
+      throw InvalidArgument("there are " + std::to_string(given_->size()) + " covariances for " +
+                            std::to_string(size()) + " points");
+    }
+    if (!selection_ && cloud.size() == size()) return context.with_covariances(cloud, *given_);
+    Covariances of_used;
+    of_used.reserve(cloud.size());
+    for (const std::int32_t i : context.input_indices(cloud)) of_used.push_back((*given_)[i]);
+    return context.with_covariances(cloud, of_used);
+  }
+
+  std::vector<float> xyz_;
+  std::shared_ptr<const Covariances> given_;
+  CloudOptions options_;  ///< Those of `prepared_`, as is the selection.
+  Selection selection_;
+  std::optional<PreparedCloud> prepared_;
+  std::optional<PreparedCloud> with_given_;
+  std::optional<PreparedCloud> whole_;
+};
+
+}  // namespace voxreg::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <voxreg/pcl/registration.hpp>
+
+namespace voxreg::detail {
+
+/// The setters that `VGICP` and `NDT` share.
+template <typename PointSource, typename PointTarget, typename Real>
+class VoxelRegistration : public Registration<PointSource, PointTarget, Real> {
+ public:
+  /// The voxel edge, in metres.
+  void setResolution(double resolution) {
+    this->options_.map.resolution = resolution;
+    if (!radius_given_) this->options_.solver.radius = resolution;
+  }
+  [[nodiscard]] float getResolution() const {
+    return static_cast<float>(this->options_.map.resolution);
+  }
+
+  void setNeighborhoodSearchMethod(Neighbors neighbors) {
+    this->options_.solver.neighbors = neighbors;
+  }
+  [[nodiscard]] Neighbors getNeighborhoodSearchMethod() const {
+    return this->options_.solver.neighbors;
+  }
+
+  /// Metres, for `Neighbors::Radius` and `CellRadius`. Until set, it is the resolution.
+  void setNeighborhoodRadius(double radius) {
+    this->options_.solver.radius = radius;
+    radius_given_ = true;
+  }
+  [[nodiscard]] double getNeighborhoodRadius() const { return this->options_.solver.radius; }
+
+ protected:
+  VoxelRegistration(const char* name, Method method, Neighbors neighbors)
+      : Registration<PointSource, PointTarget, Real>(name, method) {
+    this->options_.solver.neighbors = neighbors;
+  }
+
+ private:
+  bool radius_given_ = false;
+};
+
+}  // namespace voxreg::detail

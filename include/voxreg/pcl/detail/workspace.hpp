@@ -1,0 +1,141 @@
+#pragma once
+
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include <voxreg/context.hpp>
+#include <voxreg/pcl/detail/captured_cloud.hpp>
+
+namespace voxreg::detail {
+
+inline auto fields(const MapOptions& o) {
+  return std::tie(o.resolution, o.phase, o.accumulation, o.min_points, o.scatter_prior,
+                  o.eigenvalue_floor);
+}
+
+inline auto fields(const ContextOptions& o) {
+  return std::tie(o.backend, o.device, o.stream, o.threads, o.cpu_search, o.time_stages);
+}
+
+/// What a PCL class keeps between calls: the context, both clouds and the target's map. Each is
+/// made when first needed, and again only when what it came from has changed.
+class Workspace {
+ public:
+  Workspace() = default;
+  /// The copy shares what is prepared, which never changes, and makes a context of its own.
+  Workspace(const Workspace& other)
+      : context_options_(other.context_options_),
+        source_(other.source_),
+        target_(other.target_),
+        map_(other.map_),
+        map_options_(other.map_options_) {}
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() = default;
+
+  [[nodiscard]] const ContextOptions& context_options() const { return context_options_; }
+
+  void set_context_options(const ContextOptions& options) {
+    if (fields(options) == fields(context_options_)) return;
+    context_options_ = options;
+    map_.reset();
+    source_.release();
+    target_.release();
+    last_source_.release();
+    context_.reset();
+  }
+
+  Context& context() { return context_ ? *context_ : context_.emplace(context_options_); }
+
+  [[nodiscard]] const CapturedCloud& source() const { return source_; }
+  [[nodiscard]] const CapturedCloud& target() const { return target_; }
+
+  template <typename Points>
+  void set_source(const Points& points) {
+    if (source_.equals(points)) return;
+    std::swap(source_, last_source_);
+    if (!adopt(source_, target_, points)) source_.capture(points);
+  }
+
+  template <typename Points>
+  void set_target(const Points& points) {
+    if (target_.equals(points)) return;
+    map_.reset();
+    if (!adopt(target_, source_, points) && !adopt(target_, last_source_, points)) {
+      target_.capture(points);
+    }
+  }
+
+  void swap_clouds() {
+    std::swap(source_, target_);
+    map_.reset();
+  }
+
+  void set_source_covariances(Covariances given) { source_.give_covariances(std::move(given)); }
+
+  void set_target_covariances(Covariances given) {
+    if (!given.empty() || target_.has_given_covariances()) map_.reset();
+    target_.give_covariances(std::move(given));
+  }
+
+  Covariances source_covariances(const CloudOptions& options) {
+    return source_.covariances(context(), options);
+  }
+
+  Covariances target_covariances(const CloudOptions& options) {
+    return target_.covariances(context(), options);
+  }
+
+  Result align(const Selection& selection, const Pose& guess, const Options& options) {
+    return with_inputs(selection, options, [&](const auto& to, const PreparedCloud& from) {
+      return context().align(to, from, guess, options);
+    });
+  }
+
+  Linearization linearize(const Selection& selection, const Pose& pose, const Options& options) {
+    return with_inputs(selection, options, [&](const auto& to, const PreparedCloud& from) {
+      return context().linearize(to, from, pose, options);
+    });
+  }
+
+  NearestPoints nearest_in_target(const PointView& queries) {
+    return context().nearest(target_.whole(context()), queries);
+  }
+
+ private:
+  template <typename Points>
+  static bool adopt(CapturedCloud& into, const CapturedCloud& from, const Points& points) {
+    if (!from.equals(points)) return false;
+    into = from;
+    into.give_covariances({});
+    return true;
+  }
+
+  template <typename Use>
+  auto with_inputs(const Selection& selection, const Options& options, const Use& use)
+      -> decltype(use(VoxelMap{}, PreparedCloud{})) {
+    const PreparedCloud& to = target_.prepared(context(), options.cloud, {});
+    const PreparedCloud& from = source_.prepared(context(), options.cloud, selection);
+    if (!uses_voxel_map(options.method)) return use(to, from);
+    const bool current = map_ && options.method == map_options_.method &&
+                         fields(options.cloud) == fields(map_options_.cloud) &&
+                         fields(options.map) == fields(map_options_.map);
+    if (!current) {
+      map_.reset();
+      map_options_ = options;
+      map_ = context().build_map(to, options);
+    }
+    return use(*map_, from);
+  }
+
+  ContextOptions context_options_;
+  std::optional<Context> context_;
+  CapturedCloud source_;
+  CapturedCloud target_;
+  /// Odometry may set its next source before it passes the last one as the target.
+  CapturedCloud last_source_;
+  std::optional<VoxelMap> map_;
+  Options map_options_;
+};
+
+}  // namespace voxreg::detail

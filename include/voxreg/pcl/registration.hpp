@@ -1,0 +1,286 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include <pcl/common/transforms.h>
+#include <pcl/registration/registration.h>
+
+#include <voxreg/pcl/detail/lazy_search.hpp>
+#include <voxreg/pcl/detail/workspace.hpp>
+#include <voxreg/voxreg.hpp>
+
+namespace voxreg {
+
+/// The base of `VGICP`, `NDT`, `GICP` and `ICP`: a `pcl::Registration` that solves with voxreg.
+///
+/// A cloud's coordinates are captured when it is set, and their preparation is reused only while
+/// they stay equal. Settings are read by `align`, so their order does not matter. Bad data is a
+/// status; a bad setting throws `InvalidArgument` from `align`, and a device failure `DeviceError`.
+/// A copy is independent of its original.
+template <typename PointSource, typename PointTarget, typename Real = float>
+class Registration : public pcl::Registration<PointSource, PointTarget, Real> {
+  using Base = pcl::Registration<PointSource, PointTarget, Real>;
+  using Search = detail::LazySearch<PointTarget, Real>;
+
+ public:
+  using Matrix4 = typename Base::Matrix4;
+  using PointCloudSource = typename Base::PointCloudSource;
+  using PointCloudSourceConstPtr = typename Base::PointCloudSourceConstPtr;
+  using PointCloudTarget = typename Base::PointCloudTarget;
+  using PointCloudTargetConstPtr = typename Base::PointCloudTargetConstPtr;
+  using Ptr = pcl::shared_ptr<Registration>;
+  using ConstPtr = pcl::shared_ptr<const Registration>;
+
+  ~Registration() override = default;
+
+  /// A null or empty cloud replaces the last one too, and makes `align` fail.
+  void setInputSource(const PointCloudSourceConstPtr& cloud) override {
+    const PointCloudSourceConstPtr source = or_empty<PointCloudSource>(cloud);
+    workspace_->set_source(source->points);
+    this->input_ = source;
+    source_changed();
+  }
+
+  void setInputTarget(const PointCloudTargetConstPtr& cloud) override {
+    const PointCloudTargetConstPtr target = or_empty<PointCloudTarget>(cloud);
+    workspace_->set_target(target->points);
+    this->target_ = target;
+    target_changed();
+  }
+
+  void setBackend(Backend backend) {
+    ContextOptions options = getContextOptions();
+    options.backend = backend;
+    setContextOptions(options);
+  }
+  /// The one asked for. `getResult().backend` is the one that ran.
+  [[nodiscard]] Backend getBackend() const { return getContextOptions().backend; }
+
+  /// The CPU backend's threads; 0 is every core.
+  void setNumThreads(int threads) {
+    ContextOptions options = getContextOptions();
+    options.threads = threads;
+    setContextOptions(options);
+  }
+  void setNumberOfThreads(unsigned int threads) { setNumThreads(static_cast<int>(threads)); }
+  [[nodiscard]] int getNumThreads() const { return getContextOptions().threads; }
+
+  void setContextOptions(const ContextOptions& options) {
+    workspace_->set_context_options(options);
+  }
+  [[nodiscard]] ContextOptions getContextOptions() const { return workspace_->context_options(); }
+
+  void setReduction(Reduction reduction) { options_.solver.reduction = reduction; }
+  [[nodiscard]] Reduction getReduction() const { return options_.solver.reduction; }
+
+  /// Replaces every native option but the method, so start from `getOptions()`. Of the tolerances
+  /// here and PCL's epsilons, the tighter ones apply.
+  void setOptions(const Options& options) {
+    const Method method = options_.method;
+    options_ = options;
+    options_.method = method;
+    this->max_iterations_ = options.solver.max_iterations;
+    this->corr_dist_threshold_ = options.solver.max_correspondence_distance;
+  }
+  [[nodiscard]] Options getOptions() const {
+    Options options = options_;
+    options.solver.max_iterations = this->max_iterations_;
+    options.solver.max_correspondence_distance = this->corr_dist_threshold_;
+    return options;
+  }
+
+  /// Everything about the last `align`, including why it did not converge.
+  [[nodiscard]] const Result& getResult() const { return result_; }
+  /// `T_target_source`, in double precision.
+  [[nodiscard]] const Pose& getFinalPose() const { return result_.T_target_source; }
+  /// Over the tangent space of `Vector6`.
+  [[nodiscard]] const Matrix6& getHessian() const { return result_.hessian; }
+  [[nodiscard]] int getFinalNumIteration() const { return result_.iterations; }
+  /// The context's totals. Makes the context if there is none yet.
+  [[nodiscard]] Statistics getStatistics() const { return workspace_->context().statistics(); }
+
+ protected:
+  Registration(const char* name, Method method) {
+    this->reg_name_ = name;
+    this->tree_ = search_;
+    this->max_iterations_ = options_.solver.max_iterations;
+    this->transformation_epsilon_ = options_.solver.translation_tolerance;
+    options_.method = method;
+    options_.solver.translation_tolerance = std::numeric_limits<double>::infinity();
+    options_.solver.rotation_tolerance = std::numeric_limits<double>::infinity();
+  }
+
+  Registration(const Registration& other) : Base(other) { separate_from(other); }
+
+  Registration& operator=(const Registration& other) {
+    if (this == &other) return *this;
+    Base::operator=(other);
+    separate_from(other);
+    return *this;
+  }
+
+  /// Applies the settings that `options_` does not hold, the epsilons among them.
+  virtual void applySettings(Options& options) const = 0;
+
+  /// Makes the solver stop only on a step within these, in metres and radians.
+  static void tighten(SolverOptions& solver, double translation, double rotation) {
+    // In this order a NaN survives, and the library names it.
+    solver.translation_tolerance =
+        std::min(std::max(translation, 0.0), solver.translation_tolerance);
+    solver.rotation_tolerance = std::min(std::max(rotation, 0.0), solver.rotation_tolerance);
+  }
+
+  [[nodiscard]] Options solvingOptions() const {
+    Options options = getOptions();
+    SolverOptions& solver = options.solver;
+    solver.max_iterations = std::max(solver.max_iterations, 1);  // PCL always takes one step.
+    const double cosine = this->transformation_rotation_epsilon_;
+    if (cosine > 0) tighten(solver, solver.translation_tolerance, std::acos(std::min(cosine, 1.0)));
+    applySettings(options);
+    return options;
+  }
+
+  void computeTransformation(PointCloudSource& output, const Matrix4& guess) override {
+    // Without a filled tree, getFitnessScore would crash or return 0.
+    if (!this->tree_ || !this->tree_->getInputCloud()) this->tree_ = search_;
+
+    // The failure is recorded first, so that it is also what an exception leaves.
+    const Pose start(guess.template cast<double>());
+    const bool usable = is_rigid(start);
+    result_ = {};
+    result_.status = Status::NoProgress;
+    if (usable) result_.T_target_source = start;
+    publish();
+
+    if (usable) {
+      result_ = workspace_->align(selection(), start, solvingOptions());
+      const Status status = result_.status;
+      const bool unmoved = status == Status::NoOverlap || status == Status::TooFewPoints ||
+                           status == Status::SparseVoxels;
+      // The library has squared up its copy of the guess, and callers compare with theirs.
+      if (!unmoved) publish();
+    }
+    moveOutput(output);
+    if (this->update_visualizer_) this->update_visualizer_(output, {}, *this->target_, {});
+  }
+
+  virtual void moveOutput(PointCloudSource& output) const {
+    pcl::transformPointCloud(output, output, this->final_transformation_);
+  }
+
+  [[nodiscard]] Linearization linearizeAt(const Pose& T_target_source) const {
+    return workspace_->linearize(selection(), T_target_source, solvingOptions());
+  }
+
+  /// Needs equal point types.
+  void swapClouds() {
+    workspace_->swap_clouds();
+    std::swap(this->input_, this->target_);
+    // The indices were into the old source.
+    this->indices_.reset();
+    parked_indices_.reset();
+    this->use_indices_ = false;
+    source_changed();
+    target_changed();
+    if (!this->input_ || !this->target_) forget_result();
+  }
+
+  void dropSource() {
+    setInputSource(nullptr);
+    this->input_.reset();
+    forget_result();
+  }
+
+  void dropTarget() {
+    setInputTarget(nullptr);
+    this->target_.reset();
+    forget_result();
+  }
+
+  [[nodiscard]] detail::Workspace& workspace() const { return *workspace_; }
+
+  Options options_;
+
+ private:
+  template <typename Cloud>
+  static typename Cloud::ConstPtr or_empty(const typename Cloud::ConstPtr& cloud) {
+    if (cloud && !cloud->empty()) return cloud;
+    const typename Cloud::Ptr empty(new Cloud);
+    empty->width = 1;  // Some versions of getFitnessScore divide by it.
+    empty->height = 0;
+    return empty;
+  }
+
+  /// A little stricter than the library, which would throw.
+  static bool is_rigid(const Pose& pose) {
+    constexpr double kRigidity = 0.999e-3;
+    const Eigen::Matrix3d rotation = pose.linear();
+    const Eigen::Matrix3d twice = rotation.transpose() * rotation - Eigen::Matrix3d::Identity();
+    const Eigen::RowVector4d bottom = pose.matrix().row(3) - Eigen::RowVector4d::UnitW();
+    return pose.matrix().allFinite() && twice.cwiseAbs().maxCoeff() <= 2 * kRigidity &&
+           bottom.cwiseAbs().maxCoeff() <= kRigidity && rotation.determinant() > 0;
+  }
+
+  [[nodiscard]] detail::Selection selection() const {
+    if (!this->indices_ || this->fake_indices_) return {};
+    return detail::Selection(std::in_place, this->indices_->begin(), this->indices_->end());
+  }
+
+  void publish() {
+    this->final_transformation_ = result_.T_target_source.matrix().template cast<Real>();
+    this->converged_ = result_.converged();
+    this->nr_iterations_ = result_.iterations;
+    search_->follow_pose(this->final_transformation_);
+  }
+
+  /// Without a cloud `align` returns at once, and would leave the last result standing.
+  void forget_result() {
+    result_ = {};
+    publish();
+  }
+
+  void source_changed() {
+    this->source_cloud_updated_ = true;
+    search_->follow_pose(this->final_transformation_);
+    // `align` reads the source through the caller's indices unchecked, so they are set aside while
+    // it is empty.
+    if (parked_indices_ && (!this->indices_ || this->fake_indices_)) {
+      this->indices_ = parked_indices_;
+      this->fake_indices_ = false;
+    }
+    parked_indices_.reset();
+    if (workspace_->source().size() == 0 && !this->fake_indices_) {
+      parked_indices_.swap(this->indices_);
+    }
+  }
+
+  void target_changed() {
+    search_->follow_target(this->target_);
+    if (!this->tree_) this->tree_ = search_;
+    this->target_cloud_updated_ = this->tree_ != search_;  // PCL fills a caller's tree.
+  }
+
+  /// Replaces what PCL's own copy leaves shared.
+  void separate_from(const Registration& other) {
+    options_ = other.options_;
+    result_ = other.result_;
+    parked_indices_ = other.parked_indices_;
+    workspace_ = std::make_shared<detail::Workspace>(*other.workspace_);
+    search_.reset(new Search(workspace_));
+    search_->follow_pose(this->final_transformation_);
+    if (this->fake_indices_) this->indices_.reset();
+    if (!this->force_no_recompute_ || other.tree_ == other.search_) this->tree_ = search_;
+    target_changed();
+  }
+
+  std::shared_ptr<detail::Workspace> workspace_ = std::make_shared<detail::Workspace>();
+  pcl::shared_ptr<Search> search_{new Search(workspace_)};
+  pcl::IndicesPtr parked_indices_;
+  Result result_;
+};
+
+}  // namespace voxreg
