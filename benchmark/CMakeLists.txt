@@ -15,9 +15,9 @@ endif()
 
 if(VOXREG_HAS_PCL)
   # A target of its own, which keeps PCL's compiler flags off the other files.
-  add_library(voxreg_benchmark_peers STATIC pcl_peers.cpp)
+  add_library(voxreg_benchmark_peers STATIC pcl_adapter.cpp pcl_peers.cpp)
   voxreg_compile_options(voxreg_benchmark_peers)
-  target_link_libraries(voxreg_benchmark_peers PRIVATE voxreg_io
+  target_link_libraries(voxreg_benchmark_peers PRIVATE voxreg_io voxreg::pcl
     pcl_common pcl_filters pcl_kdtree pcl_registration pcl_search)
   # GCC 12 sees bounds errors in vector loads that Eigen never reaches for three floats.
   target_compile_options(voxreg_benchmark_peers PRIVATE -Wno-array-bounds)

@@ -5,11 +5,19 @@
 #include <optional>
 #include <vector>
 
+#include <voxreg/options.hpp>
 #include <voxreg/result.hpp>
+#include <voxreg/statistics.hpp>
 
 #include "trajectory_error.hpp"
 
 namespace voxreg::bench {
+
+/// Reaches a context that the work makes for itself, as the PCL classes do.
+struct OwnContext {
+  std::function<void(const ContextOptions&)> configure;
+  std::function<Statistics()> statistics;
+};
 
 /// Work that is ready to be timed. A lap is steps 0, 1, ... in order, and a repetition is one step.
 struct Job {
@@ -21,6 +29,7 @@ struct Job {
   std::vector<Pose> expected{Pose::Identity()};
   PoseError bound;
   std::size_t points = 0;  ///< Input points of one step.
+  std::optional<OwnContext> own_context;
 };
 
 }  // namespace voxreg::bench

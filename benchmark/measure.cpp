@@ -55,7 +55,10 @@ void judge(const Result& result, const Pose& expected, const PoseError& bound, M
 }  // namespace
 
 Measurement measure(const Job& job, const Context* context, Repetitions repetitions) {
-  const auto statistics = [&] { return context != nullptr ? context->statistics() : Statistics{}; };
+  const auto statistics = [&] {
+    if (job.own_context) return job.own_context->statistics();
+    return context != nullptr ? context->statistics() : Statistics{};
+  };
   Measurement measurement;
   measurement.points = job.points;
   measurement.repetitions = count_of(repetitions, warm_up(job), job.expected.size());

@@ -14,11 +14,11 @@ double per_point(std::size_t bytes, std::size_t points) {
 }
 
 void print_label_header() {
-  std::printf("\n%-15s %-8s %-7s %-9s", "workload", "system", "backend", "reduction");
+  std::printf("\n%-16s %-8s %-7s %-9s", "workload", "system", "backend", "reduction");
 }
 
 void print_label(const Row& row) {
-  std::printf("%-15s %-8s %-7s %-9s", row.workload.c_str(), row.system.c_str(), row.backend.c_str(),
+  std::printf("%-16s %-8s %-7s %-9s", row.workload.c_str(), row.system.c_str(), row.backend.c_str(),
               row.reduction.c_str());
 }
 

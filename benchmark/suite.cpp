@@ -20,6 +20,7 @@ bool is_selected(const Workload& workload, const Arguments& arguments, bool has_
     return false;
   }
   if (workload.group == Group::Scaling) return named || arguments.scaling;
+  if (workload.group == Group::Pcl && arguments.no_peers) return named;
   return named || (names.empty() && !arguments.scaling);
 }
 
@@ -36,12 +37,16 @@ Row measure_row(const Workload& workload, const JobMaker& make_job, Variant vari
   {
     Context context(variant.context);
     const int least = context.backend() == Backend::Cuda ? workload.least_cuda_repetitions : 1;
-    row.measurement = measure(make_job(context, options), &context, {repetitions, least});
-    row.peak_bytes = context.statistics().peak_bytes_reserved;
+    const Job job = make_job(context, options);
+    if (job.own_context) job.own_context->configure(variant.context);
+    row.measurement = measure(job, &context, {repetitions, least});
+    row.peak_bytes = (job.own_context ? job.own_context->statistics() : context.statistics())
+                         .peak_bytes_reserved;
   }
   variant.context.time_stages = true;
   Context context(variant.context);
   const Job job = make_job(context, options);
+  if (job.own_context) job.own_context->configure(variant.context);
   const int laps = std::clamp(row.measurement.repetitions / 20, 1, 10);
   row.measurement.stage_ms =
       measure(job, &context, {laps * static_cast<int>(job.expected.size())}).stage_ms;

@@ -6,6 +6,7 @@
 
 #include "device_scan.hpp"
 #include "large_clouds.hpp"
+#include "pcl_adapter.hpp"
 
 namespace voxreg::bench {
 namespace {
@@ -171,6 +172,10 @@ const std::vector<Workload>& workloads() {
       {"localize", localize},
       {"pair-direct7", pair_direct7},
       {"pair-direct27", pair_direct27},
+#if VOXREG_BENCHMARK_PCL
+      {"pair-pcl", pair_pcl, Group::Pcl},
+      {"pair-pcl-fitness", pair_pcl_fitness, Group::Pcl},
+#endif
 #if VOXREG_BENCHMARK_CUDA
       {"odometry-device", odometry_device, Group::CudaOnly, 1000},
 #endif

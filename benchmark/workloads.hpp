@@ -24,6 +24,7 @@ struct WorkloadInputs {
 enum class Group : std::uint8_t {
   Standard,
   CudaOnly,  ///< Standard where there is a GPU.
+  Pcl,       ///< Standard unless PCL's rows are left out.
   Scaling,   ///< Runs only when asked for.
 };
 
