@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include <gtest/gtest.h>
+
+#include <voxreg/build_info.hpp>
+#include <voxreg/enums.hpp>
+
+namespace voxreg::pcl_test {
+
+class OnBackend : public ::testing::TestWithParam<Backend> {
+ protected:
+  void SetUp() override {
+    if (GetParam() != Backend::Cuda) return;
+    static const GpuInfo gpu = gpu_info();
+    if (!gpu.usable) GTEST_SKIP() << "no GPU: " << gpu.description;
+  }
+};
+
+inline std::string backend_name(const ::testing::TestParamInfo<Backend>& test) {
+  return to_string(test.param);
+}
+
+}  // namespace voxreg::pcl_test
+
+#define VOXREG_ON_BOTH_BACKENDS(suite) \
+  INSTANTIATE_TEST_SUITE_P(Pcl, suite, ::testing::Values(Backend::Cpu, Backend::Cuda), backend_name)

@@ -1,0 +1,180 @@
+// What each class adds to pcl::Registration, against the native API.
+
+#include "fixture.hpp"
+
+namespace voxreg::pcl_test {
+namespace {
+
+using Classes = Adapter;
+
+PointView view_of(const Cloud& cloud) {
+  return view(&cloud[0].x, cloud.size(), sizeof(Point) / sizeof(float));
+}
+
+Result native(Backend backend, const Options& options) {
+  ContextOptions on;
+  on.backend = backend;
+  return Context(on).align(view_of(*scan(0)), view_of(*scan(1)), Pose::Identity(), options);
+}
+
+template <typename Class>
+struct Solving : Class {
+  using Class::solvingOptions;
+};
+
+TEST_P(Classes, VgicpSettersTakeEffectAfterTheClouds) {
+  const auto vgicp = make<Vgicp>();
+  Options options;
+  const auto expect_native = [&] {
+    align(vgicp);
+    const Result expected = native(GetParam(), options);
+    EXPECT_EQ(vgicp->getFinalPose().matrix(), expected.T_target_source.matrix());
+    EXPECT_EQ(vgicp->getHessian(), expected.hessian);
+    EXPECT_EQ(vgicp->getFinalNumIteration(), expected.iterations);
+  };
+  vgicp->setInputTarget(scan(0));
+  vgicp->setInputSource(scan(1));
+  expect_native();
+  vgicp->setResolution(options.map.resolution = 0.7);
+  expect_native();
+  vgicp->setCorrespondenceRandomness(options.cloud.covariance_neighbors = 12);
+  expect_native();
+  vgicp->setRegularizationMethod(options.cloud.regularization = Regularization::MinEig);
+  expect_native();
+  vgicp->setNeighborhoodRadius(options.solver.radius = 0.9);
+  vgicp->setNeighborhoodSearchMethod(options.solver.neighbors = Neighbors::Radius);
+  expect_native();
+  vgicp->setReduction(options.solver.reduction = Reduction::Fused);
+  vgicp->setNumThreads(1);
+  expect_native();
+  options.solver.kernel = Kernel::Cauchy;
+  options.solver.max_iterations = 3;
+  vgicp->setOptions(options);
+  expect_native();
+}
+
+TEST_P(Classes, TheBackendMayChangeAfterTheClouds) {
+  const auto vgicp = make<Vgicp>();
+  const Eigen::Matrix4f pose = align(vgicp, scan(0), scan(1));
+  vgicp->setBackend(Backend::Cpu);
+  EXPECT_LT(metres_between(align(vgicp), pose), 1e-3);
+  EXPECT_EQ(vgicp->getResult().backend, Backend::Cpu);
+
+  vgicp->setBackend(Backend::Cuda);
+  if (gpu_info().usable) {
+    EXPECT_LT(metres_between(align(vgicp), pose), 1e-3);
+    EXPECT_EQ(vgicp->getResult().backend, Backend::Cuda);
+  } else {
+    EXPECT_THROW(align(vgicp), DeviceError);
+    EXPECT_FALSE(vgicp->hasConverged());
+  }
+}
+
+TEST_P(Classes, ABadSettingThrowsAndTheObjectRecovers) {
+  const auto ndt = make<Ndt>();
+  const Eigen::Matrix4f pose = align(ndt, scan(0), scan(1));
+  for (const double resolution : {0.0, -1.0, double{kNan}}) {
+    ndt->setResolution(resolution);
+    EXPECT_THROW(align(ndt, truth()), InvalidArgument);
+    EXPECT_FALSE(ndt->hasConverged());
+    EXPECT_EQ(ndt->getFinalTransformation(), truth());
+  }
+  ndt->setResolution(1.0);
+  EXPECT_EQ(align(ndt), pose);
+}
+
+TEST_P(Classes, NdtLikelihoodsAreThoseAtTheFinalPose) {
+  const auto ndt = make<Ndt>();
+  align(ndt, scan(0), scan(1));
+  Options options;
+  options.method = Method::Ndt;
+  options.solver.neighbors = Neighbors::Radius;
+  ndt->setResolution(options.solver.radius = options.map.resolution = 2.0);
+  ndt->setOulierRatio(options.solver.outlier_ratio = 0.4);
+  ndt->setScatterPrior(options.map.scatter_prior = 1.0);
+  ndt->setMinPointPerVoxel(options.map.min_points = 9);
+  align(ndt);
+  EXPECT_EQ(ndt->getOutlierRatio(), 0.4);
+
+  ContextOptions on;
+  on.backend = GetParam();
+  Context context(on);
+  const Linearization at =
+      context.linearize(context.prepare(view_of(*scan(0))), context.prepare(view_of(*scan(1))),
+                        ndt->getFinalPose(), options);
+  EXPECT_GT(at.nearest_voxel_likelihood, 1.0);
+  EXPECT_EQ(ndt->getTransformationLikelihood(), at.transformation_likelihood);
+  EXPECT_EQ(ndt->getTransformationProbability(), at.transformation_likelihood);
+  EXPECT_EQ(ndt->getNearestVoxelTransformationLikelihood(), at.nearest_voxel_likelihood);
+
+  align(ndt, scan(0), nullptr);
+  EXPECT_EQ(ndt->getTransformationLikelihood(), 0.0);
+}
+
+TEST_P(Classes, GivenCovariancesFollowTheirPointsUntilACloudIsSet) {
+  const Cloud::Ptr target = scan(0);
+  const Cloud::Ptr source = scan(1);
+  (*source)[4].x = kNan;
+  const pcl::IndicesPtr indices(new pcl::Indices);
+  for (int i = 0; i < static_cast<int>(source->size()); i += 2) indices->push_back(i);
+  const auto gicp = make<Gicp>();
+  gicp->setIndices(indices);
+  const Eigen::Matrix4f estimated = align(gicp, target, source);
+
+  // Equal spheres make GICP point-to-point ICP. The other points' would spoil that.
+  const Eigen::Matrix3d sphere = Eigen::Matrix3d::Identity();
+  const Gicp::MatricesVectorPtr of_source(
+      new Gicp::MatricesVector(source->size(), Eigen::Vector3d(1, 100, 1e4).asDiagonal()));
+  for (const int i : *indices) (*of_source)[i] = sphere;
+  gicp->setSourceCovariances(of_source);
+  gicp->setTargetCovariances(
+      Gicp::MatricesVectorPtr(new Gicp::MatricesVector(target->size(), sphere)));
+  gicp->setTransformationEpsilon(0.0);
+  const auto icp = make<Icp>();
+  icp->setIndices(indices);
+  icp->setMaxCorrespondenceDistance(5.0);
+  EXPECT_LT(metres_between(align(gicp), align(icp, target, source)), 1e-3);
+
+  of_source->pop_back();
+  gicp->setSourceCovariances(of_source);
+  EXPECT_THROW(align(gicp), InvalidArgument);
+  gicp->setTransformationEpsilon(5e-4);
+  EXPECT_EQ(align(gicp, target, source), estimated);
+}
+
+TEST_P(Classes, IcpReportsItsConvergenceState) {
+  using Criteria = pcl::registration::DefaultConvergenceCriteria<float>;
+  const auto icp = make<Icp>();
+  align(icp, scan(0), scan(1));
+  EXPECT_EQ(icp->getConvergeCriteria()->getConvergenceState(),
+            Criteria::CONVERGENCE_CRITERIA_TRANSFORM);
+  align(icp, shift(1000, 0, 0));
+  EXPECT_EQ(icp->getConvergeCriteria()->getConvergenceState(),
+            Criteria::CONVERGENCE_CRITERIA_NO_CORRESPONDENCES);
+}
+
+TEST(PclEpsilons, AreNeverLooserThanPcls) {
+  Solving<Ndt> ndt;
+  Solving<Icp> icp;
+  Solving<Gicp> gicp;
+  for (const double epsilon : {0.0, 1e-12, 1e-8, 1e-4, 0.1, 4.0}) {
+    ndt.setTransformationEpsilon(epsilon);
+    icp.setTransformationEpsilon(epsilon);
+    gicp.setTransformationEpsilon(epsilon);
+    gicp.setRotationEpsilon(epsilon / 2);
+    EXPECT_LE(ndt.solvingOptions().solver.translation_tolerance, std::sqrt(epsilon));
+    EXPECT_LE(icp.solvingOptions().solver.translation_tolerance, std::sqrt(epsilon));
+    EXPECT_GE(std::cos(icp.solvingOptions().solver.rotation_tolerance), 1 - epsilon - 1e-15);
+    EXPECT_LE(gicp.solvingOptions().solver.translation_tolerance, epsilon);
+    EXPECT_LE(gicp.solvingOptions().solver.rotation_tolerance, epsilon / 2);
+  }
+  ndt.setTransformationRotationEpsilon(std::cos(1e-4));
+  icp.setTransformationRotationEpsilon(std::cos(1e-4));
+  EXPECT_NEAR(ndt.solvingOptions().solver.rotation_tolerance, 1e-4, 1e-9);
+  EXPECT_NEAR(icp.solvingOptions().solver.rotation_tolerance, 1e-4, 1e-9);
+}
+
+VOXREG_ON_BOTH_BACKENDS(Classes);
+
+}  // namespace
+}  // namespace voxreg::pcl_test
