@@ -7,6 +7,10 @@
 namespace voxreg::cli {
 namespace {
 
+/// A raw LiDAR scan is densest in the rings on the ground, which move with the sensor and hold the
+/// voxel methods near "no motion". Thinning to this share of a voxel takes away their majority.
+constexpr double kDownsampleOfResolution = 0.25;
+
 /// `values` under the library's words for them.
 template <typename T>
 Choices<T> named(std::initializer_list<T> values) {
@@ -31,8 +35,11 @@ RegistrationFlags::RegistrationFlags(Arguments arguments) : arguments_(arguments
   arguments.add_number("--radius", "M", solver.radius, Range::Positive,
                        "Match voxels whose mean is this near; implies --neighbors radius");
   arguments.add_number("--resolution", "M", options_.map.resolution, Range::Positive, "Voxel edge");
-  arguments.add_number("--downsample", "M", cloud.downsample, Range::NotNegative,
-                       "Keep one centroid per cell of this size; 0 keeps every point");
+  cloud.downsample = kDownsampleOfResolution * options_.map.resolution;
+  arguments.add_number(
+      "--downsample", "M", cloud.downsample, Range::NotNegative,
+      "Keep one centroid per cell of this size, or with 0 every point; by default a "
+      "quarter of the resolution for the voxel methods, else 0");
   arguments.add_number("--min-range", "M", cloud.min_range, Range::NotNegative,
                        "Leave out points nearer to their cloud's origin");
   arguments.add_number("--max-range", "M", cloud.max_range, Range::PositiveOrInfinite,
@@ -65,6 +72,10 @@ Options RegistrationFlags::options() const {
   Options options = options_;
   if (arguments_.given("--radius") && !arguments_.given("--neighbors")) {
     options.solver.neighbors = Neighbors::Radius;
+  }
+  if (!arguments_.given("--downsample")) {
+    options.cloud.downsample =
+        uses_voxel_map(options.method) ? kDownsampleOfResolution * options.map.resolution : 0.0;
   }
   if (options.cloud.min_range >= options.cloud.max_range) {
     throw InvalidArgument("--min-range must be below --max-range");

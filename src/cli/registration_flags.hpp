@@ -6,7 +6,8 @@
 
 namespace voxreg::cli {
 
-/// The flags of every subcommand that registers clouds. The defaults are the library's.
+/// The flags of every subcommand that registers clouds. The defaults are the library's, but for
+/// downsampling.
 class RegistrationFlags {
  public:
   explicit RegistrationFlags(Arguments arguments);

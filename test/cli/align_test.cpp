@@ -101,7 +101,7 @@ TEST_F(Align, JsonIsOneObjectThatCountsEveryPoint) {
   const std::size_t points = source_.size();
   source_.floats.insert(source_.floats.end(), {0, 0, 0, 1, 0, 0, 0, 2, NAN, 1, 1, 3});
   source_name_ = "caf\xE9 \\ é.BIN";
-  const Outcome outcome = align({"--json", "--reduction", "fused"});
+  const Outcome outcome = align({"--json", "--reduction", "fused", "--downsample", "0"});
   expect_converged_near(outcome, truth_, 0.05);
   EXPECT_EQ(outcome.out.rfind("{\"T_target_source\": [[", 0), 0U);
   EXPECT_EQ(outcome.out.find("}\n"), outcome.out.size() - 2);
@@ -114,8 +114,14 @@ TEST_F(Align, JsonIsOneObjectThatCountsEveryPoint) {
   EXPECT_EQ(outcome.number("used", "source"), points);
 }
 
-TEST_F(Align, TheDefaultsAreTheLibrarys) {
-  expect_same({}, Options{});
+TEST_F(Align, TheDefaultsAreTheLibrarysButForDownsampling) {
+  Options options;
+  expect_same({"--downsample", "0"}, options);
+  options.cloud.downsample = 0.25;
+  expect_same({}, options);
+  options = {};
+  options.method = Method::Gicp;
+  expect_same({"--method", "gicp"}, options);
 }
 
 TEST_F(Align, EveryMethodReachesTheLibrary) {
@@ -131,6 +137,7 @@ TEST_F(Align, EveryMethodReachesTheLibrary) {
 TEST_F(Align, EveryOtherFlagReachesTheLibrary) {
   Options options;
   options.map.resolution = 0.75;
+  options.cloud.downsample = 0.75 / 4;
   options.cloud.min_range = 5.0;
   options.cloud.max_range = 25.0;
   options.solver.neighbors = Neighbors::Direct7;
@@ -153,6 +160,7 @@ TEST_F(Align, EveryOtherFlagReachesTheLibrary) {
 TEST_F(Align, ARadiusAloneMeansRadiusSearch) {
   Options options;
   options.solver.neighbors = Neighbors::Radius;
+  options.cloud.downsample = 0.25;
   options.solver.radius = 0.8;
   expect_same({"--radius", "0.8"}, options);
   options.solver.neighbors = Neighbors::Direct1;
