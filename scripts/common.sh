@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it: installing what is missing, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${VOXREG_BUILD_DIR:-$root/build}
+
+# What the library and both programs need. CUDA is used when nvcc is there, and never installed.
+build_packages=(g++ cmake ninja-build libeigen3-dev libcli11-dev libnanoflann-dev libpcl-dev)
+
+# install_missing PACKAGE...: installs those Debian or Ubuntu packages that are not there yet.
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu; going on as if these were installed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  if ! { "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null; }; then
+    echo "Could not install ${missing[*]}; going on, in case the build can do without." >&2
+  fi
+}
+
+# configure FOLDER CMAKE_OPTION...
+configure() {
+  local folder=$1 generator=()
+  shift
+  if [[ ! -f $folder/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
+  cmake -S "$root" -B "$folder" "${generator[@]}" --log-level=WARNING "$@" >&2
+}
+
+# compile FOLDER [TARGET...]
+compile() {
+  local folder=$1 targets=()
+  shift
+  (($# == 0)) || targets=(--target "$@")
+  # One compiler can take 2 GiB on PCL's or Thrust's headers.
+  local jobs fit
+  jobs=$(nproc)
+  fit=$(awk '/MemAvailable/ { print int($2 / 2097152) }' /proc/meminfo)
+  ((fit >= jobs)) || jobs=$((fit > 0 ? fit : 1))
+  cmake --build "$folder" --parallel "$jobs" "${targets[@]}" >&2
+}
