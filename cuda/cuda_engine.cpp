@@ -7,6 +7,7 @@
 
 #include "backend/backends.hpp"
 #include "queue.hpp"
+#include "uploader.hpp"
 
 namespace voxreg::detail {
 
@@ -52,14 +53,12 @@ struct DestroyStream {
   void operator()(cudaStream_t stream) const { static_cast<void>(cudaStreamDestroy(stream)); }
 };
 
-struct FreePinned {
-  void operator()(void* memory) const { static_cast<void>(cudaFreeHost(memory)); }
-};
-
 class CudaEngine final : public Engine {
  public:
   explicit CudaEngine(const ContextOptions& options)
-      : Engine(std::make_unique<DeviceMemory>(options.device)), device_(options.device) {
+      : Engine(std::make_unique<DeviceMemory>(options.device)),
+        device_(options.device),
+        uploader_(options.threads) {
     const DeviceScope scope(device_);
     check(scope.status(), "cudaSetDevice");
     queue_.multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
@@ -69,14 +68,13 @@ class CudaEngine final : public Engine {
       check(cudaStreamCreateWithFlags(&queue_.stream, cudaStreamNonBlocking), "cudaStreamCreate");
       own_stream_.reset(queue_.stream);
     }
-    void* pinned = nullptr;
-    check(cudaHostAlloc(&pinned, sizeof(cuda::Mailbox), cudaHostAllocMapped), "cudaHostAlloc");
-    mailbox_.reset(pinned);
-    queue_.mailbox = static_cast<cuda::Mailbox*>(pinned);
+    mailbox_ = cuda::allocate_pinned(sizeof(cuda::Mailbox));
+    queue_.mailbox = static_cast<cuda::Mailbox*>(mailbox_.get());
   }
 
   ~CudaEngine() override {
     const DeviceScope scope(device_);
+    uploader_.release();
     mailbox_.reset();
     own_stream_.reset();
   }
@@ -109,6 +107,7 @@ class CudaEngine final : public Engine {
   void wait() override {
     if (busy_) check(cudaStreamSynchronize(queue_.stream), "cudaStreamSynchronize");
     busy_ = false;
+    uploader_.stream_is_idle();
   }
 
   void check_readable(const void* memory, const char* name) const override {
@@ -122,8 +121,7 @@ class CudaEngine final : public Engine {
   }
 
   void upload(void* to, const void* from, std::size_t bytes) override {
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, queue().stream),
-          "cudaMemcpyAsync");
+    uploader_.upload(to, from, bytes, queue().stream);
   }
 
   void download(void* to, const void* from, std::size_t bytes) override {
@@ -192,10 +190,11 @@ class CudaEngine final : public Engine {
   }
 
   int device_;
+  cuda::Uploader uploader_;
   bool cooperative_ = false;
   bool busy_ = false;
   std::unique_ptr<CUstream_st, DestroyStream> own_stream_;
-  std::unique_ptr<void, FreePinned> mailbox_;
+  cuda::Pinned mailbox_;
   std::optional<DeviceScope> scope_;
   cuda::Queue queue_{*this, nullptr, 0, nullptr, {}, {}};
 };

@@ -33,19 +33,39 @@ __device__ T sum_over_warps(T value, T (&scratch)[kWarps][kWarp]) {
   return sum;
 }
 
+/// This thread's part of a pass. Where a source is too small to fill the GPU, `lanes_per_point`
+/// neighbouring lanes share each point's voxels; the grid then has a thread for every share.
+__device__ __forceinline__ Sums thread_sums(const Problem& problem, const core::Pass& pass,
+                                            uint32_t lanes_per_point) {
+  const core::Share share{static_cast<int>(threadIdx.x & (lanes_per_point - 1)),
+                          static_cast<int>(lanes_per_point)};
+  Sums sums{};
+  for (uint32_t i = thread_index() / lanes_per_point; i < problem.size; i += gridDim.x * kBlock) {
+    sums += core::point_terms(problem, pass, i, share);
+  }
+#pragma unroll
+  for (int field = Sums::kInliers; field <= Sums::kBestScores; ++field) {  // Once for each point.
+    float& value = sums.values[field];
+    for (uint32_t step = 1; step < lanes_per_point; step *= 2) {
+      value = fmaxf(value, __shfl_xor_sync(kAllLanes, value, step));
+    }
+    if (share.part != 0) value = 0;
+  }
+  return sums;
+}
+
 /// `partials` has two sums per block, used in turn, so that a block that runs ahead does not
 /// overwrite what another is still reading.
 template <bool kNearest>
 __global__ void __launch_bounds__(kBlock, kMostBlocksPerMultiprocessor)
     solve(Problem problem, SolverSettings settings, SolverState start, uint32_t most_passes,
-          Sums* partials, SolverState* result) {
+          uint32_t lanes_per_point, Sums* partials, SolverState* result) {
   __shared__ SolverState state;
   __shared__ core::Pass pass;
   __shared__ Totals totals;
   __shared__ float warp_sums[kWarps][kWarp];
   __shared__ double warp_totals[kWarps][kWarp];
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
-  const uint32_t threads = gridDim.x * kBlock;
   problem.by_voxels = !kNearest;  // As it was, but now the compiler knows.
 
   if (threadIdx.x == 0) {
@@ -56,15 +76,12 @@ __global__ void __launch_bounds__(kBlock, kMostBlocksPerMultiprocessor)
   for (uint32_t passes = 0; passes < most_passes && !state.finished; ++passes) {
     if constexpr (kNearest) {
       const core::NearestSearch job = problem.search_at(pass.frame);
-      for (uint32_t i = thread_index() / kWarp; i < problem.size; i += threads / kWarp) {
+      for (uint32_t i = thread_index() / kWarp; i < problem.size; i += gridDim.x * kWarps) {
         find_nearest_one(problem.nearest.tree, job, i);
       }
       grid.sync();
     }
-    Sums sums{};
-    for (uint32_t i = thread_index(); i < problem.size; i += threads) {
-      sums += core::point_terms(problem, pass, i);
-    }
+    Sums sums = thread_sums(problem, pass, kNearest ? 1 : lanes_per_point);
     Sums* of_blocks = partials + passes % 2 * gridDim.x;
     const float block_sum = sum_over_warps(warp_sum_each(sums.values), warp_sums);
     if (threadIdx.x < kWarp) of_blocks[blockIdx.x].values[lane()] = block_sum;
@@ -104,8 +121,14 @@ void solve_fused(Queue& queue, const Problem& problem, const SolverSettings& set
           "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
     resident = std::clamp(each, 1, kMostBlocksPerMultiprocessor) * queue.multiprocessors;
   }
-  const uint32_t useful = detail::groups_for(problem.size, problem.by_voxels ? kBlock : kWarps);
-  const uint32_t blocks = std::min({resident, useful, limits.blocks});
+  const uint32_t most_blocks = std::min(resident, limits.blocks);
+  uint32_t lanes_per_point = 1;
+  while (problem.by_voxels && lanes_per_point < std::min(problem.lookups_per_point(), kWarp) &&
+         problem.size <= most_blocks * kBlock / (2 * lanes_per_point)) {
+    lanes_per_point *= 2;
+  }
+  const uint32_t points_per_block = problem.by_voxels ? kBlock / lanes_per_point : kWarps;
+  const uint32_t blocks = std::min(most_blocks, detail::groups_for(problem.size, points_per_block));
   const auto partials = queue.engine.allocate<Sums>(2 * blocks);
 
   Problem problem_argument = problem;
@@ -113,8 +136,8 @@ void solve_fused(Queue& queue, const Problem& problem, const SolverSettings& set
   uint32_t most_passes = limits.passes_per_launch;
   Sums* partial_sums = partials.data();
   SolverState* result = &queue.mailbox->solver;
-  void* arguments[] = {&problem_argument, &settings_argument, &state,
-                       &most_passes,      &partial_sums,      &result};
+  void* arguments[] = {&problem_argument, &settings_argument, &state, &most_passes,
+                       &lanes_per_point,  &partial_sums,      &result};
   check(cudaLaunchCooperativeKernel(kernel, blocks, kBlock, arguments, 0, queue.stream),
         "cudaLaunchCooperativeKernel");
   queue.engine.wait();

@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <utility>
 
 #include <cub/block/block_radix_sort.cuh>
@@ -83,8 +82,7 @@ void sort_by_tiles(Queue& queue, const uint64_t* keys, uint32_t* values, uint32_
 
 void sort(Queue& queue, Buffer<uint64_t>& keys, Buffer<uint32_t>& values, int bits) {
   const auto count = static_cast<uint32_t>(keys.size());
-  static const bool no_tiles = std::getenv("X_NO_TILES") != nullptr;
-  if (!no_tiles && count <= kMostTiles * kTile && bits < 32) {
+  if (count <= kMostTiles * kTile && bits < 32) {
     return sort_by_tiles(queue, keys.data(), values.data(), count, bits);
   }
   const auto spare_keys = queue.engine.allocate<uint64_t>(count);

@@ -23,7 +23,8 @@ std::unique_ptr<detail::Engine> choose_engine(const ContextOptions& options) {
   if (options.backend != Backend::Cpu) {
     const GpuInfo gpu = detail::probe_gpu(options.device);
     if (gpu.usable) return detail::make_cuda_engine(options);
-    if (options.backend == Backend::Cuda) throw DeviceError("no usable GPU: " + gpu.description);
+    if (options.backend == Backend::Cuda)
+      throw DeviceError("the CUDA backend is not available: " + gpu.description);
   }
   return detail::make_cpu_engine(options);
 }

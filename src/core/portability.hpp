@@ -69,6 +69,24 @@ VOXREG_HD float unfused_squared_norm(float x, float y, float z) {
 #endif
 }
 
+// On the device these two are single instructions, good to two units in the last place.
+
+VOXREG_HD float inverse_root(float value) {
+#ifdef __CUDA_ARCH__
+  return rsqrtf(value);
+#else
+  return 1.0F / std::sqrt(value);
+#endif
+}
+
+VOXREG_HD float quick_divide(float numerator, float denominator) {
+#ifdef __CUDA_ARCH__
+  return __fdividef(numerator, denominator);
+#else
+  return numerator / denominator;
+#endif
+}
+
 /// The square of a length, infinite where a float cannot hold it.
 VOXREG_HD float squared_length(double length) {
   return length < 1e19 ? static_cast<float>(length * length) : kInfinity;

@@ -22,34 +22,56 @@ struct Frame {
   Rank* matches;    ///< Nearest-point methods: each source point's match at this pose.
 };
 
+/// Lets several threads share one point: each takes every `parts`-th voxel, from `part` on.
+struct Share {
+  int part = 0;
+  int parts = 1;
+};
+
+/// A list of cell offsets: those in a cube that are no longer than a limit.
+struct Offsets {
+  int reach;  ///< The cube runs from -reach to reach along each axis.
+  int limit_squared;
+
+  [[nodiscard]] VOXREG_HD int size() const {
+    return limit_squared == 1 ? 7 : (2 * reach + 1) * (2 * reach + 1) * (2 * reach + 1);
+  }
+
+  /// May be longer than the limit, and is then to be skipped.
+  [[nodiscard]] VOXREG_HD Vec3i operator[](int i) const {
+    if (limit_squared <= 1) {  // The cell itself, then its faces.
+      const int side = i == 0 ? 0 : i % 2 * 2 - 1;
+      return {i <= 2 ? side : 0, i == 3 || i == 4 ? side : 0, i >= 5 ? side : 0};
+    }
+    if (reach == 1) return Vec3i{i / 9, i / 3 % 3, i % 3} - all(1);  // Constants divide quickly.
+    const int edge = 2 * reach + 1;
+    return Vec3i{i / edge / edge, i / edge % edge, i % edge} - all(reach);
+  }
+};
+
 /// Matches a point with the voxels around it.
 struct VoxelMatcher {
   MapView map;
   float resolution;
   float inverse_resolution;
-  int reach;           ///< Offsets run from -reach to reach along each axis,
-  int offset_squared;  ///< and are no longer than the root of this.
+  Offsets offsets;
 
   VOXREG_HD void match(Pull& pull, const Factor& factor, const Frame& frame, Vec3f arm,
-                       const Sym3& covariance) const {
+                       const Sym3& covariance, Share share) const {
     const Vec3f moved = arm + frame.place.shift;
     const Vec3f whole = floor(moved * inverse_resolution);
     if (!within(whole, 4.0F * kCellReach)) return;
     const Vec3i cell = frame.cell + whole.as<int32_t>();
     const Vec3f from_centre = moved - (whole + all(0.5F)) * resolution;
-    for (int x = -reach; x <= reach; ++x) {
-      for (int y = -reach; y <= reach; ++y) {
-        for (int z = -reach; z <= reach; ++z) {
-          const Vec3i offset{x, y, z};
-          if (dot(offset, offset) > offset_squared) continue;
-          const Gaussian* found = map.find(cell + offset);
-          if (found == nullptr) continue;
-          const Gaussian voxel = *found;
-          if (voxel.weight == 0) continue;
-          const Vec3f residual = from_centre - offset.as<float>() * resolution - voxel.mean;
-          factor.add(pull, residual, voxel.covariance, covariance, voxel.weight);
-        }
-      }
+    for (int i = share.part, end = offsets.size(); i < end; i += share.parts) {
+      const Vec3i offset = offsets[i];
+      if (dot(offset, offset) > offsets.limit_squared) continue;
+      const Gaussian* found = map.find(cell + offset);
+      if (found == nullptr) continue;
+      const Gaussian voxel = *found;
+      if (voxel.weight == 0) continue;
+      const Vec3f residual = from_centre - offset.as<float>() * resolution - voxel.mean;
+      factor.add(pull, residual, voxel.covariance, covariance, voxel.weight);
     }
   }
 };
@@ -84,8 +106,7 @@ struct Problem {
 
   /// Roughly what a point costs in one pass, counted in voxel lookups.
   [[nodiscard]] VOXREG_HD uint32_t lookups_per_point() const {
-    const auto edge = static_cast<uint32_t>(2 * voxels.reach + 1);
-    return by_voxels ? edge * edge * edge : 32;
+    return by_voxels ? static_cast<uint32_t>(voxels.offsets.size()) : 32;
   }
 
   /// `side` says which of the two match buffers belongs to this pose.
@@ -111,12 +132,13 @@ struct Problem {
     return {points, size, frame.place, 1, factor.limit_squared, false, frame.matches};
   }
 
-  [[nodiscard]] VOXREG_HD Pull pull_at(const Frame& frame, uint32_t i, Vec3f arm) const {
+  [[nodiscard]] VOXREG_HD Pull pull_at(const Frame& frame, uint32_t i, Vec3f arm,
+                                       Share share) const {
     const Sym3 covariance =
         covariances != nullptr ? rotated(covariances[i], frame.place.rotation) : Sym3{};
     Pull pull{};
     if (by_voxels) {
-      voxels.match(pull, factor, frame, arm, covariance);
+      voxels.match(pull, factor, frame, arm, covariance, share);
     } else {
       nearest.match(pull, factor, frame, i, arm, covariance);
     }
@@ -134,18 +156,19 @@ struct Pass {
   Placement move;  ///< From a source point to its displacement.
 };
 
-/// Source point `i`'s share of a pass.
-VOXREG_HD Sums point_terms(const Problem& problem, const Pass& pass, uint32_t i) {
+/// What source point `i` adds to a pass.
+VOXREG_HD Sums point_terms(const Problem& problem, const Pass& pass, uint32_t i, Share share = {}) {
   const Point point = problem.points[i];
   float change = 0.0F;
   if (pass.compare) {
-    const Pull before = problem.pull_at(pass.accepted, i, pass.accepted.place.arm(point.position));
+    const Pull before =
+        problem.pull_at(pass.accepted, i, pass.accepted.place.arm(point.position), share);
     const Vec3f step = pass.move(point.position);
     change = dot(step, before.force + before.stiffness * step * 0.5F);
   }
   const Vec3f arm = pass.frame.place.arm(point.position);
   const float points = problem.points_are_voxels ? static_cast<float>(point.tag) : 1.0F;
-  return expand(problem.pull_at(pass.frame, i, arm), arm, points, change);
+  return expand(problem.pull_at(pass.frame, i, arm, share), arm, points, change);
 }
 
 }  // namespace voxreg::core

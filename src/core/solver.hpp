@@ -83,10 +83,11 @@ struct SolverState {
     return {guess, guess, {}, damping, {}, {}, 0, 0, false, Status::IterationLimit};
   }
 
-  VOXREG_HD void finish(Status outcome, const PivotPose& answer) {
+  /// Finishes at the last accepted pose.
+  VOXREG_HD void stop(Status outcome) {
     finished = true;
     status = outcome;
-    pose = answer;
+    pose = accepted;
   }
 };
 
@@ -105,40 +106,43 @@ VOXREG_HD Pass next_pass(const Problem& problem, const SolverState& state,
   return pass;
 }
 
+/// Whether an undamped step ends the search. Damping can make any step small, so it has no say.
+VOXREG_HD bool has_converged(SolverState& state, const Step& step, const SolverSettings& settings) {
+  const double shift = settings.translation_tolerance;
+  const double turn = settings.rotation_tolerance;
+  const bool small = dot(step.translation, step.translation) < shift * shift &&
+                     dot(step.rotation, step.rotation) < turn * turn;
+  return small || state.noise_floor.reached_after(step, settings);
+}
+
 /// Takes the sums of the pass at `state.pose`, and either finishes or chooses the next pose.
 VOXREG_HD void advance(SolverState& state, const Totals& totals, const SolverSettings& settings) {
   const bool rejected = is_trial(state, settings) && !(totals.values[Totals::kTrialChange] <= 0.0);
   ++state.iterations;
+  Step step{};
   if (rejected) {
     state.damping = larger(state.damping * 10.0, 1e-3);
-    if (state.damping > 1e6) return state.finish(Status::NoProgress, state.accepted);
+    if (state.damping > 1e6) return state.stop(Status::NoProgress);
+    if (state.iterations >= settings.max_iterations) return state.stop(Status::IterationLimit);
   } else {
     if (state.iterations > 1) state.damping *= 0.1;
     state.accepted = state.pose;
     state.totals = totals;
     state.side = 1 - state.side;
-    if (block_trace(totals, 3) == 0.0) return state.finish(Status::NoOverlap, state.accepted);
-
-    // Convergence is judged on the undamped step: damping can make any step small.
-    const Step step = newton_step(totals, 0.0);
+    if (block_trace(totals, 3) == 0.0) return state.stop(Status::NoOverlap);
+    step = newton_step(totals, 0.0);
     if (!within(step.rotation, 1e15) || !within(step.translation, 1e15)) {
-      return state.finish(Status::NoProgress, state.accepted);
+      return state.stop(Status::NoProgress);
     }
-    state.pose = moved_by(state.accepted, step);
-    const double shift = settings.translation_tolerance;
-    const double turn = settings.rotation_tolerance;
-    const bool small = dot(step.translation, step.translation) < shift * shift &&
-                       dot(step.rotation, step.rotation) < turn * turn;
-    if (small || state.noise_floor.reached_after(step, settings)) {
-      return state.finish(Status::Converged, state.pose);
-    }
-    if (!settings.damped) state.pose = moved_by(state.accepted, state.stretch(step, settings));
+    if (has_converged(state, step, settings)) state.status = Status::Converged;
+    state.finished =
+        state.status == Status::Converged || state.iterations >= settings.max_iterations;
   }
-  if (state.iterations >= settings.max_iterations) {
-    return state.finish(Status::IterationLimit, rejected ? state.accepted : state.pose);
+  if (!state.finished) {
+    step =
+        settings.damped ? newton_step(state.totals, state.damping) : state.stretch(step, settings);
   }
-  if (settings.damped)
-    state.pose = moved_by(state.accepted, newton_step(state.totals, state.damping));
+  state.pose = moved_by(state.accepted, step);
 }
 
 }  // namespace voxreg::core

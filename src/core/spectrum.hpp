@@ -15,8 +15,10 @@ VOXREG_HD void jacobi_rotate(float& pp, float& qq, float& pq, float& rp, float& 
                              Vec3f& q) {
   const float off = std::fabs(pq) > 1e-12F ? pq : 0.0F;  // Denormals are slow on many CPUs.
   const float gap = 0.5F * (qq - pp);
-  const float tangent = off / (gap + std::copysign(std::sqrt(gap * gap + off * off + 1e-30F), gap));
-  const float cosine = 1.0F / std::sqrt(1.0F + tangent * tangent);
+  const float squared = gap * gap + off * off + 1e-30F;
+  const float tangent =
+      quick_divide(off, gap + std::copysign(squared * inverse_root(squared), gap));
+  const float cosine = inverse_root(1.0F + tangent * tangent);
   const float sine = tangent * cosine;
   pp -= tangent * off;
   qq += tangent * off;
@@ -32,8 +34,11 @@ VOXREG_HD void jacobi_rotate(float& pp, float& qq, float& pq, float& rp, float& 
 /// Cyclic Jacobi. Unlike the closed form it stays accurate for repeated eigenvalues, and with a
 /// fixed sweep count it has no branch, so that a loop over it vectorises.
 VOXREG_HD Spectrum decompose(const Sym3& covariance) {
-  const float scale = larger(trace(covariance), 1e-30F);
-  Sym3 a = covariance * (1.0F / scale);
+  // Not the trace: where a covariance is all rounding error, that can be zero or negative.
+  Sym3 a = covariance;
+  const float scale = std::fabs(a.xx) + std::fabs(a.xy) + std::fabs(a.xz) + std::fabs(a.yy) +
+                      std::fabs(a.yz) + std::fabs(a.zz) + 1e-30F;
+  a = a * (1.0F / scale);
   Mat3f v = Mat3f::identity();
   VOXREG_UNROLL
   for (int sweep = 0; sweep < 4; ++sweep) {

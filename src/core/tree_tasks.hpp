@@ -85,12 +85,13 @@ struct BoundChildren {
     float low = kInfinity;
     float high = -kInfinity;
     if (child < children) {
-      const float* lows = leaves != nullptr ? leaf_axis(child, axis) : nodes[child].low[axis];
-      const float* highs = leaves != nullptr ? lows : nodes[child].high[axis];
+      const Row<float> lows =
+          row(leaves != nullptr ? leaf_axis(child, axis) : nodes[child].low[axis]);
+      const Row<float> highs = leaves != nullptr ? lows : row(nodes[child].high[axis]);
       VOXREG_UNROLL
       for (uint32_t i = 0; i < kFanOut; ++i) {
-        low = smaller(low, lows[i]);
-        high = larger(high, highs[i] < kInfinity ? highs[i] : -kInfinity);
+        low = smaller(low, lows.values[i]);
+        high = larger(high, highs.values[i] < kInfinity ? highs.values[i] : -kInfinity);
       }
     }
     parent.low[axis][child % kFanOut] = low;
@@ -98,15 +99,26 @@ struct BoundChildren {
   }
 
  private:
+  template <typename T>
+  struct alignas(16) Row {
+    T values[kFanOut];
+  };
+
+  /// Reads a whole row with wide loads, which a GPU then waits for only once.
+  template <typename T>
+  [[nodiscard]] VOXREG_HD static Row<T> row(const T* values) {
+    return *reinterpret_cast<const Row<T>*>(values);
+  }
+
   [[nodiscard]] VOXREG_HD const float* leaf_axis(uint32_t child, uint32_t axis) const {
     return axis == 0 ? leaves[child].x : axis == 1 ? leaves[child].y : leaves[child].z;
   }
 
   [[nodiscard]] VOXREG_HD uint32_t least_index(uint32_t child) const {
-    const uint32_t* indices = leaves != nullptr ? leaves[child].index : nodes[child].index;
+    const Row<uint32_t> indices = row(leaves != nullptr ? leaves[child].index : nodes[child].index);
     uint32_t least = kNone;
     VOXREG_UNROLL
-    for (uint32_t i = 0; i < kFanOut; ++i) least = smaller(least, indices[i]);
+    for (uint32_t i = 0; i < kFanOut; ++i) least = smaller(least, indices.values[i]);
     return least;
   }
 };

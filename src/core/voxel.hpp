@@ -49,6 +49,7 @@ struct alignas(16) Gaussian {
   float weight;  ///< Zero if the voxel is not to be matched.
   Sym3 covariance;
   uint32_t count;
+  uint32_t padding;  ///< Written too, so that a download copies nothing uninitialised.
 };
 
 /// How a map turns points into sums, and sums into Gaussians.
@@ -99,7 +100,7 @@ struct VoxelModel {
     const Sym3 mean_matrix{entry(0, v.x * v.x), entry(1, v.x * v.y), entry(2, v.x * v.z),
                            entry(3, v.y * v.y), entry(4, v.y * v.z), entry(5, v.z * v.z)};
 
-    Gaussian result{u.as<float>() * resolution, std::sqrt(n), mean_matrix * unit(), count};
+    Gaussian result{u.as<float>() * resolution, std::sqrt(n), mean_matrix * unit(), count, 0};
     if (content == VoxelContent::Information) {
       result.covariance = inverse(mean_matrix * n);
       result.mean = result.covariance * result.mean * n;

@@ -56,21 +56,21 @@ void choose_offsets(core::Problem& problem, const Map& map, const SolverOptions&
     neighbors = map.method == Method::Vgicp ? Neighbors::Direct1 : Neighbors::Direct7;
   }
   const double cells = options.radius / map.options.resolution;
-  core::VoxelMatcher& matcher = problem.voxels;
+  core::Offsets& offsets = problem.voxels.offsets;
   if (neighbors == Neighbors::Radius) {
     // The mean may lie anywhere in its cell, and the point anywhere in its own.
     const double farthest = cells + std::sqrt(3.0);
-    matcher.reach = static_cast<int>(std::ceil(cells));
-    matcher.offset_squared = static_cast<int>(farthest * farthest);
+    offsets.reach = static_cast<int>(std::ceil(cells));
+    offsets.limit_squared = static_cast<int>(farthest * farthest);
     problem.factor.limit_squared =
         std::min(problem.factor.limit_squared, squared_length(options.radius));
   } else if (neighbors == Neighbors::CellRadius) {
     constexpr double kRounding = 1e-6;
-    matcher.reach = static_cast<int>(cells + kRounding);
-    matcher.offset_squared = static_cast<int>(cells * cells + kRounding);
+    offsets.reach = static_cast<int>(cells + kRounding);
+    offsets.limit_squared = static_cast<int>(cells * cells + kRounding);
   } else {
-    matcher.reach = neighbors == Neighbors::Direct1 ? 0 : 1;
-    matcher.offset_squared = neighbors == Neighbors::Direct27 ? 3 : matcher.reach;
+    offsets.reach = neighbors == Neighbors::Direct1 ? 0 : 1;
+    offsets.limit_squared = neighbors == Neighbors::Direct27 ? 3 : offsets.reach;
   }
 }
 
@@ -122,8 +122,8 @@ Setup set_up(Call& call, const Map& target, const Cloud& source, const SolverOpt
 
   core::Problem& problem = setup.problem;
   problem.by_voxels = true;
-  problem.voxels = {target.view(), static_cast<float>(resolution),
-                    static_cast<float>(1.0 / resolution), 0, 0};
+  problem.voxels = {
+      target.view(), static_cast<float>(resolution), static_cast<float>(1.0 / resolution), {}};
   choose_offsets(problem, target, options);
   problem.factor.cauchy_squared = squared_length(resolution);
   if (target.method == Method::Ndt) choose_score(problem.factor, options.outlier_ratio, resolution);

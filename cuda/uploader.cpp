@@ -1,0 +1,60 @@
+#include "uploader.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace voxreg::cuda {
+
+namespace {
+
+constexpr int kMostThreads = 8;
+/// Below this, waking the threads costs more than they save.
+constexpr std::size_t kFewestStagedBytes = std::size_t{768} << 10U;
+constexpr std::size_t kBytesPerTask = std::size_t{64} << 10U;
+constexpr std::size_t kBytesPerPiece = std::size_t{1} << 20U;
+constexpr std::size_t kStagingBytes = std::size_t{8} << 20U;
+
+bool is_pageable(const void* memory) {
+  cudaPointerAttributes found{};
+  check(cudaPointerGetAttributes(&found, memory), "cudaPointerGetAttributes");
+  return found.type == cudaMemoryTypeUnregistered;
+}
+
+void send(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream), "cudaMemcpyAsync");
+}
+
+}  // namespace
+
+Pinned allocate_pinned(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped), "cudaHostAlloc");
+  return Pinned(memory);
+}
+
+Uploader::Uploader(int threads) : threads_(std::min(threads, kMostThreads)) {}
+
+void Uploader::upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  if (bytes < kFewestStagedBytes || threads_.threads() == 1 || !is_pageable(from)) {
+    return send(to, from, bytes, stream);
+  }
+  if (!staging_) staging_ = allocate_pinned(kStagingBytes);
+  for (std::size_t done = 0; done < bytes; done += kBytesPerPiece) {
+    const std::size_t size = std::min(kBytesPerPiece, bytes - done);
+    if (used_ + size > kStagingBytes) {
+      check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+      stream_is_idle();
+    }
+    const char* source = static_cast<const char*>(from) + done;
+    char* piece = static_cast<char*>(staging_.get()) + used_;
+    used_ += size;
+    const auto tasks = static_cast<std::uint32_t>((size + kBytesPerTask - 1) / kBytesPerTask);
+    threads_.run(tasks, [&](std::uint32_t task) {
+      const std::size_t start = task * kBytesPerTask;
+      std::memcpy(piece + start, source + start, std::min(kBytesPerTask, size - start));
+    });
+    send(static_cast<char*>(to) + done, piece, size, stream);
+  }
+}
+
+}  // namespace voxreg::cuda

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "backend/thread_pool.hpp"
+#include "check.hpp"
+
+namespace voxreg::cuda {
+
+struct FreePinned {
+  void operator()(void* memory) const { static_cast<void>(cudaFreeHost(memory)); }
+};
+using Pinned = std::unique_ptr<void, FreePinned>;
+
+/// Host memory that kernels and the copy engine can reach.
+Pinned allocate_pinned(std::size_t bytes);
+
+/// Copies host memory to the device.
+///
+/// The driver stages pageable memory on one thread, which for a raw scan takes as long as all the
+/// rest of a registration. So large inputs go through a pinned buffer that a few threads fill, one
+/// piece while the copy engine sends the piece before.
+class Uploader {
+ public:
+  explicit Uploader(int threads);
+
+  void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
+
+  /// Everything queued has been sent, so the whole buffer is free again.
+  void stream_is_idle() { used_ = 0; }
+  /// Frees the buffer now, while its device is current.
+  void release() { staging_.reset(); }
+
+ private:
+  detail::ThreadPool threads_;
+  Pinned staging_;
+  std::size_t used_ = 0;
+};
+
+}  // namespace voxreg::cuda
