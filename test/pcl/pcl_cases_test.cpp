@@ -15,6 +15,11 @@ namespace {
 using PclCases = OnRealData;
 using PclNdt = pcl::NormalDistributionsTransform<Point, Point>;
 
+/// Not with `new`: PCL's library would release that with `free`, which ASan reports.
+PclNdt::Ptr make_pcl_ndt() {
+  return pcl::make_shared<PclNdt>();
+}
+
 void record(const BasePtr& registration) {
   const Result& result = result_of(registration);
   ::testing::Test::RecordProperty(
@@ -90,7 +95,7 @@ TEST_P(PclCases, RoomScansFitNoWorseThanPclsNdt) {
     align(ndt, target, source, guess);
     return ndt->getFitnessScore();
   };
-  const double pcl_fitness = as_in_the_tutorial(PclNdt::Ptr(new PclNdt));
+  const double pcl_fitness = as_in_the_tutorial(make_pcl_ndt());
   RecordProperty("pcl", std::to_string(pcl_fitness));
   const auto ndt = make<Ndt>();
   as_in_the_tutorial(ndt);
@@ -122,7 +127,7 @@ TEST_P(PclCases, NdtLikelihoodIsPcls) {
   const Cloud::Ptr source = load("hdl32_pair/source_10cm.bin");
   const auto ndt = make<Ndt>();
   const Eigen::Matrix4f pose = align(ndt, target, source);
-  const PclNdt::Ptr reference(new PclNdt);
+  const PclNdt::Ptr reference = make_pcl_ndt();
   reference->setTransformationEpsilon(1e-8);
   reference->setStepSize(1e-6);  // So that it scores the pose it is given.
   align(reference, target, source, pose);
