@@ -17,6 +17,10 @@ using cuda::check;
 using cuda::DeviceScope;
 using std::uint32_t;
 
+/// The work of one solver launch. It takes some tens of milliseconds, far from a display's
+/// watchdog.
+constexpr std::uint64_t kLookupsPerMultiprocessor = 1 << 21;
+
 class DeviceMemory final : public MemorySource {
  public:
   explicit DeviceMemory(int device) : device_(device) {}
@@ -164,15 +168,43 @@ class CudaEngine final : public Engine {
 
   bool solve_fused(const core::Problem& problem, const core::SolverSettings& settings,
                    core::SolverState& state) override {
-    // Keeps a launch to a small part of a display watchdog's two seconds.
-    constexpr std::uint64_t kLookupsPerMultiprocessor = 1 << 22;
     const std::uint64_t passes = kLookupsPerMultiprocessor * queue_.multiprocessors /
                                  (std::uint64_t{problem.size} * problem.lookups_per_point());
     if (!cooperative_ || passes == 0) return false;
     FusedLimits limits = fused_limits;
     limits.passes_per_launch =
         static_cast<uint32_t>(std::min<std::uint64_t>(limits.passes_per_launch, passes));
-    while (!state.finished) cuda::solve_fused(queue(), problem, settings, limits, state);
+    const auto [on_device, constraints] = uploaded(settings);
+    while (!state.finished) cuda::solve_fused(queue(), problem, on_device, limits, state);
+    return true;
+  }
+
+  bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
+                   std::vector<core::SolverState>& states) override {
+    const std::uint64_t lookups = std::uint64_t{problem.size} * problem.lookups_per_point();
+    // One block alone cannot keep its multiprocessor busy, so it gets a part of the allowance.
+    const std::uint64_t passes = std::min<std::uint64_t>(
+        {kLookupsPerMultiprocessor / 2 / lookups,
+         static_cast<std::uint64_t>(settings.max_iterations), fused_limits.passes_per_launch});
+    const std::size_t blocks_one_could_use =
+        std::min(groups_for(problem.size, cuda::kBlock), queue_.multiprocessors);
+    if (passes == 0 || 8 * states.size() < blocks_one_could_use) return false;
+
+    const auto [on_device, constraints] = uploaded(settings);
+    const auto buffer = from_host(states.data(), states.size());
+    const std::size_t slice = kLookupsPerMultiprocessor /
+                                  (passes * std::max<std::uint64_t>(lookups, 2048)) *
+                                  queue_.multiprocessors +
+                              1;
+    const auto unfinished = [](const core::SolverState& state) { return !state.finished; };
+    while (std::any_of(states.begin(), states.end(), unfinished)) {
+      for (std::size_t first = 0; first < states.size(); first += slice) {
+        cuda::solve_batch(queue(), problem, on_device, static_cast<uint32_t>(passes),
+                          buffer.data() + first,
+                          static_cast<uint32_t>(std::min(slice, states.size() - first)));
+      }
+      download(states.data(), buffer.data(), buffer.bytes());
+    }
     return true;
   }
 
@@ -181,6 +213,14 @@ class CudaEngine final : public Engine {
     int value = 0;
     check(cudaDeviceGetAttribute(&value, which, device_), "cudaDeviceGetAttribute");
     return static_cast<uint32_t>(value);
+  }
+
+  /// Settings whose constraints a kernel can read, and the memory that holds those.
+  std::pair<core::SolverSettings, Buffer<core::Constraints>> uploaded(
+      core::SolverSettings settings) {
+    auto constraints = from_host(settings.constraints, settings.constraints != nullptr ? 1 : 0);
+    settings.constraints = constraints.data();
+    return {settings, std::move(constraints)};
   }
 
   /// For adding work to.

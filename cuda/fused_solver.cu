@@ -3,6 +3,7 @@
 
 #include <cooperative_groups.h>
 
+#include "block_sum.cuh"
 #include "launch.cuh"
 #include "tree_walk.cuh"
 
@@ -16,22 +17,8 @@ using core::SolverState;
 using core::Sums;
 using core::Totals;
 
-constexpr uint32_t kWarps = kBlock / kWarp;
 /// Every block reads every block's sums, so more blocks than this cost more than they bring.
 constexpr int kMostBlocksPerMultiprocessor = 2;
-static_assert(Sums::kSize == kWarp);
-
-/// Adds one value per thread across the block's warps. The first warp gets the results.
-template <typename T>
-__device__ T sum_over_warps(T value, T (&scratch)[kWarps][kWarp]) {
-  scratch[threadIdx.x / kWarp][lane()] = value;
-  __syncthreads();
-  T sum = 0;
-  if (threadIdx.x < kWarp) {
-    for (uint32_t warp = 0; warp < kWarps; ++warp) sum += scratch[warp][lane()];
-  }
-  return sum;
-}
 
 /// This thread's part of a pass. Where a source is too small to fill the GPU, `lanes_per_point`
 /// neighbouring lanes share each point's voxels; the grid then has a thread for every share.

@@ -39,5 +39,8 @@ void search(Queue& queue, const core::BoxTree& tree, const core::NearestSearch& 
 core::Totals reduce(Queue& queue, const core::Problem& problem, const core::Pass& pass);
 void solve_fused(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
                  const detail::FusedLimits& limits, core::SolverState& state);
+/// Advances each of `count` states in device memory by up to `most_passes`, one block to a state.
+void solve_batch(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
+                 uint32_t most_passes, core::SolverState* states, uint32_t count);
 
 }  // namespace voxreg::cuda

@@ -1,6 +1,6 @@
 # Adds the CUDA backend to voxreg_objects.
 
-foreach(file check.cpp cuda_engine.cpp fused_solver.cu probe.cu search.cu selection.cu
+foreach(file batch_solver.cu check.cpp cuda_engine.cpp fused_solver.cu probe.cu search.cu selection.cu
     sort.cu tasks.cu thrust_reduction.cu uploader.cpp)
   target_sources(voxreg_objects PRIVATE ${CMAKE_CURRENT_LIST_DIR}/${file})
 endforeach()

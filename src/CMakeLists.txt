@@ -3,17 +3,26 @@ add_library(voxreg_objects OBJECT
   api/build_info.cpp
   api/contents.cpp
   api/context.cpp
+  api/map_editing.cpp
   api/names.cpp
+  api/odometry.cpp
   api/validation.cpp
   backend/pool.cpp
   backend/thread_pool.cpp
   cpu/cpu_engine.cpp
   cpu/radix_sort.cpp
   cpu/search.cpp
+  io/atomic_file.cpp
+  io/map_file.cpp
+  io/read_file.cpp
+  pipeline/assessment.cpp
   pipeline/cloud.cpp
+  pipeline/layer.cpp
   pipeline/map.cpp
+  pipeline/map_storage.cpp
   pipeline/neighbors.cpp
   pipeline/registration.cpp
+  pipeline/relocalization.cpp
   pipeline/setup.cpp
   pipeline/staged_input.cpp)
 voxreg_compile_options(voxreg_objects)

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <limits>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <voxreg/export.hpp>
@@ -59,8 +62,35 @@ class VOXREG_API Context {
   Result align(const PreparedCloud& target, const PreparedCloud& source,
                const Pose& guess = Pose::Identity(), const Options& options = {});
 
+  /// Aligns from each guess, all at once. Converged results come first, then those with more points
+  /// that fit.
+  std::vector<Candidate> align_batch(const VoxelMap& target, const PreparedCloud& source,
+                                     const std::vector<Pose>& guesses, const Options& options = {});
+
+  /// Looks for the pose in the region `options.search` around a poor guess, coarse to fine, from a
+  /// fixed grid of starts. Also reads `options.solver`.
+  Result search(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
+                const Options& options = {});
+
+  // A call that changes a map leaves it as it was if memory runs out or an argument is refused.
+
+  /// Adds a cloud's points to the map's sums. The order of insertions does not matter.
+  void insert(VoxelMap& map, const PreparedCloud& cloud,
+              const Pose& T_map_cloud = Pose::Identity());
+  /// As `insert`, but under a new name by which the points can be taken out again, exactly.
+  void add_tile(VoxelMap& map, const std::string& name, const PreparedCloud& cloud,
+                const Pose& T_map_cloud = Pose::Identity());
+  void remove_tile(VoxelMap& map, const std::string& name);
+  /// Drops the voxels whose centre is more than `radius` metres from `centre`, from tiles too.
+  void crop(VoxelMap& map, const Eigen::Vector3d& centre, double radius);
+
+  /// Writes the map with its options and tiles. A failure throws `FileError`, and leaves an old
+  /// file whole. Either backend reads what either wrote.
+  void save_map(const VoxelMap& map, const std::filesystem::path& path);
+  VoxelMap load_map(const std::filesystem::path& path);
+
   /// One linearisation at `T_target_source`, for the caller's own optimiser or filter. Reads
-  /// `options` as the matching `align` does.
+  /// `options` as the matching `align` does, but leaves out the prior and the locks.
   Linearization linearize(const VoxelMap& target, const PreparedCloud& source,
                           const Pose& T_target_source, const Options& options = {});
   Linearization linearize(const PreparedCloud& target, const PreparedCloud& source,
@@ -92,5 +122,11 @@ class VOXREG_API Context {
 
   std::unique_ptr<State> state_;
 };
+
+/// An upper estimate of the backend memory, in bytes, that `Context::align` needs for two views of
+/// these sizes, with `voxels` occupied voxels or downsampling cells in all. Without `voxels` it
+/// assumes the worst: one for each point.
+VOXREG_API std::size_t estimate_memory(std::size_t target_points, std::size_t source_points,
+                                       std::optional<std::size_t> voxels = std::nullopt);
 
 }  // namespace voxreg

@@ -78,6 +78,8 @@ enum class Status {
   SparseVoxels,    ///< No target voxel has enough points for NDT. The pose is the guess.
   PoorFit,         ///< Stopped where the surfaces do not agree. The pose is the last one.
   NoProgress,      ///< No step lowers the cost, or it is not finite. The pose is the last good one.
+  OutsideSearch,   ///< A search's best pose lies outside the region that it covered.
+  Ambiguous,       ///< A search found another pose that fits nearly as well as its best.
 };
 
 /// The lower-case words that the command and its JSON use, such as "cuda", "ndt-d2d", "direct7",

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <stdexcept>
+#include <string>
 
 #include <voxreg/export.hpp>
 
@@ -28,6 +30,13 @@ class VOXREG_API DeviceError : public Error {
 class VOXREG_API OutOfMemory : public Error {
  public:
   using Error::Error;
+};
+
+/// A file that cannot be read or written. The message is "NAME: cause".
+class VOXREG_API FileError : public Error {
+ public:
+  FileError(const std::filesystem::path& path, const std::string& cause)
+      : Error(path.string() + ": " + cause) {}
 };
 
 }  // namespace voxreg

@@ -1,21 +1,13 @@
 #pragma once
 
-#include <cstddef>
 #include <limits>
+#include <optional>
 
+#include <voxreg/context_options.hpp>
 #include <voxreg/enums.hpp>
+#include <voxreg/geometry.hpp>
 
 namespace voxreg {
-
-struct ContextOptions {
-  Backend backend = Backend::Auto;
-  int device = 0;  ///< CUDA device number.
-  void* stream =
-      nullptr;      ///< A `cudaStream_t` that outlives the context; null makes a private one.
-  int threads = 0;  ///< CPU threads, the caller's included; 0 is every available core.
-  CpuSearch cpu_search = CpuSearch::BoxTree;
-  bool time_stages = false;  ///< Fill `Statistics::stage_ms`. Waits after each stage, so is slower.
-};
 
 /// How points become a `PreparedCloud`.
 struct CloudOptions {
@@ -31,6 +23,10 @@ struct CloudOptions {
   double covariance_falloff = 0.0;  ///< Per square metre.
   Regularization regularization = Regularization::Plane;
   double eigenvalue_floor = 1e-3;  ///< Square metres, for `MinEig` and `Frobenius`.
+
+  /// The sensor's velocity in its own frame, per second. Points that have `PointView::times` are
+  /// moved to where the sensor would have seen them at time 0.
+  Vector6 velocity = Vector6::Zero();
 };
 
 /// How a cloud becomes a `VoxelMap`.
@@ -43,6 +39,24 @@ struct MapOptions {
   /// `Ndt` only: square metres added to the diagonal of each voxel's scatter matrix.
   double scatter_prior = 0.0;
   double eigenvalue_floor = 1e-3;  ///< `NdtD2d` only: square metres.
+};
+
+/// Degrees of freedom that stay at the guess: where the source's origin lies along each of the
+/// target's axes, and how far the source has turned from the guess about each of them.
+struct Locks {
+  bool x = false;
+  bool y = false;
+  bool z = false;
+  bool roll = false;
+  bool pitch = false;
+  bool yaw = false;
+};
+
+/// Adds e' `information` e / 2 to the cost, where the `Vector6` e leads from this pose to the
+/// solution. It competes with `Result::hessian`.
+struct PosePrior {
+  Pose T_target_source = Pose::Identity();
+  Matrix6 information = Matrix6::Zero();  ///< Symmetric and positive semi-definite.
 };
 
 /// How the pose is found and judged.
@@ -65,9 +79,25 @@ struct SolverOptions {
   double translation_tolerance = 5e-4;
   double rotation_tolerance = 2e-3;
 
+  Locks locks;
+  std::optional<PosePrior> prior;
+  /// A direction is degenerate when its information is below this share of the best direction's,
+  /// with rotations counted by how far they move the points. 0 is 0.005, or 0.05 for the NDTs.
+  double degeneracy_ratio = 0.0;
+  bool hold_degenerate = false;  ///< If there are any, solve again with them held at the guess.
+
   double min_inlier_ratio = 0.05;  ///< A lower `Result::inlier_ratio` is `NoOverlap`.
   /// A lower `Result::fit_ratio` is `PoorFit`; 0 turns the check off.
   double min_fit_ratio = 0.3;
+};
+
+/// Where `Context::search` looks, and what it believes. A pose's quality is the share of source
+/// points that fit: `Result::inlier_ratio` times `Result::fit_ratio`.
+struct SearchOptions {
+  double translation = 5.0;   ///< Metres from the guess, in the target's x and y.
+  double yaw = 0.5;           ///< Radians to either side, about the target's z.
+  double min_quality = 0.2;   ///< A lower quality is `PoorFit`.
+  double rival_margin = 0.1;  ///< A distinct pose within this share of the best is `Ambiguous`.
 };
 
 /// Everything about one registration. Pass the same object to each step.
@@ -76,6 +106,7 @@ struct Options {
   CloudOptions cloud;
   MapOptions map;
   SolverOptions solver;
+  SearchOptions search;
 };
 
 }  // namespace voxreg

@@ -28,6 +28,10 @@ struct PointView {
   /// If not null, only these `index_count` points are used. Lives in `memory`, like `data`.
   const std::int32_t* indices = nullptr;
   std::size_t index_count = 0;
+  /// If not null, when each of the `count` points was measured, in seconds from the moment that the
+  /// scan's pose refers to. Lives in `memory`. See `CloudOptions::velocity`.
+  const float* times = nullptr;
+  std::ptrdiff_t time_stride = sizeof(float);  ///< Bytes from one time to the next.
 };
 
 /// Views `count` points whose x, y and z are adjacent, with `values_per_point` values from one

@@ -42,6 +42,11 @@ struct Result {
   int iterations = 0;
   double cost = 0.0;
   Matrix6 hessian = Matrix6::Zero();
+  /// Of the pose, over `Vector6`, with the prior and the locks. It covers noise, not bias; zero if
+  /// nothing was matched.
+  Matrix6 covariance = Matrix6::Zero();
+  /// Unit directions that the scene barely constrains, weakest first.
+  std::vector<Vector6> degenerate_directions;
   /// Source points that have a match. For the nearest-point methods the match must also be within
   /// a tenth of the source's radius, whatever the correspondence limit.
   std::size_t inliers = 0;
@@ -51,6 +56,12 @@ struct Result {
   PointCounts source_points;
 
   [[nodiscard]] bool converged() const { return status == Status::Converged; }
+};
+
+/// One result of a batch.
+struct Candidate {
+  std::size_t guess = 0;  ///< Which of the guesses led here.
+  Result result;
 };
 
 /// `k` entries per query, nearest first; equal distances go to the earlier point.

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include <Eigen/Core>
 
@@ -25,20 +27,26 @@ struct Voxel {
   Eigen::Matrix3d covariance;  ///< As the method uses it, after regularisation.
 };
 
-/// Gaussian voxels for one method, made by `Context::build_map`. Copies and threads are as for
-/// `PreparedCloud`.
+/// Gaussian voxels for one method, made by `Context::build_map` (from no points, for an empty map)
+/// or `Context::load_map`.
+///
+/// It is a value: a copy is cheap, and does not change when the original does. It may outlive its
+/// context. Any context of the same backend and device may read it, from any thread, while nobody
+/// changes that same object.
 class VOXREG_API VoxelMap {
  public:
   VoxelMap() = default;  ///< No voxels.
 
   [[nodiscard]] std::size_t size() const;  ///< Occupied voxels.
+  /// The points that were put in, less those of removed tiles. Cropping does not lower them.
   [[nodiscard]] PointCounts counts() const;
   [[nodiscard]] Method method() const;
   [[nodiscard]] MapOptions options() const;
+  [[nodiscard]] std::vector<std::string> tiles() const;  ///< Their names, sorted.
 
  private:
   friend class Context;
-  std::shared_ptr<const detail::Map> map_;
+  std::shared_ptr<detail::Map> map_;
 };
 
 }  // namespace voxreg

@@ -5,3 +5,4 @@
 #include <voxreg/build_info.hpp>
 #include <voxreg/context.hpp>
 #include <voxreg/errors.hpp>
+#include <voxreg/odometry.hpp>

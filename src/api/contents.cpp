@@ -52,6 +52,13 @@ MapOptions VoxelMap::options() const {
   return map_ ? map_->options : MapOptions{};
 }
 
+std::vector<std::string> VoxelMap::tiles() const {
+  std::vector<std::string> names;
+  if (!map_) return names;
+  for (const auto& [name, tile] : map_->tiles) names.push_back(name);
+  return names;
+}
+
 PreparedCloud Context::with_covariances(const PreparedCloud& cloud,
                                         const std::vector<Eigen::Matrix3d>& covariances) {
   auto copy = std::make_shared<Cloud>(state().readable(cloud.cloud_, "the cloud"));
@@ -64,9 +71,8 @@ PreparedCloud Context::with_covariances(const PreparedCloud& cloud,
   copy->options.covariance_neighbors = 0;  // So that a small cloud is not refused for want of them.
   copy->covariances = std::make_shared<detail::Lazy>();
   copy->covariances->offer(state().run([&](Call& call) {
-    auto buffer = call.engine().allocate<core::Sym3>(narrowed.size());
-    call.engine().upload(buffer.data(), narrowed.data(), buffer.bytes());
-    return std::make_shared<detail::Buffer<core::Sym3>>(std::move(buffer));
+    return std::make_shared<detail::Buffer<core::Sym3>>(
+        call.engine().from_host(narrowed.data(), narrowed.size()));
   }));
   PreparedCloud result;
   result.cloud_ = std::move(copy);
@@ -96,7 +102,8 @@ std::vector<Eigen::Matrix3d> Context::covariances(const PreparedCloud& cloud) {
 std::vector<Voxel> Context::voxels(const VoxelMap& map) {
   const detail::Map& held = state().readable(map.map_, "the map");
   const auto [keys, gaussians] = state().run([&](Call& call) {
-    return std::pair(call.engine().to_host(held.keys), call.engine().to_host(held.gaussians));
+    return std::pair(call.engine().to_host(held.voxels.keys.data(), held.size()),
+                     call.engine().to_host(held.gaussians.data(), held.size()));
   });
   std::vector<Voxel> voxels(keys.size());
   for (std::size_t i = 0; i < keys.size(); ++i) {

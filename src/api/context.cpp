@@ -7,6 +7,7 @@
 #include "pipeline/conversions.hpp"
 #include "pipeline/neighbors.hpp"
 #include "pipeline/registration.hpp"
+#include "pipeline/relocalization.hpp"
 
 namespace voxreg {
 
@@ -63,11 +64,24 @@ Result align_clouds(Call& call, const Cloud& target, const Cloud& source, const 
 
 }  // namespace
 
+std::size_t estimate_memory(std::size_t target_points, std::size_t source_points,
+                            std::optional<std::size_t> voxels) {
+  // With every buffer of a stage alive at once, wide input records, and tables at their emptiest.
+  constexpr double kFixed = 32 << 20;
+  constexpr double kPerPoint = 200;
+  constexpr double kPerVoxel = 360;
+  const double points = static_cast<double>(target_points) + static_cast<double>(source_points);
+  const double bytes =
+      kFixed + kPerPoint * points + kPerVoxel * (voxels ? static_cast<double>(*voxels) : points);
+  return bytes < 1e19 ? static_cast<std::size_t>(bytes) : SIZE_MAX;
+}
+
 Context::Context(const ContextOptions& options) : state_(std::make_unique<State>()) {
   validate(options);
   ContextOptions settled = options;
   if (settled.threads == 0) settled.threads = detail::available_cores();
   state_->engine = choose_engine(settled);
+  if (options.memory_limit > 0) state_->engine->pool().set_limit(options.memory_limit);
   state_->threads = settled.threads;
   state_->time_stages = options.time_stages;
 }
@@ -156,6 +170,35 @@ Result Context::align(const PreparedCloud& target, const PreparedCloud& source, 
   const Pose start = validated_pose(guess, "the guess");
   return state().run(
       [&](Call& call) { return align_clouds(call, target_cloud, source_cloud, start, options); });
+}
+
+std::vector<Candidate> Context::align_batch(const VoxelMap& target, const PreparedCloud& source,
+                                            const std::vector<Pose>& guesses,
+                                            const Options& options) {
+  const Map& map = state().readable(target.map_, "the map");
+  const Cloud& cloud = state().readable(source.cloud_, "the source");
+  validate_for_map(options, map);
+  detail::check_batch_size(static_cast<double>(guesses.size()), "the batch");
+  std::vector<Pose> starts;
+  starts.reserve(guesses.size());
+  for (const Pose& guess : guesses) starts.push_back(validated_pose(guess, "a guess"));
+  return state().run([&](Call& call) {
+    return detail::solve_batch(call, detail::set_up(call, map, cloud, options.solver), starts,
+                               options.solver);
+  });
+}
+
+Result Context::search(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
+                       const Options& options) {
+  const Map& map = state().readable(target.map_, "the map");
+  const Cloud& cloud = state().readable(source.cloud_, "the source");
+  validate_for_map(options, map);
+  validate(options.search);
+  const Pose start = validated_pose(guess, "the guess");
+  return state().run([&](Call& call) {
+    return detail::relocalize(call, detail::set_up(call, map, cloud, options.solver), start,
+                              options);
+  });
 }
 
 Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& source,

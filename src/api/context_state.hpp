@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <type_traits>
 
 #include <voxreg/context.hpp>
 #include <voxreg/errors.hpp>
@@ -30,9 +31,9 @@ struct Context::State {
 
   /// What a handle refers to, if this context can read it. A default handle is empty.
   template <typename Object>
-  const Object& readable(const std::shared_ptr<const Object>& object, const char* name) const {
+  const Object& readable(const std::shared_ptr<Object>& object, const char* name) const {
     if (!object) {
-      static const Object empty;
+      static const std::remove_const_t<Object> empty;
       return empty;
     }
     if (object->device == engine->device()) return *object;

@@ -34,7 +34,7 @@ const char* to_string(Reduction reduction) {
 
 const char* to_string(Status status) {
   return pick(status, {"converged", "iteration_limit", "no_overlap", "too_few_points",
-                       "sparse_voxels", "poor_fit", "no_progress"});
+                       "sparse_voxels", "poor_fit", "no_progress", "outside_search", "ambiguous"});
 }
 
 const char* describe(Status status) {
@@ -57,6 +57,11 @@ const char* describe(Status status) {
              "better guess, or use larger voxels.";
     case Status::NoProgress:
       return "No step lowers the cost; give a better guess.";
+    case Status::OutsideSearch:
+      return "The best pose lies outside the searched region; search a larger one.";
+    case Status::Ambiguous:
+      return "Another pose fits nearly as well; search a smaller region, or wait for a more "
+             "distinct view.";
   }
   return "Unknown status.";
 }

@@ -4,6 +4,8 @@
 #include <limits>
 #include <sstream>
 
+#include <Eigen/Cholesky>
+
 #include <voxreg/errors.hpp>
 
 namespace voxreg::detail {
@@ -40,6 +42,19 @@ void check_enum(Enum value, Enum last, const char* name) {
   check_range(static_cast<int>(value), 0, static_cast<int>(last), name);
 }
 
+void validate(const PosePrior& prior) {
+  validated_pose(prior.T_target_source, "the prior's pose");
+  const Matrix6& information = prior.information;
+  const double size = information.cwiseAbs().sum();
+  check_range(size, 0, 1e30, "the size of the prior's information");
+  const double rounding = 1e-7 * size + 1e-300;
+  const Eigen::Matrix<double, 6, 6> raised = information + rounding * Matrix6::Identity();
+  if (!(information - information.transpose()).isZero(rounding) ||
+      raised.llt().info() != Eigen::Success) {
+    throw InvalidArgument("the prior's information must be symmetric and positive semi-definite");
+  }
+}
+
 }  // namespace
 
 void validate(const ContextOptions& options) {
@@ -70,10 +85,11 @@ void validate(const PointView& view, const char* name) {
       (view.point_stride != 0 && too_short(view.point_stride))) {
     refuse(" has a stride shorter than one coordinate; strides are in bytes");
   }
-  const std::uintptr_t all_bits = reinterpret_cast<std::uintptr_t>(view.data) |
-                                  reinterpret_cast<std::uintptr_t>(view.indices) |
-                                  static_cast<std::uintptr_t>(view.point_stride) |
-                                  static_cast<std::uintptr_t>(view.component_stride);
+  const std::uintptr_t all_bits =
+      reinterpret_cast<std::uintptr_t>(view.data) | reinterpret_cast<std::uintptr_t>(view.indices) |
+      reinterpret_cast<std::uintptr_t>(view.times) | static_cast<std::uintptr_t>(view.time_stride) |
+      static_cast<std::uintptr_t>(view.point_stride) |
+      static_cast<std::uintptr_t>(view.component_stride);
   if (view.memory == Memory::Device && all_bits % 4 != 0) {
     refuse(" is in device memory, so its address and strides must be multiples of 4 bytes");
   }
@@ -86,6 +102,7 @@ void validate(const CloudOptions& options) {
   check_range(options.covariance_neighbors, 3, kMostNeighbors, "covariance_neighbors");
   check_length_or_zero(options.covariance_radius, "covariance_radius (if not 0)");
   check_range(options.covariance_falloff, 0, 1 / (kShortest * kShortest), "covariance_falloff");
+  check_range(options.velocity.cwiseAbs().sum(), 0, kLongest, "the size of velocity");
   check_enum(options.regularization, Regularization::Frobenius, "regularization");
   check_range(options.eigenvalue_floor, kShortest * kShortest, kLongest, "eigenvalue_floor");
 }
@@ -118,8 +135,17 @@ void validate(const SolverOptions& options, double resolution) {
   check_range(options.max_iterations, 1, kInfinite, "max_iterations");
   check_range(options.translation_tolerance, 0, kInfinite, "translation_tolerance");
   check_range(options.rotation_tolerance, 0, kInfinite, "rotation_tolerance");
+  check_range(options.degeneracy_ratio, 0, 1, "degeneracy_ratio");
+  if (options.prior) validate(*options.prior);
   check_range(options.min_inlier_ratio, 0, 1, "min_inlier_ratio");
   check_range(options.min_fit_ratio, 0, 1, "min_fit_ratio");
+}
+
+void validate(const SearchOptions& options) {
+  check_range(options.translation, 0, kLongest, "search translation");
+  check_range(options.yaw, 0, kInfinite, "search yaw");
+  check_range(options.min_quality, 0, 1, "min_quality");
+  check_range(options.rival_margin, 0, 1, "rival_margin");
 }
 
 void validate(Method method) {

@@ -14,6 +14,7 @@ void validate(const CloudOptions& options);
 void validate(const MapOptions& options);
 /// `resolution` is the target map's, or 0 if the target is not one.
 void validate(const SolverOptions& options, double resolution);
+void validate(const SearchOptions& options);
 void validate(Method method);
 void validate_neighbor_count(int k, const char* name);
 

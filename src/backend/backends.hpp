@@ -6,7 +6,7 @@
 #include <string>
 
 #include <voxreg/build_info.hpp>
-#include <voxreg/options.hpp>
+#include <voxreg/context_options.hpp>
 
 #include "backend/engine.hpp"
 

@@ -10,6 +10,7 @@
 #include "backend/buffer.hpp"
 #include "core/cloud_tasks.hpp"
 #include "core/map_tasks.hpp"
+#include "core/map_updates.hpp"
 #include "core/solver.hpp"
 #include "core/tree_tasks.hpp"
 
@@ -19,11 +20,12 @@ namespace voxreg::detail {
 using Task =
     std::variant<core::SampleInput, core::ReadQueries, core::CellGroups, core::SumCentroids,
                  core::FinishCentroids, core::CurveKeys, core::FillLeaves, core::BoundChildren,
-                 core::SumVoxels, core::DeriveGaussians, core::VoxelsAsPoints>;
+                 core::SumVoxels, core::DeriveGaussians, core::VoxelsAsPoints, core::FindVoxels,
+                 core::MergeVoxels, core::CopyVoxels>;
 
 /// Has `classify(i)`, and `emit(i, rank)` for those that it keeps, ranked in index order.
-using Selection =
-    std::variant<core::KeepUsable, core::Centroids, core::OpenVoxels, core::UsableVoxels>;
+using Selection = std::variant<core::KeepUsable, core::Centroids, core::OpenVoxels,
+                               core::UsableVoxels, core::AppendVoxels, core::CopyVoxels>;
 
 /// A `core::BoxTree` with its memory.
 struct Tree {
@@ -92,6 +94,11 @@ class Engine {
     return false;
   }
 
+  /// Runs a solver for each state, side by side, if that pays; returns whether it did. Voxel
+  /// methods only.
+  virtual bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
+                           std::vector<core::SolverState>& states) = 0;
+
   [[nodiscard]] Pool& pool() const { return *pool_; }
 
   template <typename T>
@@ -100,10 +107,22 @@ class Engine {
   }
 
   template <typename T>
-  std::vector<T> to_host(const Buffer<T>& buffer) {
-    std::vector<T> copy(buffer.size());
-    if (!copy.empty()) download(copy.data(), buffer.data(), buffer.bytes());
+  Buffer<T> from_host(const T* values, std::size_t size) {
+    Buffer<T> buffer = allocate<T>(size);
+    if (size > 0) upload(buffer.data(), values, buffer.bytes());
+    return buffer;
+  }
+
+  template <typename T>
+  std::vector<T> to_host(const T* values, std::size_t size) {
+    std::vector<T> copy(size);
+    if (size > 0) download(copy.data(), values, size * sizeof(T));
     return copy;
+  }
+
+  template <typename T>
+  std::vector<T> to_host(const Buffer<T>& buffer) {
+    return to_host(buffer.data(), buffer.size());
   }
 
  private:

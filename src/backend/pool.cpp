@@ -19,6 +19,8 @@ Pool::~Pool() {
 
 void* Pool::take(std::size_t bytes) {
   const std::lock_guard lock(mutex_);
+  if (takes_until_failure_ > 0 && --takes_until_failure_ == 0)
+    throw OutOfMemory("out of memory: an injected failure");
   if (!exact_) bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
   auto block = exact_ ? blocks_.end() : best_fit(bytes);
   if (block == blocks_.end()) block = add_slab(bytes);
@@ -46,6 +48,16 @@ void Pool::allocate_exactly() {
   exact_ = true;
 }
 
+void Pool::set_limit(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  limit_ = bytes;
+}
+
+void Pool::fail_at(std::size_t count) {
+  const std::lock_guard lock(mutex_);
+  takes_until_failure_ = count;
+}
+
 void Pool::report(Statistics& statistics) const {
   const std::lock_guard lock(mutex_);
   statistics.allocations = statistics_.allocations;
@@ -67,16 +79,21 @@ Pool::Blocks::iterator Pool::add_slab(std::size_t bytes) {
   // A little to spare lets the next frame, which may be slightly larger, use the same slab.
   const std::size_t roomy = bytes + bytes / (16 * kAlignment) * kAlignment;
   std::size_t size = exact_ ? bytes : std::max(roomy, kSmallestSlab);
-  void* memory = source_->allocate(size);
+  const auto allowed = [&] { return size <= limit_ - statistics_.bytes_reserved; };
+  void* memory = allowed() ? source_->allocate(size) : nullptr;
   if (memory == nullptr) {
     release_idle_slabs();
     size = bytes;
-    memory = source_->allocate(size);
+    memory = allowed() ? source_->allocate(size) : nullptr;
   }
   if (memory == nullptr) {
+    const std::string cause =
+        allowed() ? source_->shortage()
+                  : "memory_limit is " + std::to_string(limit_) + " bytes, of which " +
+                        std::to_string(limit_ - statistics_.bytes_reserved) + " are free";
     throw OutOfMemory("out of memory: " + std::to_string(bytes) +
                       " more bytes are needed, beside " + std::to_string(statistics_.bytes_in_use) +
-                      " in use; " + source_->shortage());
+                      " in use; " + cause);
   }
   statistics_.allocations += 1;
   statistics_.bytes_reserved += size;

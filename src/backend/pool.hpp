@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -42,6 +43,11 @@ class Pool {
   /// Makes every block an allocation of its own exact size, so that memory checkers see overruns.
   void allocate_exactly();
 
+  /// The most bytes that it may reserve.
+  void set_limit(std::size_t bytes);
+  /// For tests: makes the `count`-th `take` from now fail, once. 0 calls that off.
+  void fail_at(std::size_t count);
+
   /// Fills in the fields about memory.
   void report(Statistics& statistics) const;
 
@@ -62,6 +68,8 @@ class Pool {
   mutable std::mutex mutex_;
   Blocks blocks_;  ///< In address order, so that a block's neighbours are next to it.
   bool exact_ = false;
+  std::size_t limit_ = SIZE_MAX;
+  std::size_t takes_until_failure_ = 0;
   Statistics statistics_;
 };
 

@@ -95,6 +95,11 @@ VOXREG_HD Mat3<T> operator-(const Mat3<T>& a, const Mat3<T>& b) {
   return {a.x - b.x, a.y - b.y, a.z - b.z};
 }
 
+template <typename T>
+VOXREG_HD Mat3<T> transposed(const Mat3<T>& m) {
+  return {{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
+}
+
 /// A symmetric matrix.
 struct alignas(8) Sym3 {
   float xx, xy, xz, yy, yz, zz;

@@ -51,7 +51,9 @@ struct Grid {
 
   /// A position in cells from the centre of the cell `key`.
   [[nodiscard]] VOXREG_HD Vec3d offset_in(Key key, Vec3d position) const {
-    return coordinates(position) - cell_of(key).as<double>() - all(0.5);
+    // In this order, the anchor has no part in the rounding.
+    return position * inverse_resolution - all(phase) - (cell_of(key).as<double>() + anchor) -
+           all(0.5);
   }
 
   [[nodiscard]] VOXREG_HD Vec3d centre(Key key) const {

@@ -6,30 +6,37 @@
 
 namespace voxreg::core {
 
-/// A selection: gives each cell an index, a key in the map's table, and empty sums.
-struct OpenVoxels {
-  CellGroups groups;
-  HashTable table;
+/// A view of voxels' sums by cell: a whole map's, or those of one tile or scan.
+struct LayerView {
+  HashTable table;  ///< From a cell to its index.
   Key* keys;
   VoxelSums* sums;
+  uint32_t size;
 
-  [[nodiscard]] VOXREG_HD Verdict classify(uint32_t i) const { return groups.classify(i); }
-
-  VOXREG_HD void emit(uint32_t i, uint32_t voxel) const {
-    keys[voxel] = groups.key(i);
-    sums[voxel] = {};
-    const uint32_t slot = table.claim(keys[voxel]);
+  /// Makes `voxel` the index of the new cell `key`. Safe beside other entries.
+  VOXREG_HD void enter(uint32_t voxel, Key key, const VoxelSums& contents) const {
+    keys[voxel] = key;
+    sums[voxel] = contents;
+    const uint32_t slot = table.claim(key);
     if (slot != kNone) table.values[slot] = voxel;
   }
+};
+
+/// A selection: gives each cell an index and empty sums.
+struct OpenVoxels {
+  CellGroups groups;
+  LayerView layer;
+
+  [[nodiscard]] VOXREG_HD Verdict classify(uint32_t i) const { return groups.classify(i); }
+  VOXREG_HD void emit(uint32_t i, uint32_t voxel) const { layer.enter(voxel, groups.key(i), {}); }
 };
 
 struct SumVoxels {
   CellGroups groups;
   const Sym3* covariances;  ///< Null for `VoxelContent::Scatter`.
+  Mat3f rotation;           ///< From their axes to the map's.
   VoxelModel model;
-  HashTable table;
-  VoxelSums* sums;
-  uint32_t size;
+  LayerView layer;
   uint32_t batch_size;
 
   VOXREG_HD void operator()(uint32_t batch) const {
@@ -38,13 +45,13 @@ struct SumVoxels {
 
   VOXREG_HD void add(VoxelSums& sum, uint32_t i) const {
     model.add(sum, groups.grid.offset_in(groups.key(i), groups.input.position(i)),
-              covariances != nullptr ? covariances[i] : Sym3{});
+              covariances != nullptr ? rotated(covariances[i], rotation) : Sym3{});
   }
 
   VOXREG_HD void flush(const VoxelSums& sum, uint32_t i) const {
-    const uint32_t voxel = table.find(groups.key(i));
-    if (voxel >= size) return;
-    VoxelSums& total = sums[voxel];
+    const uint32_t voxel = layer.table.find(groups.key(i));
+    if (voxel >= layer.size) return;
+    VoxelSums& total = layer.sums[voxel];
     atomic_add(&total.count, sum.count);
     VOXREG_UNROLL
     for (int term = 0; term < VoxelSums::kTerms; ++term) {

@@ -17,16 +17,19 @@ VOXREG_HD double block_trace(const Totals& totals, int first) {
          totals.hessian(first + 2, first + 2);
 }
 
-/// Solves (H + damping diag(H) + ridge) step = -g by L D L'. The ridge is just above the rounding
-/// of float sums: it keeps an unconstrained direction still, and does not move the solution.
-VOXREG_HD Step newton_step(const Totals& totals, double damping) {
-  constexpr double kRidge = 3e-7;
+/// A share of each block's trace, just above the rounding of float sums. Added to the diagonal, it
+/// keeps an unconstrained direction still, and does not move the solution.
+constexpr double kRidge = 3e-7;
+
+/// Solves (H + damping diag(H) + ridge) step = -g by L D L'.
+VOXREG_HD Step newton_step(const Totals& totals, double damping, double rotation_ridge,
+                           double translation_ridge) {
   double lower[6][6];   // L below the diagonal; 1 / D on it.
   double scaled[6][6];  // L D.
   double x[6];
   VOXREG_UNROLL
   for (int row = 0; row < 6; ++row) {
-    const double ridge = kRidge * block_trace(totals, row < 3 ? 0 : 3);
+    const double ridge = row < 3 ? rotation_ridge : translation_ridge;
     double pivot = totals.hessian(row, row) * (1.0 + damping) + ridge;
     x[row] = -totals.values[Totals::kGradient + row];
     VOXREG_UNROLL
@@ -48,6 +51,11 @@ VOXREG_HD Step newton_step(const Totals& totals, double damping) {
     for (int i = row + 1; i < 6; ++i) x[row] -= lower[i][row] * x[i];
   }
   return {{x[0], x[1], x[2]}, {x[3], x[4], x[5]}};
+}
+
+VOXREG_HD Step newton_step(const Totals& totals, double damping) {
+  return newton_step(totals, damping, kRidge * block_trace(totals, 0),
+                     kRidge * block_trace(totals, 3));
 }
 
 /// Turns by the Cayley map, which agrees with the exponential to second order and is orthonormal

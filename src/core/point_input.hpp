@@ -44,9 +44,17 @@ struct PointInput {
   uint32_t stored;         ///< Points behind `data`.
   const int32_t* indices;  ///< Null for all of them.
   uint32_t size;           ///< Points selected.
-  Vec3d origin;            ///< Added to each.
   double min_range_squared;
   double max_range_squared;
+
+  const char* times = nullptr;  ///< Floats, one per stored point; null if there is no deskewing.
+  std::ptrdiff_t time_stride = 0;
+  Vec3d spin{};      ///< Radians per second.
+  Vec3d velocity{};  ///< Metres per second.
+
+  bool placed = false;  ///< Whether each point is then moved by the next two.
+  Mat3d rotation{};
+  Vec3d translation{};
 
   [[nodiscard]] VOXREG_HD uint32_t input_index(uint32_t i) const {
     return indices != nullptr ? static_cast<uint32_t>(indices[i]) : i;
@@ -55,7 +63,14 @@ struct PointInput {
   /// Selected point `i`, whose index must be good.
   [[nodiscard]] VOXREG_HD Vec3d position(uint32_t i) const {
     const char* x = data + point_stride * input_index(i);
-    return Vec3d{load(x), load(x + component_stride), load(x + 2 * component_stride)} + origin;
+    Vec3d point{load(x, doubles), load(x + component_stride, doubles),
+                load(x + 2 * component_stride, doubles)};
+    if (times != nullptr) {  // The sensor's motion since time 0, to second order in its turn.
+      const double time = load(times + time_stride * input_index(i), false);
+      const Vec3d first_order = (cross(spin, point) + velocity) * time;
+      point = point + first_order + cross(spin, first_order) * (0.5 * time);
+    }
+    return placed ? rotation * point + translation : point;
   }
 
   /// Judges selected point `i`, and gives its position unless its index is bad.
@@ -72,14 +87,14 @@ struct PointInput {
 
  private:
   /// Host data may have any alignment; device data is aligned to 4 bytes, even when it is double.
-  [[nodiscard]] VOXREG_HD double load(const char* address) const {
+  [[nodiscard]] VOXREG_HD static double load(const char* address, bool is_double) {
 #ifdef __CUDA_ARCH__
     const int* words = reinterpret_cast<const int*>(address);
-    return doubles ? __hiloint2double(words[1], words[0]) : __int_as_float(words[0]);
+    return is_double ? __hiloint2double(words[1], words[0]) : __int_as_float(words[0]);
 #else
     double wide = 0.0;
     float narrow = 0.0F;
-    if (doubles) {
+    if (is_double) {
       memcpy(&wide, address, sizeof wide);
       return wide;
     }

@@ -8,8 +8,10 @@
 
 #ifdef __CUDACC__
 #define VOXREG_HD __host__ __device__ __forceinline__
+#define VOXREG_RARE inline __host__ __device__ __noinline__  // Keeps its registers out of callers.
 #else
 #define VOXREG_HD inline __attribute__((always_inline))
+#define VOXREG_RARE inline
 #endif
 
 // Unrolling keeps small arrays in registers on the device, and lets the host vectorise callers.

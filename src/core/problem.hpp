@@ -97,6 +97,7 @@ struct Problem {
   const Point* points;      ///< The source's.
   const Sym3* covariances;  ///< The source's, or null.
   uint32_t size;
+  uint32_t stride;  ///< Element i is point i times this; above 1 only for voxel methods.
   bool points_are_voxels;
   Vec3f pivot;
   Factor factor;
@@ -158,6 +159,7 @@ struct Pass {
 
 /// What source point `i` adds to a pass.
 VOXREG_HD Sums point_terms(const Problem& problem, const Pass& pass, uint32_t i, Share share = {}) {
+  i *= problem.stride;
   const Point point = problem.points[i];
   float change = 0.0F;
   if (pass.compare) {

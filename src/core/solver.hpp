@@ -3,7 +3,7 @@
 // The optimiser, as a plain state and one function that advances it after each pass. Whatever
 // schedules the passes, on the host or inside a kernel, runs this same step.
 
-#include "core/newton_step.hpp"
+#include "core/constraints.hpp"
 
 namespace voxreg::core {
 
@@ -14,6 +14,7 @@ struct SolverSettings {
   double rotation_tolerance;
   float radius;  ///< The source's, in metres: the lever that makes a rotation a length.
   float jitter;  ///< The longest step, in metres, that may be put down to flickering matches.
+  const Constraints* constraints = nullptr;  ///< Null if there are none.
 };
 
 /// Notices when steps have reached their noise floor. Either they are down to float rounding, or a
@@ -68,6 +69,7 @@ struct Stretch {
 };
 
 struct SolverState {
+  PivotPose guess;
   PivotPose pose;      ///< Where the next pass linearises; when finished, the answer.
   PivotPose accepted;  ///< Where `totals` were summed.
   Totals totals;
@@ -80,7 +82,7 @@ struct SolverState {
   Status status;
 
   [[nodiscard]] VOXREG_HD static SolverState start(const PivotPose& guess, double damping) {
-    return {guess, guess, {}, damping, {}, {}, 0, 0, false, Status::IterationLimit};
+    return {guess, guess, guess, {}, damping, {}, {}, 0, 0, false, Status::IterationLimit};
   }
 
   /// Finishes at the last accepted pose.
@@ -106,6 +108,19 @@ VOXREG_HD Pass next_pass(const Problem& problem, const SolverState& state,
   return pass;
 }
 
+VOXREG_HD double trial_change(const SolverState& state, const Totals& totals,
+                              const SolverSettings& settings) {
+  const double change = totals.values[Totals::kTrialChange];
+  if (settings.constraints == nullptr) return change;
+  return change + prior_cost(*settings.constraints, state.pose) -
+         prior_cost(*settings.constraints, state.accepted);
+}
+
+VOXREG_HD Step step_from(const SolverState& state, double damping, const SolverSettings& settings) {
+  if (settings.constraints == nullptr) return newton_step(state.totals, damping);
+  return constrained_step(*settings.constraints, state.totals, state.accepted, damping);
+}
+
 /// Whether an undamped step ends the search. Damping can make any step small, so it has no say.
 VOXREG_HD bool has_converged(SolverState& state, const Step& step, const SolverSettings& settings) {
   const double shift = settings.translation_tolerance;
@@ -117,7 +132,8 @@ VOXREG_HD bool has_converged(SolverState& state, const Step& step, const SolverS
 
 /// Takes the sums of the pass at `state.pose`, and either finishes or chooses the next pose.
 VOXREG_HD void advance(SolverState& state, const Totals& totals, const SolverSettings& settings) {
-  const bool rejected = is_trial(state, settings) && !(totals.values[Totals::kTrialChange] <= 0.0);
+  const bool rejected =
+      is_trial(state, settings) && !(trial_change(state, totals, settings) <= 0.0);
   ++state.iterations;
   Step step{};
   if (rejected) {
@@ -130,7 +146,7 @@ VOXREG_HD void advance(SolverState& state, const Totals& totals, const SolverSet
     state.totals = totals;
     state.side = 1 - state.side;
     if (block_trace(totals, 3) == 0.0) return state.stop(Status::NoOverlap);
-    step = newton_step(totals, 0.0);
+    step = step_from(state, 0.0, settings);
     if (!within(step.rotation, 1e15) || !within(step.translation, 1e15)) {
       return state.stop(Status::NoProgress);
     }
@@ -140,9 +156,11 @@ VOXREG_HD void advance(SolverState& state, const Totals& totals, const SolverSet
   }
   if (!state.finished) {
     step =
-        settings.damped ? newton_step(state.totals, state.damping) : state.stretch(step, settings);
+        settings.damped ? step_from(state, state.damping, settings) : state.stretch(step, settings);
   }
   state.pose = moved_by(state.accepted, step);
+  if (settings.constraints != nullptr)
+    restore_locks(*settings.constraints, state.guess, state.pose);
 }
 
 }  // namespace voxreg::core

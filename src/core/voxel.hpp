@@ -41,6 +41,21 @@ struct VoxelSums {
   static constexpr int kTerms = 9;
   int64_t count;
   WideSum terms[kTerms];  ///< A vector, then a symmetric matrix.
+
+  /// Adds `other`, or with a `sign` of -1 takes it away.
+  VOXREG_HD void combine(const VoxelSums& other, int64_t sign) {
+    // Unsigned, so that the sums of a forged map file wrap rather than overflow.
+    const auto add = [sign](int64_t& sum, int64_t term) {
+      sum = static_cast<int64_t>(static_cast<uint64_t>(sum) +
+                                 static_cast<uint64_t>(sign) * static_cast<uint64_t>(term));
+    };
+    add(count, other.count);
+    VOXREG_UNROLL
+    for (int i = 0; i < kTerms; ++i) {
+      add(terms[i].low, other.terms[i].low);
+      add(terms[i].high, other.terms[i].high);
+    }
+  }
 };
 
 /// What a matcher reads.

@@ -26,6 +26,17 @@ class HostMemory final : public MemorySource {
   [[nodiscard]] std::string shortage() const override { return "the system refused"; }
 };
 
+core::Sums sum_terms(const core::Problem& problem, const core::Pass& pass, uint32_t begin,
+                     uint32_t end) {
+  core::Sums result;
+  cpu::with_simd([&] {
+    core::Sums sums{};
+    for (uint32_t i = begin; i < end; ++i) sums += core::point_terms(problem, pass, i);
+    result = sums;
+  });
+  return result;
+}
+
 class CpuEngine final : public Engine {
  public:
   explicit CpuEngine(const ContextOptions& options)
@@ -103,14 +114,30 @@ class CpuEngine final : public Engine {
 
   core::Totals reduce(const core::Problem& problem, const core::Pass& pass) override {
     partial_sums_.resize(groups_for(problem.size, kSumChunk));
-    for_each_chunk(problem.size, kSumChunk, [&](uint32_t chunk, uint32_t begin, uint32_t end) {
-      core::Sums sums{};
-      for (uint32_t i = begin; i < end; ++i) sums += core::point_terms(problem, pass, i);
-      partial_sums_[chunk] = sums;
+    threads_.run(static_cast<uint32_t>(partial_sums_.size()), [&](uint32_t chunk) {
+      partial_sums_[chunk] = sum_terms(problem, pass, chunk * kSumChunk,
+                                       std::min((chunk + 1) * kSumChunk, problem.size));
     });
     core::Totals totals{};
     for (const core::Sums& sums : partial_sums_) totals += sums;
     return totals;
+  }
+
+  /// A thread for each solver, summing in the order that `reduce` does.
+  bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
+                   std::vector<core::SolverState>& states) override {
+    if (states.size() < 2 * static_cast<std::size_t>(threads_.threads())) return false;
+    threads_.run(static_cast<uint32_t>(states.size()), [&](uint32_t which) {
+      for (core::SolverState& state = states[which]; !state.finished;) {
+        const core::Pass pass = core::next_pass(problem, state, settings);
+        core::Totals totals{};
+        for (uint32_t begin = 0; begin < problem.size; begin += kSumChunk) {
+          totals += sum_terms(problem, pass, begin, std::min(begin + kSumChunk, problem.size));
+        }
+        core::advance(state, totals, settings);
+      }
+    });
+    return true;
   }
 
  private:

@@ -1,7 +1,9 @@
 #include "pipeline/map.hpp"
 
 #include <algorithm>
+#include <functional>
 
+#include "pipeline/conversions.hpp"
 #include "pipeline/neighbors.hpp"
 
 namespace voxreg::detail {
@@ -9,6 +11,9 @@ namespace voxreg::detail {
 namespace {
 
 using core::VoxelContent;
+
+/// A map that has been changed once is likely to grow again.
+constexpr double kGrowth = 1.5;
 
 core::VoxelModel model_for(Method method, const MapOptions& options) {
   core::VoxelModel model{};
@@ -30,58 +35,124 @@ core::VoxelModel model_for(Method method, const MapOptions& options) {
   return model;
 }
 
-core::PointInput points_of(const Cloud& cloud) {
-  return {reinterpret_cast<const char*>(cloud.points->data()),
-          sizeof(core::Point),
-          sizeof(float),
-          false,
-          cloud.size(),
-          nullptr,
-          cloud.size(),
-          cloud.origin,
-          0.0,
-          core::kInfinity};
+const core::Sym3* covariances_for(Call& call, const Cloud& cloud, Method method) {
+  return method == Method::Vgicp ? covariances_of(call, cloud).data() : nullptr;
 }
 
-/// Reserves, claims keys, then accumulates, so that nothing can fail once sums begin to change.
-void fill(Engine& engine, Map& map, const Cloud& cloud, const core::Sym3* covariances) {
-  const std::uint32_t points = cloud.size();
-  const Grouping grouping(engine, points_of(cloud), map.grid);
-  const core::Tally tally = engine.classify(points, core::OpenVoxels{grouping.view(), {}, {}, {}});
-  const std::uint32_t voxels = tally.of[core::kKept];
-  map.counts.out_of_range += tally.of[core::kOutOfRange];
-  map.counts.used -= tally.of[core::kOutOfRange];
+template <typename Operation>
+PointCounts combined(const PointCounts& a, const PointCounts& b, const Operation& operation) {
+  return {operation(a.input, b.input), operation(a.non_finite, b.non_finite),
+          operation(a.filtered, b.filtered), operation(a.out_of_range, b.out_of_range),
+          operation(a.used, b.used)};
+}
 
-  // Twice the room that is needed: a warp waits for its longest probe, and most probes miss.
-  map.table = CellTable(engine, voxels < (1U << 20U) ? 2 * voxels : voxels);
-  map.keys = engine.allocate<core::Key>(voxels);
-  map.sums = engine.allocate<core::VoxelSums>(voxels);
-  map.gaussians = engine.allocate<core::Gaussian>(voxels);
+/// Whether `map` is the only way to what it points to.
+bool is_sole_owner(const std::shared_ptr<Map>& map) {
+  if (map.use_count() != 1) return false;
+  // Dropping a copy acquires the count, so that whoever dropped theirs last has finished reading.
+  std::shared_ptr<Map>(map).reset();
+  return true;
+}
 
-  const core::HashTable& table = map.table.view();
-  const core::VoxelModel model = model_for(map.method, map.options);
-  const std::uint32_t batch = engine.batch_size(points);
-  engine.emit(points, core::OpenVoxels{grouping.view(), table, map.keys.data(), map.sums.data()});
-  engine.run(groups_for(points, batch), core::SumVoxels{grouping.view(), covariances, model, table,
-                                                        map.sums.data(), voxels, batch});
-  engine.run(voxels, core::DeriveGaussians{model, map.sums.data(), map.gaussians.data()});
+/// Reserves, claims keys, then accumulates. Returns `map`, or a larger or unshared copy of it.
+std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map,
+                            const core::LayerView& added) {
+  const auto places = engine.allocate<std::uint32_t>(added.size);
+  engine.run(added.size, core::FindVoxels{added, map->voxels.table.view(), places.data()});
+  const std::uint32_t size =
+      map->size() +
+      engine.classify(added.size, core::AppendVoxels{added, {}, places.data()}).of[core::kKept];
+
+  const bool in_place = is_sole_owner(map) && size <= map->voxels.keys.size();
+  std::shared_ptr<Map> result = map;
+  if (!in_place) {
+    Layer larger(engine, size, static_cast<std::size_t>(kGrowth * size));
+    larger.size = map->size();
+    engine.run(map->size(), core::CopyVoxels{map->voxels.view(), larger.view()});
+    result = std::make_shared<Map>(engine, static_cast<const MapHeader&>(*map), std::move(larger));
+  }
+  engine.emit(added.size, core::AppendVoxels{added, result->voxels.view(), places.data()});
+  result->voxels.size = size;
+  engine.run(added.size,
+             core::MergeVoxels{added, result->voxels.view(), places.data(),
+                               model_for(map->method, map->options), result->gaussians.data()});
+  return result;
 }
 
 }  // namespace
 
+Map::Map(Engine& engine, MapHeader header, Layer sums)
+    : MapHeader(std::move(header)),
+      voxels(std::move(sums)),
+      gaussians(engine.allocate<core::Gaussian>(voxels.keys.size())) {
+  device = engine.device();
+  engine.run(size(), core::DeriveGaussians{model_for(method, options), voxels.sums.data(),
+                                           gaussians.data()});
+}
+
 Map build_map(Call& call, const Cloud& cloud, Method method, const MapOptions& options) {
-  const bool with_covariances = method == Method::Vgicp;
-  const core::Sym3* covariances = with_covariances ? covariances_of(call, cloud).data() : nullptr;
+  const core::Sym3* covariances = covariances_for(call, cloud, method);
   return call.timed(&StageTimes::map, [&] {
-    Map map;
-    map.device = call.engine().device();
-    map.method = method;
-    map.options = options;
-    map.counts = cloud.counts;
-    map.fewest_points = fewest_points(cloud, with_covariances);
-    map.grid = core::Grid::around(cloud.centre(), options.resolution, options.phase);
-    if (cloud.size() > 0) fill(call.engine(), map, cloud, covariances);
-    return map;
+    MapHeader header;
+    header.method = method;
+    header.options = options;
+    header.fewest_points = fewest_points(cloud, method == Method::Vgicp);
+    header.grid = core::Grid::around(cloud.centre(), options.resolution, options.phase);
+    Tile all = sum_cloud(call.engine(), cloud, covariances, Pose::Identity(), header.grid,
+                         model_for(method, options));
+    header.counts = all.counts;
+    return Map(call.engine(), std::move(header), std::move(all.voxels));
+  });
+}
+
+void insert(Call& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& T_map_cloud,
+            const std::string* tile_name) {
+  const core::Sym3* covariances = covariances_for(call, cloud, map->method);
+  map = call.timed(&StageTimes::map, [&] {
+    // An empty map has no keys, so it may count them from anywhere.
+    const core::Grid grid =
+        map->size() > 0 ? map->grid
+                        : core::Grid::around(about_pivot(T_map_cloud, cloud.centre()).position,
+                                             map->options.resolution, map->options.phase);
+    const auto tile =
+        std::make_shared<const Tile>(sum_cloud(call.engine(), cloud, covariances, T_map_cloud, grid,
+                                               model_for(map->method, map->options)));
+    decltype(map->tiles) entry;
+    if (tile_name != nullptr) entry.emplace(*tile_name, tile);
+    const std::size_t fewest =
+        map->size() > 0 ? map->fewest_points : fewest_points(cloud, map->method == Method::Vgicp);
+
+    std::shared_ptr<Map> result = merged(call.engine(), map, tile->voxels.view());
+    result->grid = grid;
+    result->fewest_points = fewest;
+    result->counts = combined(result->counts, tile->counts, std::plus<>());
+    result->tiles.merge(entry);
+    call.engine().wait();  // The old map's memory may be another context's to reuse.
+    return result;
+  });
+}
+
+Map without_tile(Call& call, const Map& map, const std::string& name) {
+  return call.timed(&StageTimes::map, [&] {
+    const Tile& tile = *map.tiles.at(name);
+    MapHeader header = map;
+    header.tiles.erase(name);
+    header.counts = combined(header.counts, tile.counts, std::minus<>());
+    return Map(call.engine(), std::move(header),
+               select_voxels(call.engine(), {map.voxels.view(), {}, tile.voxels.view()}, kGrowth));
+  });
+}
+
+Map cropped(Call& call, const Map& map, core::Vec3d centre, double radius) {
+  return call.timed(&StageTimes::map, [&] {
+    const auto inside = [&](const Layer& layer, double growth) {
+      return select_voxels(call.engine(), {layer.view(), {}, {}, map.grid, centre, radius}, growth);
+    };
+    MapHeader header = map;
+    for (auto& [name, tile] : header.tiles) {
+      tile = std::make_shared<const Tile>(Tile{inside(tile->voxels, 1.0), tile->counts});
+    }
+    return Map(call.engine(), std::move(header), inside(map.voxels, kGrowth));
   });
 }
 

@@ -1,31 +1,51 @@
 #pragma once
 
-#include "pipeline/cell_table.hpp"
-#include "pipeline/cloud.hpp"
+#include <map>
+#include <memory>
+#include <string>
+
+#include "pipeline/layer.hpp"
 
 namespace voxreg::detail {
 
-/// What a `VoxelMap` refers to. Voxels are numbered in the order in which points first met them.
-struct Map {
+/// The part of a map that lives on the host.
+struct MapHeader {
   int device = Engine::kHost;
   Method method = Method::Vgicp;
   MapOptions options;
   PointCounts counts;
   std::size_t fewest_points = 0;  ///< With fewer than this, there is nothing to register to.
   core::Grid grid{};
-  CellTable table;
-  Buffer<core::Key> keys;
-  Buffer<core::VoxelSums> sums;
-  Buffer<core::Gaussian> gaussians;
+  std::map<std::string, std::shared_ptr<const Tile>> tiles;
+};
 
-  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(keys.size()); }
+/// What a `VoxelMap` refers to.
+struct Map : MapHeader {
+  Layer voxels;                      ///< The sums of everything, tiles included.
+  Buffer<core::Gaussian> gaussians;  ///< Derived from them.
+
+  Map() = default;
+  /// Derives the Gaussians.
+  Map(Engine& engine, MapHeader header, Layer sums);
+
+  [[nodiscard]] std::uint32_t size() const { return voxels.size; }
   [[nodiscard]] core::MapView view() const {
-    return {grid, table.view(), gaussians.data(), size()};
+    return {grid, voxels.table.view(), gaussians.data(), size()};
   }
 };
 
 /// `method` is a voxel method, and the options are valid.
 Map build_map(Call& call, const Cloud& cloud, Method method, const MapOptions& options);
+
+/// Adds a cloud, as the tile `tile_name` unless that is null. A map that nobody shares, and that
+/// has room, is changed in place, once nothing is left to allocate; otherwise `map` gets a new one.
+void insert(Call& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& T_map_cloud,
+            const std::string* tile_name);
+
+/// `map` has that tile.
+Map without_tile(Call& call, const Map& map, const std::string& name);
+
+Map cropped(Call& call, const Map& map, core::Vec3d centre, double radius);
 
 /// The fewest points with which `cloud` can take part, with or without its covariances.
 std::size_t fewest_points(const Cloud& cloud, bool with_covariances);

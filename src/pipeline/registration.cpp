@@ -1,123 +1,173 @@
 #include "pipeline/registration.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <sstream>
 
+#include <voxreg/errors.hpp>
+
+#include "pipeline/assessment.hpp"
 #include "pipeline/conversions.hpp"
 
 namespace voxreg::detail {
 
 namespace {
 
-using core::Totals;
+using core::SolverState;
 
-Totals run_pass(Engine& engine, const Setup& setup, const core::Pass& pass) {
-  if (setup.tree != nullptr) engine.search(*setup.tree, setup.problem.search_at(pass.frame));
-  return engine.reduce(setup.problem, pass);
+core::Totals run_pass(Engine& engine, const Setup& setup, const core::Problem& problem,
+                      const core::Pass& pass) {
+  if (setup.tree != nullptr) engine.search(*setup.tree, problem.search_at(pass.frame));
+  return engine.reduce(problem, pass);
 }
 
-core::SolverState optimize(Engine& engine, const Setup& setup, const Pose& guess,
-                           const SolverOptions& options) {
-  auto state = core::SolverState::start(about_pivot(guess, setup.centre), options.initial_damping);
-  if (options.reduction == Reduction::Fused &&
-      engine.solve_fused(setup.problem, setup.settings, state)) {
-    return state;
-  }
+void optimize(Engine& engine, const Setup& setup, const core::Problem& problem,
+              const core::SolverSettings& settings, Reduction reduction, SolverState& state) {
+  if (reduction == Reduction::Fused && engine.solve_fused(problem, settings, state)) return;
   while (!state.finished) {
-    const core::Pass pass = core::next_pass(setup.problem, state, setup.settings);
-    core::advance(state, run_pass(engine, setup, pass), setup.settings);
+    const core::Pass pass = core::next_pass(problem, state, settings);
+    core::advance(state, run_pass(engine, setup, problem, pass), settings);
   }
-  return state;
 }
 
-/// Sums taken at `pose`, in the public tangent space.
-Linearization to_public(const Totals& totals, const core::PivotPose& pose, const Setup& setup) {
-  const double* values = totals.values;
-  Matrix6 hessian;
-  for (int row = 0; row < 6; ++row) {
-    for (int column = 0; column < 6; ++column) hessian(row, column) = totals.hessian(row, column);
-  }
-  // A public tangent (w, v) turns the source by R w, and moves its pivot c by R (v + w x c).
-  const Eigen::Matrix3d rotation = to_eigen(pose.rotation);
-  Matrix6 to_core = Matrix6::Zero();
-  to_core.topLeftCorner<3, 3>() = rotation;
-  to_core.bottomRightCorner<3, 3>() = rotation;
-  for (int axis = 0; axis < 3; ++axis) {
-    to_core.block<3, 1>(3, axis) =
-        rotation * Eigen::Vector3d::Unit(axis).cross(to_eigen(setup.centre));
-  }
+/// Turns finished solvers into results. The optimiser only knows that it has stopped; this decides
+/// whether to believe it.
+class Judge {
+ public:
+  Judge(Engine& engine, const Setup& setup, const SolverOptions& options)
+      : engine_(engine), setup_(setup), options_(options) {}
 
-  Linearization result;
-  const Matrix6 product = to_core.transpose() * hessian * to_core;
-  result.hessian = 0.5 * (product + product.transpose());
-  result.gradient = to_core.transpose() * Eigen::Map<const Vector6>(values + Totals::kGradient);
-  result.cost = values[Totals::kCost];
-  const auto points = static_cast<double>(setup.source_points.used);
-  const double inliers = std::min(values[Totals::kInliers], points);  // Large float sums round.
-  result.inliers = static_cast<std::size_t>(inliers);
-  result.inlier_ratio = inliers / points;
-  if (inliers > 0) {
-    result.fit_ratio = std::min(values[Totals::kFitting] / inliers, 1.0);
-    result.nearest_voxel_likelihood = values[Totals::kBestScores] / inliers;
-  }
-  if (setup.problem.factor.method == Method::Ndt) {
-    result.transformation_likelihood = -result.cost / points;
-  }
-  return result;
-}
-
-/// The optimiser only knows that it has stopped; this decides whether to believe it.
-Status judge(Status stopped, const Linearization& fit, Engine& engine, const Setup& setup,
-             const SolverOptions& options) {
-  const bool overlaps = stopped != Status::NoOverlap && fit.inliers >= 3 &&
-                        fit.inlier_ratio >= options.min_inlier_ratio;
-  if (overlaps) {
-    const bool poor = stopped == Status::Converged && fit.fit_ratio < options.min_fit_ratio;
-    return poor ? Status::PoorFit : stopped;
-  }
-  if (!setup.problem.by_voxels) return Status::NoOverlap;
-  const core::MapView& map = setup.problem.voxels.map;
-  const double usable =
-      engine.classify(map.size, core::UsableVoxels{map.gaussians}).of[core::kKept];
-  const bool sparse = usable == 0 || usable < options.min_inlier_ratio * map.size;
-  return sparse ? Status::SparseVoxels : Status::NoOverlap;
-}
-
-}  // namespace
-
-Result solve(Call& call, const Setup& setup, const Pose& guess, const SolverOptions& options) {
-  Engine& engine = call.engine();
-  Result result;
-  result.T_target_source = guess;
-  result.backend = engine.device() == Engine::kHost ? Backend::Cpu : Backend::Cuda;
-  result.target_points = setup.target_points;
-  result.source_points = setup.source_points;
-  if (setup.refusal) {
-    result.status = *setup.refusal;
+  /// What is known before any solving.
+  [[nodiscard]] Result unsolved(const Pose& guess) const {
+    Result result;
+    result.T_target_source = guess;
+    result.status = setup_.refusal.value_or(Status::NoOverlap);
+    result.backend = engine_.device() == Engine::kHost ? Backend::Cpu : Backend::Cuda;
+    result.target_points = setup_.target_points;
+    result.source_points = setup_.source_points;
     return result;
   }
 
-  const core::SolverState state =
-      call.timed(&StageTimes::solve, [&] { return optimize(engine, setup, guess, options); });
-  const Linearization fit = to_public(state.totals, state.accepted, setup);
-  result.status = judge(state.status, fit, engine, setup, options);
-  if (result.status != Status::NoOverlap && result.status != Status::SparseVoxels) {
-    result.T_target_source = about_origin(state.pose, setup.centre);
+  Result operator()(const SolverState& state, const Pose& guess) {
+    core::Constraints holding{};
+    Result result = judged(state, guess, holding);
+    if (!options_.hold_degenerate || holding.held_count == 0) return result;
+
+    // The weak directions are only known near the solution, hence the second run.
+    core::SolverSettings settings = setup_.settings;
+    settings.constraints = &holding;
+    auto again = SolverState::start(state.guess, options_.initial_damping);
+    optimize(engine_, setup_, setup_.problem, settings, options_.reduction, again);
+    Result held = judged(again, guess, holding);
+    held.iterations += result.iterations;
+    held.degenerate_directions = std::move(result.degenerate_directions);
+    return held;
   }
-  result.iterations = state.iterations;
-  result.cost = fit.cost;
-  result.hessian = fit.hessian;
-  result.inliers = fit.inliers;
-  result.inlier_ratio = fit.inlier_ratio;
-  result.fit_ratio = fit.fit_ratio;
-  return result;
+
+ private:
+  Result judged(const SolverState& state, const Pose& guess, core::Constraints& holding) {
+    Result result = unsolved(guess);
+    const Linearization fit = to_public(state.totals, state.accepted, setup_);
+    result.iterations = state.iterations;
+    result.cost = fit.cost;
+    result.hessian = fit.hessian;
+    result.inliers = fit.inliers;
+    result.inlier_ratio = fit.inlier_ratio;
+    result.fit_ratio = fit.fit_ratio;
+    if (state.status == Status::NoOverlap || fit.inliers < 3 ||
+        fit.inlier_ratio < options_.min_inlier_ratio) {
+      result.status = voxels_are_sparse() ? Status::SparseVoxels : Status::NoOverlap;
+      return result;
+    }
+    const bool poor = state.status == Status::Converged && fit.fit_ratio < options_.min_fit_ratio;
+    result.status = poor ? Status::PoorFit : state.status;
+    result.T_target_source = about_origin(state.pose, setup_.centre);
+    if (!fit.hessian.allFinite()) return result;
+    Uncertainty uncertainty =
+        assess_uncertainty(state, setup_, *setup_.constraints, options_.degeneracy_ratio);
+    result.covariance = uncertainty.covariance;
+    result.degenerate_directions = std::move(uncertainty.degenerate_directions);
+    holding = uncertainty.holding;
+    return result;
+  }
+
+  bool voxels_are_sparse() {
+    if (!setup_.problem.by_voxels) return false;
+    const core::MapView& map = setup_.problem.voxels.map;
+    if (!usable_voxels_)
+      usable_voxels_ =
+          engine_.classify(map.size, core::UsableVoxels{map.gaussians}).of[core::kKept];
+    return *usable_voxels_ == 0 || *usable_voxels_ < options_.min_inlier_ratio * map.size;
+  }
+
+  Engine& engine_;
+  const Setup& setup_;
+  const SolverOptions& options_;
+  std::optional<double> usable_voxels_;
+};
+
+}  // namespace
+
+void optimize_all(Engine& engine, const Setup& setup, const core::Problem& problem,
+                  const core::SolverSettings& settings, Reduction reduction,
+                  std::vector<SolverState>& states) {
+  if (states.empty() || engine.solve_batch(problem, settings, states)) return;
+  for (SolverState& state : states) optimize(engine, setup, problem, settings, reduction, state);
+}
+
+void check_batch_size(double guesses, const char* what) {
+  constexpr int kMostGuesses = 1'000'000;
+  if (guesses <= kMostGuesses) return;
+  std::ostringstream message;
+  message.precision(12);
+  message << what << " has " << guesses << " guesses, and the limit is " << kMostGuesses;
+  throw InvalidArgument(message.str());
+}
+
+Result solve(Call& call, const Setup& setup, const Pose& guess, const SolverOptions& options) {
+  Judge judge(call.engine(), setup, options);
+  if (setup.refusal) return judge.unsolved(guess);
+  return call.timed(&StageTimes::solve, [&] {
+    auto state = SolverState::start(about_pivot(guess, setup.centre), options.initial_damping);
+    optimize(call.engine(), setup, setup.problem, setup.settings, options.reduction, state);
+    return judge(state, guess);
+  });
+}
+
+std::vector<Candidate> solve_batch(Call& call, const Setup& setup, const std::vector<Pose>& guesses,
+                                   const SolverOptions& options) {
+  return call.timed(&StageTimes::solve, [&] {
+    std::vector<SolverState> states;
+    states.reserve(guesses.size());
+    for (const Pose& guess : guesses) {
+      states.push_back(
+          SolverState::start(about_pivot(guess, setup.centre), options.initial_damping));
+    }
+    if (!setup.refusal)
+      optimize_all(call.engine(), setup, setup.problem, setup.settings, options.reduction, states);
+
+    Judge judge(call.engine(), setup, options);
+    std::vector<Candidate> candidates(guesses.size());
+    for (std::size_t i = 0; i < guesses.size(); ++i) {
+      candidates[i] = {i,
+                       setup.refusal ? judge.unsolved(guesses[i]) : judge(states[i], guesses[i])};
+    }
+    const auto merit = [](const Result& r) {
+      return std::pair(r.converged(), r.inlier_ratio * r.fit_ratio);
+    };
+    std::stable_sort(
+        candidates.begin(), candidates.end(),
+        [&](const Candidate& a, const Candidate& b) { return merit(a.result) > merit(b.result); });
+    return candidates;
+  });
 }
 
 Linearization linearize(Call& call, const Setup& setup, const Pose& T_target_source) {
   if (setup.refusal) return {};
   const core::PivotPose pose = about_pivot(T_target_source, setup.centre);
   const core::Pass pass{setup.problem.frame_at(pose, 0), false, {}, {}};
-  const Totals totals =
-      call.timed(&StageTimes::solve, [&] { return run_pass(call.engine(), setup, pass); });
+  const core::Totals totals = call.timed(
+      &StageTimes::solve, [&] { return run_pass(call.engine(), setup, setup.problem, pass); });
   return to_public(totals, pose, setup);
 }
 

@@ -1,11 +1,25 @@
 #pragma once
 
+#include <vector>
+
 #include "pipeline/setup.hpp"
 
 namespace voxreg::detail {
 
 /// Optimises from a rigid `guess`, and judges the outcome.
 Result solve(Call& call, const Setup& setup, const Pose& guess, const SolverOptions& options);
+
+/// The same from each guess, ranked. Voxel methods only.
+std::vector<Candidate> solve_batch(Call& call, const Setup& setup, const std::vector<Pose>& guesses,
+                                   const SolverOptions& options);
+
+/// Runs every state to its end, for a problem that may differ from `setup`'s in its points.
+void optimize_all(Engine& engine, const Setup& setup, const core::Problem& problem,
+                  const core::SolverSettings& settings, Reduction reduction,
+                  std::vector<core::SolverState>& states);
+
+/// Throws `InvalidArgument` if `what` has more guesses than one call takes.
+void check_batch_size(double guesses, const char* what);
 
 Linearization linearize(Call& call, const Setup& setup, const Pose& T_target_source);
 

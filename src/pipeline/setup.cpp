@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pipeline/conversions.hpp"
 #include "pipeline/neighbors.hpp"
 
 namespace voxreg::detail {
@@ -15,10 +16,33 @@ using core::squared_length;
 // for the nearest-point methods a tenth of the source's radius.
 constexpr double kScaleOfRadius = 0.1;
 constexpr double kFitOfScale = 0.1;
+constexpr double kIcpFitOfScale = 0.5;  // With no surface, the gaps between points count too.
 constexpr double kJitterOfScale = 0.01;
 /// Beyond this many radii nothing is a nearest point, so that neither a stray point nor a target
 /// that is nowhere near can pull the pose.
 constexpr double kFarthestOfRadius = 4.0;
+
+void choose_constraints(Setup& setup, const SolverOptions& options) {
+  const Locks& locks = options.locks;
+  core::Constraints& constraints = *setup.constraints;
+  constraints = {setup.centre * -1.0,
+                 {locks.roll, locks.pitch, locks.yaw, locks.x, locks.y, locks.z},
+                 0,
+                 {},
+                 false,
+                 {},
+                 {},
+                 {}};
+  if (options.prior) {
+    const core::PivotPose origin = about_pivot(options.prior->T_target_source, {});
+    constraints.has_prior = true;
+    constraints.prior_rotation = origin.rotation;
+    constraints.prior_origin = origin.position;
+    Eigen::Map<Matrix6>(constraints.prior_information[0]) = options.prior->information;
+  }
+  const bool locked = std::count(constraints.locked, constraints.locked + 6, true) > 0;
+  if (locked || constraints.has_prior) setup.settings.constraints = &constraints;
+}
 
 /// What does not depend on the kind of target.
 Setup set_up_source(Call& call, const Cloud& source, Method method, const SolverOptions& options,
@@ -35,18 +59,21 @@ Setup set_up_source(Call& call, const Cloud& source, Method method, const Solver
   problem.points = source.points->data();
   problem.covariances = with_covariances ? covariances_of(call, source).data() : nullptr;
   problem.size = source.size();
+  problem.stride = 1;
   problem.pivot = source.pivot;
   problem.factor.method = method;
   problem.factor.kernel = {options.kernel, squared_length(options.kernel_width)};
   problem.factor.limit_squared = squared_length(options.max_correspondence_distance);
   problem.factor.gate_squared = core::kInfinity;
-  problem.factor.fit_squared = squared_length(kFitOfScale * scale);
+  problem.factor.fit_squared =
+      squared_length((method == Method::Icp ? kIcpFitOfScale : kFitOfScale) * scale);
   setup.settings = {options.optimizer == Optimizer::LevenbergMarquardt,
                     options.max_iterations,
                     options.translation_tolerance,
                     options.rotation_tolerance,
                     source.radius,
                     static_cast<float>(kJitterOfScale * scale)};
+  choose_constraints(setup, options);
   return setup;
 }
 
@@ -88,19 +115,18 @@ void choose_score(core::Factor& factor, double outlier_ratio, double resolution)
 /// Replaces the source's points by its voxels, on a grid like the target's.
 void voxelize_source(Call& call, Setup& setup, const Cloud& source, const Map& target) {
   Engine& engine = call.engine();
-  const Map voxels = build_map(call, source, target.method, target.options);
-  setup.source_points = voxels.counts;
-  setup.voxel_points = engine.allocate<core::Point>(voxels.size());
-  setup.voxel_covariances = engine.allocate<core::Sym3>(voxels.size());
-  engine.run(
-      voxels.size(),
-      core::VoxelsAsPoints{voxels.grid, voxels.keys.data(), voxels.gaussians.data(), source.origin,
-                           setup.voxel_points.data(), setup.voxel_covariances.data()});
+  const Map map = build_map(call, source, target.method, target.options);
+  setup.source_points = map.counts;
+  setup.voxel_points = engine.allocate<core::Point>(map.size());
+  setup.voxel_covariances = engine.allocate<core::Sym3>(map.size());
+  engine.run(map.size(), core::VoxelsAsPoints{
+                             map.grid, map.voxels.keys.data(), map.gaussians.data(), source.origin,
+                             setup.voxel_points.data(), setup.voxel_covariances.data()});
   setup.problem.points = setup.voxel_points.data();
   setup.problem.covariances = setup.voxel_covariances.data();
-  setup.problem.size = voxels.size();
+  setup.problem.size = map.size();
   setup.problem.points_are_voxels = true;
-  if (voxels.size() == 0) setup.refusal = Status::TooFewPoints;
+  if (map.size() == 0) setup.refusal = Status::TooFewPoints;
 }
 
 }  // namespace

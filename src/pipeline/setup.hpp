@@ -16,6 +16,8 @@ struct Setup {
 
   core::Problem problem{};
   core::SolverSettings settings{};
+  /// Always there; `settings` point to them if they constrain anything.
+  std::unique_ptr<core::Constraints> constraints = std::make_unique<core::Constraints>();
   const Tree* tree = nullptr;  ///< The target's, for the nearest-point methods.
 
   Buffer<core::Point> voxel_points;

@@ -39,20 +39,28 @@ void upload(Engine& engine, StagedInput& staged) {
   if (input.stored > 0) {
     // The last point's padding may lie outside the caller's memory.
     const std::ptrdiff_t bytes = input.point_stride * (input.stored - 1) + 3 * scalar_size;
-    staged.points = engine.allocate<char>(static_cast<std::size_t>(bytes));
-    engine.upload(staged.points.data(), input.data, staged.points.bytes());
+    staged.points = engine.from_host(input.data, static_cast<std::size_t>(bytes));
   }
   input.data = staged.points.data();
   if (input.indices != nullptr) {
-    staged.indices = engine.allocate<std::int32_t>(input.size);
-    engine.upload(staged.indices.data(), input.indices, staged.indices.bytes());
+    staged.indices = engine.from_host(input.indices, input.size);
     input.indices = staged.indices.data();
+  }
+  if (input.times != nullptr && input.stored > 0) {
+    std::vector<float> times(input.stored);
+    for (std::uint32_t i = 0; i < input.stored; ++i) {
+      std::memcpy(&times[i], input.times + i * input.time_stride, sizeof(float));
+    }
+    staged.times = engine.from_host(times.data(), times.size());
+    input.times = reinterpret_cast<const char*>(staged.times.data());
+    input.time_stride = sizeof(float);
   }
 }
 
 }  // namespace
 
 core::PointInput describe_input(const PointView& view, const CloudOptions& options) {
+  const Vector6& twist = options.velocity;
   return {static_cast<const char*>(view.data),
           view.point_stride,
           view.component_stride,
@@ -60,19 +68,23 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
           static_cast<std::uint32_t>(view.count),
           view.indices,
           static_cast<std::uint32_t>(view.indices != nullptr ? view.index_count : view.count),
-          {},
           options.min_range * options.min_range,
-          options.max_range * options.max_range};
+          options.max_range * options.max_range,
+          twist.isZero(0) ? nullptr : reinterpret_cast<const char*>(view.times),
+          view.time_stride,
+          {twist[0], twist[1], twist[2]},
+          {twist[3], twist[4], twist[5]}};
 }
 
 StagedInput stage_input(Call& call, const PointView& view, const CloudOptions& options) {
   return call.timed(&StageTimes::upload, [&] {
     Engine& engine = call.engine();
-    StagedInput staged{describe_input(view, options), {}, {}};
+    StagedInput staged{describe_input(view, options), {}, {}, {}};
     if (staged.input.size == 0) return staged;
     if (view.memory == Memory::Device) {
       engine.check_readable(view.data, "PointView::data");
       if (view.indices != nullptr) engine.check_readable(view.indices, "PointView::indices");
+      if (view.times != nullptr) engine.check_readable(view.times, "PointView::times");
     } else if (engine.device() != Engine::kHost) {
       upload(engine, staged);
     }

@@ -12,6 +12,7 @@ struct StagedInput {
   core::PointInput input{};
   Buffer<char> points;  ///< Empty where the engine reads the caller's memory.
   Buffer<std::int32_t> indices;
+  Buffer<float> times;
 };
 
 /// Describes a valid view in the caller's own memory.

@@ -1,0 +1,87 @@
+// The calls that change, save and load a map.
+
+#include "api/context_state.hpp"
+#include "api/validation.hpp"
+#include "io/atomic_file.hpp"
+#include "io/read_file.hpp"
+#include "pipeline/map_storage.hpp"
+
+namespace voxreg {
+
+namespace {
+
+using detail::Call;
+using detail::Cloud;
+using detail::Map;
+
+/// Returns nothing of use; `State::run` wants a result.
+bool insert_into(Call& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& pose,
+                 const std::string* tile) {
+  if (!map) map = std::make_shared<Map>(detail::build_map(call, {}, Method::Vgicp, {}));
+  detail::insert(call, map, cloud, pose, tile);
+  return true;
+}
+
+io::StoredMap parse_map(std::string_view bytes) {
+  io::StoredMap stored = io::decode_map(bytes);
+  if (!uses_voxel_map(stored.method)) throw io::ParseError("the map's method is unknown");
+  try {
+    detail::validate(stored.options);
+  } catch (const InvalidArgument& error) {
+    throw io::ParseError(std::string("the map's ") + error.what());
+  }
+  return stored;
+}
+
+}  // namespace
+
+void Context::insert(VoxelMap& map, const PreparedCloud& cloud, const Pose& T_map_cloud) {
+  state().readable(map.map_, "the map");
+  const Cloud& points = state().readable(cloud.cloud_, "the cloud");
+  const Pose pose = detail::validated_pose(T_map_cloud, "T_map_cloud");
+  state().run([&](Call& call) { return insert_into(call, map.map_, points, pose, nullptr); });
+}
+
+void Context::add_tile(VoxelMap& map, const std::string& name, const PreparedCloud& cloud,
+                       const Pose& T_map_cloud) {
+  if (name.empty()) throw InvalidArgument("a tile's name must not be empty");
+  if (state().readable(map.map_, "the map").tiles.count(name) > 0) {
+    throw InvalidArgument("the map already has a tile named " + name);
+  }
+  const Cloud& points = state().readable(cloud.cloud_, "the cloud");
+  const Pose pose = detail::validated_pose(T_map_cloud, "T_map_cloud");
+  state().run([&](Call& call) { return insert_into(call, map.map_, points, pose, &name); });
+}
+
+void Context::remove_tile(VoxelMap& map, const std::string& name) {
+  const Map& held = state().readable(map.map_, "the map");
+  if (held.tiles.count(name) == 0) throw InvalidArgument("the map has no tile named " + name);
+  map.map_ = std::make_shared<Map>(
+      state().run([&](Call& call) { return detail::without_tile(call, held, name); }));
+}
+
+void Context::crop(VoxelMap& map, const Eigen::Vector3d& centre, double radius) {
+  const Map& held = state().readable(map.map_, "the map");
+  if (!centre.allFinite()) throw InvalidArgument("the centre is not finite");
+  if (!(radius >= 0)) throw InvalidArgument("the radius must be at least 0");
+  map.map_ = std::make_shared<Map>(state().run([&](Call& call) {
+    return detail::cropped(call, held, {centre.x(), centre.y(), centre.z()}, radius);
+  }));
+}
+
+void Context::save_map(const VoxelMap& map, const std::filesystem::path& path) {
+  const Map& held = state().readable(map.map_, "the map");
+  io::write_atomically(path, io::encode_map(state().run([&](Call& call) {
+                         return detail::download_map(call.engine(), held);
+                       })));
+}
+
+VoxelMap Context::load_map(const std::filesystem::path& path) {
+  const io::StoredMap stored = io::parse_file(path, parse_map);
+  VoxelMap map;
+  map.map_ = std::make_shared<Map>(
+      state().run([&](Call& call) { return detail::upload_map(call.engine(), stored); }));
+  return map;
+}
+
+}  // namespace voxreg

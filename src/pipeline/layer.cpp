@@ -1,0 +1,73 @@
+#include "pipeline/layer.hpp"
+
+#include <algorithm>
+
+#include <voxreg/errors.hpp>
+
+#include "pipeline/conversions.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+constexpr std::uint32_t kMostVoxels = 1U << 30U;
+
+core::PointInput points_of(const Cloud& cloud, const Pose& T_map_cloud) {
+  core::PointInput input{reinterpret_cast<const char*>(cloud.points->data()),
+                         sizeof(core::Point),
+                         sizeof(float),
+                         false,
+                         cloud.size(),
+                         nullptr,
+                         cloud.size(),
+                         0.0,
+                         core::kInfinity};
+  const core::PivotPose origin = about_pivot(T_map_cloud, cloud.origin);
+  input.placed = !T_map_cloud.matrix().isIdentity(0) || !within(cloud.origin, 0.0);
+  input.rotation = origin.rotation;
+  input.translation = origin.position;
+  return input;
+}
+
+}  // namespace
+
+Layer::Layer(Engine& engine, std::uint32_t count, std::size_t room) : size(count) {
+  if (count > kMostVoxels) throw InvalidArgument("a map holds at most 2^30 voxels");
+  const auto places = static_cast<std::uint32_t>(std::min<std::size_t>(room, kMostVoxels));
+  if (places == 0) return;
+  // Twice the room that is needed: a warp waits for its longest probe, and most probes miss.
+  table = CellTable(engine, places < (1U << 20U) ? 2 * places : places);
+  keys = engine.allocate<core::Key>(places);
+  sums = engine.allocate<core::VoxelSums>(places);
+}
+
+Tile sum_cloud(Engine& engine, const Cloud& cloud, const core::Sym3* covariances,
+               const Pose& T_map_cloud, const core::Grid& grid, const core::VoxelModel& model) {
+  const std::uint32_t points = cloud.size();
+  if (points == 0) return {{}, cloud.counts};
+  const core::PointInput input = points_of(cloud, T_map_cloud);
+  const Grouping grouping(engine, input, grid);
+  const core::Tally tally = engine.classify(points, core::OpenVoxels{grouping.view(), {}});
+  Tile tile{{engine, tally.of[core::kKept], tally.of[core::kKept]}, cloud.counts};
+  const std::uint32_t lost = tally.of[core::kOutOfRange] + tally.of[core::kNonFinite];
+  tile.counts.out_of_range += lost;
+  tile.counts.used -= lost;
+
+  const core::LayerView layer = tile.voxels.view();
+  const std::uint32_t batch = engine.batch_size(points);
+  engine.emit(points, core::OpenVoxels{grouping.view(), layer});
+  engine.run(groups_for(points, batch),
+             core::SumVoxels{grouping.view(), covariances, input.rotation.as<float>(), model, layer,
+                             batch});
+  return tile;
+}
+
+Layer select_voxels(Engine& engine, core::CopyVoxels selection, double growth) {
+  const std::uint32_t kept = engine.classify(selection.from.size, selection).of[core::kKept];
+  Layer layer(engine, kept, static_cast<std::size_t>(growth * kept));
+  selection.to = layer.view();
+  engine.emit(selection.from.size, selection);
+  return layer;
+}
+
+}  // namespace voxreg::detail
