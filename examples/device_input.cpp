@@ -5,6 +5,7 @@
 #include <iterator>
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include <cuda_runtime_api.h>
@@ -21,6 +22,7 @@ void check(cudaError_t status) {
 struct DeviceScan {
   DeviceScan(const char* path, cudaStream_t stream) {
     std::ifstream file(path, std::ios::binary);
+    if (!file) throw std::runtime_error(std::string("cannot read ") + path);
     const std::vector<char> bytes(std::istreambuf_iterator<char>(file), {});
     void* data = nullptr;
     check(cudaMalloc(&data, bytes.size()));
@@ -51,7 +53,9 @@ int main(int argc, char** argv) try {
   options.cloud.downsample = 0.25;
   options.solver.reduction = voxreg::Reduction::Fused;
   const auto result = context.align(target.view, source.view, voxreg::Pose::Identity(), options);
-  std::cout << voxreg::to_string(result.status) << '\n' << result.T_target_source.matrix() << '\n';
+  std::cout << "T_target_source:\n"
+            << result.T_target_source.matrix() << '\n'
+            << voxreg::to_string(result.status) << '\n';
   return result.converged() ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -2,6 +2,8 @@
 
 #include <fstream>
 #include <iostream>
+#include <stdexcept>
+#include <string>
 #include <vector>
 
 #include <voxreg/voxreg.hpp>
@@ -10,6 +12,7 @@ namespace {
 
 std::vector<Eigen::Vector3f> read_scan(const char* path) {
   std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error(std::string("cannot read ") + path);
   std::vector<Eigen::Vector3f> points;
   for (float xyzi[4]; file.read(reinterpret_cast<char*>(xyzi), sizeof xyzi);) {
     points.emplace_back(xyzi[0], xyzi[1], xyzi[2]);
@@ -20,6 +23,7 @@ std::vector<Eigen::Vector3f> read_scan(const char* path) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  if (argc < 3) throw std::runtime_error("usage: native SCAN.bin SCAN.bin...");
   voxreg::Context context;  // The GPU if there is one. Keep it: it holds the memory pool.
   voxreg::Options options;
   options.cloud.downsample = 0.25;
@@ -35,7 +39,7 @@ int main(int argc, char** argv) try {
         return 1;
       }
       motion = result.T_target_source;
-      std::cout << motion.translation().transpose() << '\n';
+      std::cout << "T_target_source:\n" << motion.matrix() << '\n';
     }
     target = source;  // With its covariances: nothing is computed twice.
   }

@@ -1,0 +1,22 @@
+# A consumer that enables C++ alone. REQUEST holds more arguments for find_package.
+cmake_minimum_required(VERSION 3.22)
+project(consumer CXX)
+
+find_package(voxreg ${REQUEST} REQUIRED)
+find_package(voxreg ${REQUEST} REQUIRED) # As when a dependency has asked for it too.
+
+set(targets voxreg)
+if(EXPECT_PCL)
+  list(APPEND targets pcl fast_gicp)
+  # The consumer's own search comes after voxreg's.
+  find_package(PCL REQUIRED QUIET COMPONENTS common filters)
+elseif(TARGET voxreg::pcl OR TARGET pcl_common)
+  message(FATAL_ERROR "PCL was brought in")
+endif()
+
+foreach(target ${targets})
+  add_executable(through_${target} headers.cpp)
+  target_link_libraries(through_${target} PRIVATE voxreg::${target})
+  target_compile_definitions(through_${target} PRIVATE
+    EXPECT_FAST_GICP=$<STREQUAL:${target},fast_gicp>)
+endforeach()

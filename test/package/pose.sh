@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# Checks programs that register the sample pair.
+
+sample=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../data/sample" && pwd)
+
+# expect_sample_pose COMMAND...: it succeeds, and the three rows that it prints after the line
+# "T_target_source" are the true pose, to 2 cm in translation and 0.003 (0.17 degree) in rotation.
+expect_sample_pose() {
+  local output status=0
+  output=$("$@") || status=$?
+  echo "$output"
+  ((status == 0)) || return "$status"
+  awk -v truth="$(<"$sample/T_target_source.txt")" '
+    BEGIN { split(truth, expected) }
+    found && count < 12 {
+      for (column = 1; column <= 4; ++column) {
+        error = $column - expected[++count]
+        if ($column !~ /^-?[0-9]/ || error ^ 2 > (column == 4 ? 0.02 : 0.003) ^ 2) wrong = 1
+      }
+    }
+    /^T_target_source/ { found = 1 }
+    END { exit wrong || count != 12 }' <<<"$output" && return
+  echo "$1 did not print the sample's pose" >&2
+  return 1
+}
