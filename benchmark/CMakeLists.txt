@@ -1,7 +1,7 @@
 # Everything but main and the peers, so that the tests can link the arithmetic.
 add_library(voxreg_benchmark_parts STATIC
   arguments.cpp folder_inputs.cpp hardware.cpp kitti_odometry.cpp large_clouds.cpp measure.cpp
-  report.cpp simulated_inputs.cpp suite.cpp trajectory_error.cpp workloads.cpp)
+  report.cpp simulated_inputs.cpp slam_workloads.cpp suite.cpp workloads.cpp)
 voxreg_compile_options(voxreg_benchmark_parts)
 target_include_directories(voxreg_benchmark_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(voxreg_benchmark_parts PUBLIC voxreg::voxreg voxreg_io voxreg_sim)

@@ -1,9 +1,12 @@
+#include <map>
 #include <string>
 #include <utility>
 
 #include "inputs.hpp"
 #include "io/file_error.hpp"
 #include "io/pose_file.hpp"
+#include "io/read_file.hpp"
+#include "io/text.hpp"
 
 namespace voxreg::bench {
 namespace {
@@ -43,7 +46,43 @@ class FolderInputs : public Inputs {
             kDriveBound};
   }
 
+  std::vector<PoorGuess> poor_guesses() override {
+    const fs::path list = file("kitti_01/poor_guesses.txt");
+    std::vector<PoorGuess> guesses =
+        io::parse_file(list, [this](std::string_view text) { return parse_guesses(text); });
+    if (guesses.empty()) throw MissingInput("the scans of " + list.string() + " are missing");
+    return guesses;
+  }
+
  private:
+  /// Leaves out the rows whose scans are not there.
+  [[nodiscard]] std::vector<PoorGuess> parse_guesses(std::string_view text) const {
+    std::map<std::string_view, std::shared_ptr<const Scan>> scans;
+    const auto path_of = [&](std::string_view name) {
+      return folder_ / "kitti_01/velodyne" / name;
+    };
+    const auto shared = [&](std::string_view name) {
+      std::shared_ptr<const Scan>& known = scans[name];
+      if (!known) known = std::make_shared<const Scan>(io::read_cloud(path_of(name)));
+      return known;
+    };
+    std::vector<PoorGuess> guesses;
+    io::Fields words;
+    for (io::Lines lines(text); lines.next();) {
+      if (io::is_comment(lines.line())) continue;
+      io::split_words(lines.line(), words);
+      if (words.size() != 26) lines.fail("a row is two file names and two poses of 12 numbers");
+      if (!fs::exists(path_of(words[0])) || !fs::exists(path_of(words[1]))) continue;
+      const auto pose_from = [&](std::size_t first) {
+        std::string numbers;
+        for (std::size_t i = first; i < first + 12; ++i) numbers.append(words[i]).append(" ");
+        return io::parse_pose(numbers);
+      };
+      guesses.push_back({shared(words[0]), shared(words[1]), pose_from(2), pose_from(14)});
+    }
+    return guesses;
+  }
+
   [[nodiscard]] fs::path file(const std::string& name) const {
     fs::path path = folder_ / name;
     if (!fs::exists(path)) throw MissingInput(path.string() + " is missing");

@@ -9,7 +9,7 @@
 #include <voxreg/geometry.hpp>
 
 #include "io/cloud_file.hpp"
-#include "trajectory_error.hpp"
+#include "io/trajectory_error.hpp"
 
 namespace voxreg::bench {
 
@@ -17,8 +17,11 @@ namespace voxreg::bench {
 using Scan = io::CloudFile;
 
 /// How far a pose may be from the reference for its time to count.
-inline constexpr PoseError kPairBound{0.05, 1.0};
-inline constexpr PoseError kDriveBound{0.12, 0.3};
+inline constexpr io::PoseError kPairBound{0.05, 1.0};
+inline constexpr io::PoseError kDriveBound{0.12, 0.3};
+inline constexpr io::PoseError kSearchBound{0.3, 1.0};
+
+inline constexpr double kDegree = static_cast<double>(EIGEN_PI) / 180.0;
 
 /// The frames of `Inputs::drive`, both included.
 inline constexpr int kFirstFrame = 30;
@@ -28,12 +31,20 @@ struct ScanPair {
   Scan target;
   Scan source;
   Pose T_target_source = Pose::Identity();
-  PoseError bound;
+  io::PoseError bound;
 };
 
 struct Drive {
   std::vector<Scan> scans;
   std::vector<Pose> T_previous_current;  ///< One for each scan after the first.
+};
+
+/// Two scans, which other guesses may share, and a pose that is metres from the right one.
+struct PoorGuess {
+  std::shared_ptr<const Scan> target;
+  std::shared_ptr<const Scan> source;
+  Pose guess = Pose::Identity();
+  Pose T_target_source = Pose::Identity();
 };
 
 /// A file that a workload needs is not there, so the workload is skipped.
@@ -54,6 +65,8 @@ class Inputs {
   virtual Drive drive(int last_frame) = 0;
   /// A map of over a million points, and a scan of 40,000 that is displaced from it.
   virtual ScanPair map_pair() = 0;
+  /// At least one, between scans five frames apart, up to 10 m and 50 degrees off.
+  virtual std::vector<PoorGuess> poor_guesses() = 0;
 };
 
 /// Where the map's scan belongs.

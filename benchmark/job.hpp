@@ -9,7 +9,7 @@
 #include <voxreg/result.hpp>
 #include <voxreg/statistics.hpp>
 
-#include "trajectory_error.hpp"
+#include "io/trajectory_error.hpp"
 
 namespace voxreg::bench {
 
@@ -27,7 +27,7 @@ struct Job {
   std::function<std::optional<Result>(std::size_t step)> run;
   /// The right pose of each step. Its size is the lap's length.
   std::vector<Pose> expected{Pose::Identity()};
-  PoseError bound;
+  io::PoseError bound;
   std::size_t points = 0;  ///< Input points of one step.
   std::optional<OwnContext> own_context;
 };

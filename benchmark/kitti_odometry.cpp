@@ -1,6 +1,5 @@
 #include "kitti_odometry.hpp"
 
-#include <charconv>
 #include <cstdio>
 #include <filesystem>
 #include <numeric>
@@ -11,9 +10,9 @@
 #include "io/pose_file.hpp"
 #include "io/progress_bar.hpp"
 #include "io/scan_folder.hpp"
+#include "io/trajectory_error.hpp"
 #include "report.hpp"
 #include "timing.hpp"
-#include "trajectory_error.hpp"
 #include "workloads.hpp"
 
 namespace voxreg::bench {
@@ -28,33 +27,8 @@ struct Run {
   std::vector<std::pair<fs::path, Status>> failures;
   std::size_t points = 0;
   double mean_iterations = 0.0;
-  std::optional<TrajectoryError> error;
+  std::optional<io::TrajectoryError> error;
 };
-
-/// The reference pose of each scan, in the LiDAR's frame.
-std::vector<Pose> read_reference(const Arguments& arguments, const std::vector<fs::path>& scans) {
-  std::vector<Pose> rows = io::read_poses(arguments.poses);
-  if (!arguments.calib.empty()) {
-    const Pose T_camera_lidar = io::read_calibration(arguments.calib);
-    for (Pose& row : rows) row = T_camera_lidar.inverse() * row * T_camera_lidar;
-  }
-  if (rows.size() == scans.size()) return rows;
-
-  // The folder holds part of a sequence, and KITTI names a scan by its row.
-  std::vector<Pose> reference;
-  for (const fs::path& scan : scans) {
-    const std::string name = scan.stem().string();
-    const char* const end = name.data() + name.size();
-    std::size_t row = rows.size();
-    if (std::from_chars(name.data(), end, row).ptr != end || row >= rows.size()) {
-      throw io::FileError(arguments.poses, "has " + std::to_string(rows.size()) + " poses for " +
-                                               std::to_string(scans.size()) +
-                                               " scans, and none for " + scan.filename().string());
-    }
-    reference.push_back(rows[row]);
-  }
-  return reference;
-}
 
 Run drive(const std::vector<fs::path>& scans, const Variant& variant) {
   Options options = workload_options();
@@ -130,7 +104,8 @@ bool run_kitti_odometry(const Arguments& arguments) {
   const std::vector<fs::path> scans = io::list_scans(arguments.velodyne);
   if (scans.size() < 2) throw io::FileError(arguments.velodyne, "odometry needs two scans or more");
   const std::vector<Pose> reference =
-      arguments.poses.empty() ? std::vector<Pose>() : read_reference(arguments, scans);
+      arguments.poses.empty() ? std::vector<Pose>()
+                              : io::read_scan_poses(arguments.poses, arguments.calib, scans);
   const std::vector<Variant> variants = variants_of(arguments);
   if (!arguments.json) print_hardware(variants.back().context.threads);
 
@@ -143,7 +118,7 @@ bool run_kitti_odometry(const Arguments& arguments) {
       std::fprintf(stderr, "%s: %s; using the previous motion\n", name.c_str(), to_string(status));
     }
     converged = converged && run.failures.empty();
-    if (!reference.empty()) run.error = trajectory_error(reference, run.T_first_scan);
+    if (!reference.empty()) run.error = io::trajectory_error(reference, run.T_first_scan);
     if (arguments.json) {
       write_run(json, run);
     } else {

@@ -41,9 +41,10 @@ int count_of(Repetitions repetitions, double step_ms, std::size_t lap_length) {
   return static_cast<int>(std::ceil(wanted / lap) * lap);
 }
 
-void judge(const Result& result, const Pose& expected, const PoseError& bound, Measurement& into) {
+void judge(const Result& result, const Pose& expected, const io::PoseError& bound,
+           Measurement& into) {
   Accuracy& accuracy = into.accuracy ? *into.accuracy : into.accuracy.emplace();
-  const PoseError error = pose_error(expected, result.T_target_source);
+  const io::PoseError error = io::pose_error(expected, result.T_target_source);
   accuracy.worst.metres = std::max(accuracy.worst.metres, error.metres);
   accuracy.worst.degrees = std::max(accuracy.worst.degrees, error.degrees);
   accuracy.iterations += static_cast<double>(result.iterations) / into.repetitions;

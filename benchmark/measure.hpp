@@ -5,8 +5,8 @@
 
 #include <voxreg/context.hpp>
 
+#include "io/trajectory_error.hpp"
 #include "job.hpp"
-#include "trajectory_error.hpp"
 
 namespace voxreg::bench {
 
@@ -19,7 +19,7 @@ struct Repetitions {
 struct Accuracy {
   Status status = Status::Converged;  ///< The first that is anything else.
   double iterations = 0.0;            ///< The mean.
-  PoseError worst;
+  io::PoseError worst;
 };
 
 struct Measurement {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "inputs.hpp"
+#include "sim/random.hpp"
 #include "sim/simulator.hpp"
 
 namespace voxreg::bench {
@@ -104,6 +105,27 @@ class SimulatedInputs : public Inputs {
   ScanPair map_pair() override {
     if (!map_pair_) map_pair_ = simulate_map_pair();
     return *map_pair_;
+  }
+
+  std::vector<PoorGuess> poor_guesses() override {
+    const sim::Simulator simulator = dense_sensor();
+    const int last = kFirstFrame + 5;
+    PoorGuess right{std::make_shared<const Scan>(scan_of(simulator, kFirstFrame)),
+                    std::make_shared<const Scan>(scan_of(simulator, last))};
+    right.T_target_source =
+        simulator.T_world_sensor(kFirstFrame).inverse() * simulator.T_world_sensor(last);
+    std::vector<PoorGuess> guesses(10, right);
+    for (int i = 0; i < 10; ++i) {
+      sim::Random random(1, sim::Random::Stream::Guess, i);
+      const double share = (i + 1) / 10.0;
+      const double bearing = random.uniform(0.0, 360.0) * kDegree;
+      const double yaw = (random.chance(0.5) ? 50.0 : -50.0) * share * kDegree;
+      Pose& guess = guesses[i].guess = right.T_target_source;
+      guess.linear() = Eigen::AngleAxisd(yaw, Eigen::Vector3d::UnitZ()) * guess.linear();
+      guess.translation() +=
+          10.0 * share * Eigen::Vector3d(std::cos(bearing), std::sin(bearing), 0.0);
+    }
+    return guesses;
   }
 
  private:

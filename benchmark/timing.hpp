@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "io/median.hpp"
+
 namespace voxreg::bench {
 
 /// Wall time since it was made.
@@ -19,11 +21,7 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-/// `values` must not be empty.
-inline double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2.0;
-}
+using io::median;
 
 /// The least value that 99 % of `values` do not exceed: the largest, if there are under 100.
 inline double percentile_99(std::vector<double> values) {

@@ -7,6 +7,7 @@
 #include "device_scan.hpp"
 #include "large_clouds.hpp"
 #include "pcl_adapter.hpp"
+#include "slam_workloads.hpp"
 
 namespace voxreg::bench {
 namespace {
@@ -172,6 +173,9 @@ const std::vector<Workload>& workloads() {
       {"localize", localize},
       {"pair-direct7", pair_direct7},
       {"pair-direct27", pair_direct27},
+      {"scan-to-map", scan_to_map, Group::Standard, 1000},
+      {"search", search},
+      {"batch", batch},
 #if VOXREG_BENCHMARK_PCL
       {"pair-pcl", pair_pcl, Group::Pcl},
       {"pair-pcl-fitness", pair_pcl_fitness, Group::Pcl},

@@ -14,6 +14,8 @@ namespace voxreg::io {
 struct CloudFile {
   std::vector<float> floats;
   std::vector<double> doubles;
+  /// One per point, in the file's own unit, or none. `sweep_times` makes seconds of them.
+  std::vector<double> stamps;
   std::size_t missing_returns = 0;  ///< Points at exactly (0, 0, 0), which were left out.
 
   [[nodiscard]] std::size_t size() const { return (floats.size() + doubles.size()) / 4; }

@@ -1,6 +1,7 @@
 #include "io/pose_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -75,6 +76,25 @@ Pose pose_of_line(const Lines& lines, const std::vector<double>& numbers) {
   return to_pose(numbers);
 }
 
+template <typename Row>
+std::vector<Row> rows_of(const std::vector<std::filesystem::path>& scans,
+                         const std::vector<Row>& rows, const std::filesystem::path& path,
+                         const std::string& noun) {
+  if (rows.size() == scans.size()) return rows;
+  // The folder holds part of a sequence, and KITTI names a scan by its row.
+  std::vector<Row> chosen;
+  for (const std::filesystem::path& scan : scans) {
+    const std::uint64_t row = parse_count(scan.stem().string()).value_or(rows.size());
+    if (row >= rows.size()) {
+      throw FileError(path, "has " + std::to_string(rows.size()) + " " + noun + " for " +
+                                std::to_string(scans.size()) + " scans, and none for " +
+                                scan.filename().string());
+    }
+    chosen.push_back(rows[row]);
+  }
+  return chosen;
+}
+
 }  // namespace
 
 Pose parse_pose(std::string_view text) {
@@ -112,6 +132,18 @@ Pose parse_calibration(std::string_view text) {
   return *pose;
 }
 
+std::vector<double> parse_times(std::string_view text) {
+  std::vector<double> times;
+  for (Lines lines(text); lines.next();) {
+    if (is_comment(lines.line())) continue;
+    const std::optional<double> time = parse_number(trim(lines.line()));
+    if (!time || !std::isfinite(*time)) lines.fail(excerpt(lines.line()) + " is not a time");
+    if (!times.empty() && *time <= times.back()) lines.fail("the time does not increase");
+    times.push_back(*time);
+  }
+  return times;
+}
+
 Pose read_pose(const std::filesystem::path& path) {
   return parse_file(path, parse_pose);
 }
@@ -124,14 +156,50 @@ Pose read_calibration(const std::filesystem::path& path) {
   return parse_file(path, parse_calibration);
 }
 
+std::vector<Pose> read_scan_poses(const std::filesystem::path& path,
+                                  const std::filesystem::path& calibration,
+                                  const std::vector<std::filesystem::path>& scans) {
+  std::vector<Pose> rows = read_poses(path);
+  if (!calibration.empty()) {
+    const Pose T_camera_lidar = read_calibration(calibration);
+    for (Pose& row : rows) row = T_camera_lidar.inverse() * row * T_camera_lidar;
+  }
+  return rows_of(scans, rows, path, "poses");
+}
+
+std::vector<double> read_scan_times(const std::filesystem::path& path,
+                                    const std::vector<std::filesystem::path>& scans) {
+  std::vector<double> times = rows_of(scans, parse_file(path, parse_times), path, "times");
+  if (std::adjacent_find(times.begin(), times.end()) != times.end()) {
+    throw FileError(path, "two scans are named after the same row of it");
+  }
+  return times;
+}
+
+std::string kitti_row(const Pose& pose) {
+  std::string text;
+  for (int i = 0; i < 12; ++i) {
+    append_number(text, pose(i / 4, i % 4));
+    text += i < 11 ? ' ' : '\n';
+  }
+  return text;
+}
+
+std::string tum_row(double time, const Pose& pose) {
+  const Eigen::Quaterniond q{Eigen::Matrix3d(pose.linear())};
+  std::string text;
+  for (const double value :
+       {time, pose(0, 3), pose(1, 3), pose(2, 3), q.x(), q.y(), q.z(), q.w()}) {
+    append_number(text, value);
+    text += ' ';
+  }
+  text.back() = '\n';
+  return text;
+}
+
 void write_poses(const std::filesystem::path& path, const std::vector<Pose>& poses) {
   std::string text;
-  for (const Pose& pose : poses) {
-    for (int i = 0; i < 12; ++i) {
-      append_number(text, pose(i / 4, i % 4));
-      text += i < 11 ? ' ' : '\n';
-    }
-  }
+  for (const Pose& pose : poses) text += kitti_row(pose);
   write_atomically(path, text);
 }
 

@@ -4,6 +4,7 @@
 // semicolons and brackets separate them; comments, title lines and a leading "name:" are skipped.
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,20 @@ std::vector<Pose> read_poses(const std::filesystem::path& path);
 /// `T_camera_lidar`: the `Tr` line of a KITTI calib.txt.
 Pose read_calibration(const std::filesystem::path& path);
 
+/// The LiDAR's pose at each of `scans`. With a `calibration` file, which may be empty, the rows are
+/// the camera's. If the counts differ, a scan's name is its row number. Throws `FileError`.
+std::vector<Pose> read_scan_poses(const std::filesystem::path& path,
+                                  const std::filesystem::path& calibration,
+                                  const std::vector<std::filesystem::path>& scans);
+
+/// Seconds, one per line and increasing, as in KITTI's times.txt; chosen for `scans` likewise.
+std::vector<double> read_scan_times(const std::filesystem::path& path,
+                                    const std::vector<std::filesystem::path>& scans);
+
+/// One line of a trajectory, which reads back exactly. TUM's is "time x y z qx qy qz qw".
+std::string kitti_row(const Pose& pose);
+std::string tum_row(double time, const Pose& pose);
+
 /// Writes KITTI rows that read back exactly. A failure leaves an old file whole.
 void write_poses(const std::filesystem::path& path, const std::vector<Pose>& poses);
 
@@ -27,5 +42,6 @@ void write_poses(const std::filesystem::path& path, const std::vector<Pose>& pos
 Pose parse_pose(std::string_view text);
 std::vector<Pose> parse_poses(std::string_view text);
 Pose parse_calibration(std::string_view text);
+std::vector<double> parse_times(std::string_view text);
 
 }  // namespace voxreg::io

@@ -96,7 +96,7 @@ Simulator::Simulator(const Settings& settings) : settings_(settings) {
   if (!std::isfinite(settings.step)) throw std::invalid_argument("step must be finite");
 }
 
-Eigen::Isometry3d Simulator::T_world_sensor(int frame) const {
+Eigen::Isometry3d Simulator::T_world_sensor(double frame) const {
   const double distance = frame * settings_.step;
   const RoadPoint road = road_at(settings_.scene, distance);
   Eigen::Isometry3d T = Eigen::Isometry3d::Identity();
@@ -154,6 +154,22 @@ std::vector<Eigen::Vector4f> Simulator::scan_from(const Eigen::Isometry3d& T_wor
                         static_cast<float>(range * ray.in_sensor.z), ray.reflectivity);
   }
   return points;
+}
+
+Sweep Simulator::sweep(int frame) const {
+  constexpr int kSectors = 32;
+  Sweep sweep;
+  for (int sector = 0; sector < kSectors; ++sector) {
+    const double moment = (sector + 0.5) / kSectors - 0.5;
+    for (const Eigen::Vector4f& point : scan_from(T_world_sensor(frame + moment), frame)) {
+      // Half a column keeps the rays off the sectors' borders.
+      const double turns = std::atan2(point.y(), point.x()) / (2.0 * kPi) + 0.5 / settings_.columns;
+      if (static_cast<int>((turns - std::floor(turns)) * kSectors) != sector) continue;
+      sweep.points.push_back(point);
+      sweep.moments.push_back(moment);
+    }
+  }
+  return sweep;
 }
 
 }  // namespace voxreg::sim

@@ -24,14 +24,20 @@ struct Settings {
   bool moving_cars = false;   ///< `Street` only: traffic in both directions.
 };
 
+/// A scan taken on the move. Each point is in the sensor's frame at its own moment.
+struct Sweep {
+  std::vector<Eigen::Vector4f> points;
+  std::vector<double> moments;  ///< In frames from the scan's own, between -0.5 and 0.5.
+};
+
 /// A spinning LiDAR driven through a seeded world of any length.
 class Simulator {
  public:
   /// Throws `std::invalid_argument` if `settings` describe no sensor.
   explicit Simulator(const Settings& settings = {});
 
-  /// The exact pose of the sensor at `frame`.
-  [[nodiscard]] Eigen::Isometry3d T_world_sensor(int frame) const;
+  /// The exact pose of the sensor at `frame`, or between two.
+  [[nodiscard]] Eigen::Isometry3d T_world_sensor(double frame) const;
 
   /// The returns at `frame` in the sensor's frame: x, y, z, intensity.
   [[nodiscard]] std::vector<Eigen::Vector4f> scan(int frame) const;
@@ -39,6 +45,9 @@ class Simulator {
   /// The same from any pose above the ground. `frame` decides the noise and where the traffic is.
   [[nodiscard]] std::vector<Eigen::Vector4f> scan_from(const Eigen::Isometry3d& T_world_sensor,
                                                        int frame) const;
+
+  /// As `scan`, but one revolution takes a frame, during which the sensor moves in 32 steps.
+  [[nodiscard]] Sweep sweep(int frame) const;
 
  private:
   Settings settings_;

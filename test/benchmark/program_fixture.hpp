@@ -119,6 +119,17 @@ class BenchmarkProgram : public testing::Test {
                Pose(Eigen::Translation3d(-0.3, -0.2, 0.0)) * T_world_sensor(1));
   }
 
+  /// One row within the drive, and one whose scans are not there.
+  void write_poor_guesses() const {
+    const Pose right = T_world_sensor(30).inverse() * T_world_sensor(35);
+    std::string poses = io::kitti_row(Pose(Eigen::Translation3d(2.0, -2.0, 0.0)) * right);
+    poses.back() = ' ';
+    poses += io::kitti_row(right);
+    std::ofstream(path("kitti_01/poor_guesses.txt"))
+        << "# target, source, guess, reference\n000000.bin 000005.bin " << poses
+        << "000030.bin 000035.bin " << poses;
+  }
+
  private:
   static sim::Settings tiny_sensor() {
     sim::Settings settings;

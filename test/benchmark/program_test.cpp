@@ -7,8 +7,8 @@
 
 #include <voxreg/build_info.hpp>
 
+#include "io/trajectory_error.hpp"
 #include "program_fixture.hpp"
-#include "trajectory_error.hpp"
 
 namespace voxreg::bench {
 namespace {
@@ -34,13 +34,14 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
   write_pair();
   write_drive(30, 43);
   write_map();
+  write_poor_guesses();
   const Outcome outcome = run(quick("--data . --json"));
   ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   EXPECT_EQ(outcome.out.front(), '[');
   EXPECT_EQ(outcome.out.find("]\n"), outcome.out.size() - 2);
   EXPECT_EQ(column(outcome, "workload"),
             (Words{"pair", "pair-ndt", "dense", "odometry", "map-build", "localize", "pair-direct7",
-                   "pair-direct27"}));
+                   "pair-direct27", "scan-to-map", "search", "batch"}));
   for (const JsonRow& row : outcome.rows()) {
     SCOPED_TRACE(row.text);
     EXPECT_EQ(row["system"], "voxreg");
@@ -55,7 +56,9 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
     EXPECT_GE(row.number("iterations"), 1.0);
     EXPECT_GT(row.number("peak_bytes"), 0.0);
     EXPECT_GT(row.number("solve"), 0.0);
-    EXPECT_EQ(row.number("map") == 0.0, row["workload"] == "localize");
+    EXPECT_EQ(row.number("map") == 0.0, row["workload"] == "localize" ||
+                                            row["workload"] == "batch" ||
+                                            row["workload"] == "search");
   }
 }
 
@@ -105,6 +108,14 @@ TEST_F(BenchmarkProgram, SkipsAWorkloadWhoseFilesAreMissing) {
   EXPECT_TRUE(contains(outcome.err, "skipping localize: ./kitti_01/map.bin")) << outcome.err;
 }
 
+TEST_F(BenchmarkProgram, SkipsTheSearchWithoutItsScans) {
+  write_pair();
+  write_poor_guesses();
+  const Outcome outcome = run(quick("--data . --workload pair --workload search --json"));
+  EXPECT_EQ(column(outcome, "workload"), Words{"pair"});
+  EXPECT_TRUE(contains(outcome.err, "skipping search: the scans of")) << outcome.err;
+}
+
 TEST_F(BenchmarkProgram, SaysWhenItSimulates) {
   const Outcome outcome = run(quick("--workload pair-ndt"));
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
@@ -145,8 +156,9 @@ TEST_F(BenchmarkProgram, OdometryFollowsPartOfASequenceWithCameraFramePoses) {
   EXPECT_LT(outcome.rows()[0].number("step_error_m"), 0.03);
   const std::vector<Pose> poses = io::read_poses(path("out"));
   ASSERT_EQ(poses.size(), 5U);
-  EXPECT_EQ(pose_error(Pose::Identity(), poses.front()).metres, 0.0);
-  EXPECT_LT(pose_error(T_world_sensor(3).inverse() * T_world_sensor(7), poses.back()).metres, 0.1);
+  EXPECT_EQ(io::pose_error(Pose::Identity(), poses.front()).metres, 0.0);
+  EXPECT_LT(io::pose_error(T_world_sensor(3).inverse() * T_world_sensor(7), poses.back()).metres,
+            0.1);
 }
 
 TEST_F(BenchmarkProgram, OdometryBridgesAFrameThatDoesNotConverge) {
@@ -157,8 +169,9 @@ TEST_F(BenchmarkProgram, OdometryBridgesAFrameThatDoesNotConverge) {
   EXPECT_TRUE(contains(outcome.err, "000002.bin: no_overlap")) << outcome.err;
   const std::vector<Pose> poses = io::read_poses(path("out"));
   ASSERT_EQ(poses.size(), 6U);
-  EXPECT_LT(pose_error(poses[1] * poses[1], poses[2]).metres, 1e-9);
-  EXPECT_LT(pose_error(T_world_sensor(0).inverse() * T_world_sensor(5), poses.back()).metres, 0.15);
+  EXPECT_LT(io::pose_error(poses[1] * poses[1], poses[2]).metres, 1e-9);
+  EXPECT_LT(io::pose_error(T_world_sensor(0).inverse() * T_world_sensor(5), poses.back()).metres,
+            0.15);
 }
 
 TEST_F(BenchmarkProgram, NamesTheCauseOfBadInput) {

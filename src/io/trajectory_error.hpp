@@ -1,11 +1,12 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
 #include <voxreg/geometry.hpp>
 
-namespace voxreg::bench {
+namespace voxreg::io {
 
 struct PoseError {
   double metres = 0.0;
@@ -27,4 +28,19 @@ struct TrajectoryError {
 TrajectoryError trajectory_error(const std::vector<Pose>& reference,
                                  const std::vector<Pose>& estimate);
 
-}  // namespace voxreg::bench
+/// The mean error at the end of KITTI's segments, over their length.
+struct KittiError {
+  double translation_percent = 0.0;
+  double degrees_per_metre = 0.0;
+  std::size_t segments = 0;
+};
+
+/// The odometry benchmark's official metric: segments of 100, 200, ... 800 m from every tenth pose.
+/// Absent for a drive of 100 m or less. Throws as `trajectory_error` does.
+std::optional<KittiError> kitti_error(const std::vector<Pose>& reference,
+                                      const std::vector<Pose>& estimate);
+
+/// Metres from the first pose to each, along the trajectory.
+std::vector<double> distances_along(const std::vector<Pose>& poses);
+
+}  // namespace voxreg::io

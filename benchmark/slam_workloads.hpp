@@ -1,0 +1,16 @@
+#pragma once
+
+#include "workloads.hpp"
+
+namespace voxreg::bench {
+
+/// `Odometry::add` on raw scans, with the library's defaults.
+JobMaker scan_to_map(const WorkloadInputs& inputs);
+
+/// `Context::search` from poor guesses.
+JobMaker search(const WorkloadInputs& inputs);
+
+/// `Context::align_batch` from a thousand guesses.
+JobMaker batch(const WorkloadInputs& inputs);
+
+}  // namespace voxreg::bench
