@@ -3,7 +3,10 @@
 #include <memory>
 
 #include <voxreg/context.hpp>
+#include <voxreg/errors.hpp>
 
+#include "cli/cloud_report.hpp"
+#include "cli/files.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
 #include "io/atomic_file.hpp"
@@ -17,23 +20,17 @@ namespace voxreg::cli {
 namespace {
 
 struct Request {
-  explicit Request(Arguments arguments) : registration(arguments) {}
+  explicit Request(Arguments given) : arguments(given), registration(given, Job::Align) {}
 
+  Arguments arguments;
   RegistrationFlags registration;
   std::string target;
   std::string source;
   std::string guess;
   std::string output;
+  double search_translation = 0.0;
+  double search_yaw = 0.0;  ///< Degrees.
   bool json = false;
-};
-
-/// What became of one file's points.
-struct CloudReport {
-  std::string file;
-  std::size_t missing_returns = 0;
-  PointCounts counts;
-
-  [[nodiscard]] std::size_t in_file() const { return counts.input + missing_returns; }
 };
 
 struct Report {
@@ -61,44 +58,36 @@ io::CloudFile move_cloud(const io::CloudFile& cloud, const Pose& T_target_source
   return moved;
 }
 
-void add_cloud(io::JsonWriter& json, const char* name, const CloudReport& cloud) {
-  json.key(name).begin_object();
-  json.field("file", cloud.file).field("points", cloud.in_file());
-  json.field("missing_returns", cloud.missing_returns).field("non_finite", cloud.counts.non_finite);
-  json.field("filtered", cloud.counts.filtered).field("out_of_range", cloud.counts.out_of_range);
-  json.field("used", cloud.counts.used).end_object();
+template <typename Numbers>
+void add_numbers(io::JsonWriter& json, const Numbers& numbers) {
+  json.begin_array();
+  for (Eigen::Index i = 0; i < numbers.size(); ++i) json.value(numbers[i]);
+  json.end_array();
+}
+
+template <typename Matrix>
+void add_matrix(io::JsonWriter& json, const char* name, const Matrix& matrix) {
+  json.key(name).begin_array();
+  for (Eigen::Index row = 0; row < matrix.rows(); ++row) add_numbers(json, matrix.row(row));
+  json.end_array();
 }
 
 void print_json(const Report& report) {
   const Result& result = report.result;
   io::JsonWriter json;
-  json.begin_object().key("T_target_source").begin_array();
-  for (int row = 0; row < 4; ++row) {
-    json.begin_array();
-    for (int column = 0; column < 4; ++column) json.value(result.T_target_source(row, column));
-    json.end_array();
-  }
-  json.end_array();
+  add_matrix(json.begin_object(), "T_target_source", result.T_target_source.matrix());
   json.field("converged", result.converged()).field("status", to_string(result.status));
   json.field("backend", to_string(result.backend)).field("method", to_string(report.method));
   json.field("iterations", result.iterations).field("inliers", result.inliers);
   json.field("inlier_ratio", result.inlier_ratio).field("fit_ratio", result.fit_ratio);
   json.field("cost", result.cost).field("time_ms", report.time_ms);
+  add_matrix(json, "covariance", result.covariance);
+  json.key("degenerate_directions").begin_array();
+  for (const Vector6& direction : result.degenerate_directions) add_numbers(json, direction);
+  json.end_array();
   add_cloud(json, "target", report.target);
   add_cloud(json, "source", report.source);
   std::puts(json.end_object().str().c_str());
-}
-
-void print_cloud(const char* name, const CloudReport& cloud) {
-  std::printf("%-9s%zu of %zu points used", name, cloud.counts.used, cloud.in_file());
-  const auto print_skipped = [](std::size_t count, const char* reason) {
-    if (count > 0) std::printf(", %zu %s", count, reason);
-  };
-  print_skipped(cloud.missing_returns, "at (0, 0, 0)");
-  print_skipped(cloud.counts.non_finite, "not finite");
-  print_skipped(cloud.counts.filtered, "outside the range limits");
-  print_skipped(cloud.counts.out_of_range, "too far from the rest");
-  std::putchar('\n');
 }
 
 void print_text(const Report& report) {
@@ -108,27 +97,66 @@ void print_text(const Report& report) {
               to_string(result.backend), report.time_ms);
   print_cloud("target", report.target);
   print_cloud("source", report.source);
-  std::printf("inliers  %.1f %% of the source, %.1f %% of them on the surface\nT_target_source\n",
+  std::printf("inliers  %.1f %% of the source, and %.1f %% lies on the surface\n",
               100.0 * result.inlier_ratio, 100.0 * result.fit_ratio);
+  for (const Vector6& d : result.degenerate_directions) {
+    std::printf(
+        "weak     degenerate direction: rotation (%.2f, %.2f, %.2f), translation (%.2f, %.2f, "
+        "%.2f)\n",
+        d[0], d[1], d[2], d[3], d[4], d[5]);
+  }
+  std::puts("T_target_source");
   for (int row = 0; row < 4; ++row) {
     const Pose& T = result.T_target_source;
     std::printf("%13.9f %13.9f %13.9f %13.6f\n", T(row, 0), T(row, 1), T(row, 2), T(row, 3));
   }
 }
 
+/// Adds the region to `options`. Returns whether one was asked for.
+bool set_search(const Request& request, Options& options) {
+  if (!request.arguments.given("--search-translation") &&
+      !request.arguments.given("--search-yaw")) {
+    return false;
+  }
+  if (!uses_voxel_map(options.method)) {
+    throw InvalidArgument("--search-translation and --search-yaw need vgicp, ndt or ndt-d2d");
+  }
+  if (request.search_yaw > 180.0) throw InvalidArgument("--search-yaw must be at most 180");
+  options.search.translation = request.search_translation;
+  options.search.yaw = request.search_yaw / 180.0 * static_cast<double>(EIGEN_PI);
+  return true;
+}
+
 int align(const Request& request) {
-  const Options options = request.registration.options();
+  Options options = request.registration.options();
+  const bool searching = set_search(request, options);
   if (!request.output.empty()) {
     io::require_format(request.output);
     io::check_writable(request.output);
   }
   const Pose guess = request.guess.empty() ? Pose::Identity() : io::read_pose(request.guess);
-  const io::CloudFile target = io::read_cloud(request.target);
+  const bool saved_map = is_map(request.target);
+  const io::CloudFile target = saved_map ? io::CloudFile() : io::read_cloud(request.target);
   const io::CloudFile source = io::read_cloud(request.source);
   Context context(request.registration.context_options());
+  VoxelMap map;
+  if (saved_map) {
+    map = context.load_map(request.target);
+    options = request.registration.options_for(map);
+    set_search(request, options);
+  }
 
+  const auto solve = [&] {
+    if (!saved_map) {
+      if (!searching) return context.align(target.view(), source.view(), guess, options);
+      map = context.build_map(context.prepare(target.view(), options.cloud), options);
+    }
+    const PreparedCloud cloud = context.prepare(source.view(), options.cloud);
+    return searching ? context.search(map, cloud, guess, options)
+                     : context.align(map, cloud, guess, options);
+  };
   const auto start = std::chrono::steady_clock::now();
-  const Result result = context.align(target.view(), source.view(), guess, options);
+  const Result result = solve();
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 
   // Before any printing, so that exit code 2 always comes with an empty stdout.
@@ -151,11 +179,15 @@ int align(const Request& request) {
 
 Action declare_align(Arguments arguments) {
   const auto request = std::make_shared<Request>(arguments);
-  arguments.add_path("TARGET", "CLOUD", request->target,
-                     "The cloud that stays: .bin, .pcd, .ply, .xyz, .txt or .csv");
+  arguments.add_path("TARGET", "CLOUD|MAP", request->target,
+                     "What stays: .bin, .pcd, .ply, .xyz, .txt, .csv, or a .voxmap");
   arguments.add_path("SOURCE", "CLOUD", request->source, "The cloud that moves");
   arguments.add_path("--guess", "FILE", request->guess,
                      "The first T_target_source: 12 or 16 numbers, row-major");
+  arguments.add_number("--search-translation", "M", request->search_translation, Range::NotNegative,
+                       "Search this far from the guess, in the target's x and y");
+  arguments.add_number("--search-yaw", "DEG", request->search_yaw, Range::NotNegative,
+                       "Search this far to either side of the guess, about the target's z");
   arguments.add_path("--output", "CLOUD", request->output,
                      "Write the whole source, moved into the target's frame");
   arguments.add_flag("--json", request->json, "Print one JSON object");

@@ -81,8 +81,31 @@ void Arguments::add_words(const std::string& name, const std::vector<std::string
   app_->add_option_function<std::string>(name, store, help)->type_name(all)->default_str(initial);
 }
 
+void Arguments::add_set(const std::string& name, const Choices<bool*>& words,
+                        const std::string& help) {
+  std::string all;
+  for (const auto& word : words) all.append(all.empty() ? "" : ",").append(word.first);
+  const auto store = [name, words, all](const std::string& text) {
+    for (std::size_t start = 0; start <= text.size();) {
+      const std::size_t end = std::min(text.find(',', start), text.size());
+      const std::string given = io::lower_case(io::trim(text.substr(start, end - start)));
+      const auto found = std::find_if(words.begin(), words.end(),
+                                      [&](const auto& word) { return word.first == given; });
+      if (found == words.end()) refuse(name, text, "any of " + all + ", between commas");
+      *found->second = true;
+      start = end + 1;
+    }
+  };
+  app_->add_option_function<std::string>(name, store, help)->type_name(all);
+}
+
+void Arguments::require(const std::string& name) {
+  app_->get_option(name)->required();
+}
+
 bool Arguments::given(const std::string& name) const {
-  return app_->count(name) > 0;
+  const CLI::Option* option = app_->get_option_no_throw(name);
+  return option != nullptr && option->count() > 0;
 }
 
 int dispatch(int argc, const char* const* argv, const std::string& version,

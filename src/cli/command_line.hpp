@@ -53,6 +53,12 @@ class Arguments {
         help);
   }
 
+  /// An option that takes `words` between commas, and sets the flags of those that are named.
+  void add_set(const std::string& name, const Choices<bool*>& words, const std::string& help);
+
+  /// Makes an option that has been added one that must be given.
+  void require(const std::string& name);
+
   /// After the parse: whether the user gave the option `name`.
   [[nodiscard]] bool given(const std::string& name) const;
 

@@ -15,6 +15,8 @@ int main(int argc, char** argv) {
     const int code =
         dispatch(argc, argv, voxreg::build_info().version,
                  {{"align", "Find the pose that moves SOURCE onto TARGET", declare_align},
+                  {"map", "Build a voxel map from a cloud, or from scans and poses", declare_map},
+                  {"odometry", "Follow a folder of scans, and write the poses", declare_odometry},
                   {"info", "Show the build and the GPU", declare_info}});
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
     std::perror("voxreg: cannot write to standard output");

@@ -1,8 +1,11 @@
 #include "cli/registration_flags.hpp"
 
 #include <initializer_list>
+#include <utility>
 
 #include <voxreg/errors.hpp>
+
+#include "io/text.hpp"
 
 namespace voxreg::cli {
 namespace {
@@ -21,59 +24,103 @@ Choices<T> named(std::initializer_list<T> values) {
 
 }  // namespace
 
-RegistrationFlags::RegistrationFlags(Arguments arguments) : arguments_(arguments) {
-  CloudOptions& cloud = options_.cloud;
-  SolverOptions& solver = options_.solver;
-  arguments.add_choice("--method", options_.method,
-                       named({Method::Vgicp, Method::Ndt, Method::NdtD2d, Method::Gicp,
-                              Method::PlaneIcp, Method::Icp}),
-                       "How points are matched and scored");
-  arguments.add_choice(
-      "--neighbors", solver.neighbors,
-      named({Neighbors::Direct1, Neighbors::Direct7, Neighbors::Direct27, Neighbors::Radius}),
-      "Voxels per point; by default direct1 for vgicp and direct7 for both NDTs");
-  arguments.add_number("--radius", "M", solver.radius, Range::Positive,
-                       "Match voxels whose mean is this near; implies --neighbors radius");
-  arguments.add_number("--resolution", "M", options_.map.resolution, Range::Positive, "Voxel edge");
-  cloud.downsample = kDownsampleOfResolution * options_.map.resolution;
-  arguments.add_number(
-      "--downsample", "M", cloud.downsample, Range::NotNegative,
-      "Keep one centroid per cell of this size, or with 0 every point; by default a "
-      "quarter of the resolution for the voxel methods, else 0");
-  arguments.add_number("--min-range", "M", cloud.min_range, Range::NotNegative,
-                       "Leave out points nearer to their cloud's origin");
-  arguments.add_number("--max-range", "M", cloud.max_range, Range::PositiveOrInfinite,
-                       "Leave out points farther from their cloud's origin");
-  arguments.add_number("--max-distance", "M", solver.max_correspondence_distance,
-                       Range::PositiveOrInfinite, "Leave out pairs that are farther apart");
-  arguments.add_choice<Kernel>("--kernel", solver.kernel,
-                               {{"none", Kernel::None},
-                                {"huber", Kernel::Huber},
-                                {"cauchy", Kernel::Cauchy},
-                                {"geman-mcclure", Kernel::GemanMcClure}},
-                               "Robust kernel");
-  arguments.add_number("--kernel-width", "W", solver.kernel_width, Range::Positive,
-                       "In Mahalanobis distance; in metres for icp and plane-icp");
-  arguments.add_choice<Optimizer>("--optimizer", solver.optimizer,
-                                  {{"gauss-newton", Optimizer::GaussNewton},
-                                   {"levenberg-marquardt", Optimizer::LevenbergMarquardt}},
-                                  "How steps are taken");
-  arguments.add_count("--max-iterations", solver.max_iterations, 1, "Give up after this many");
+RegistrationFlags::RegistrationFlags(Arguments arguments, Job job, Options defaults)
+    : arguments_(arguments), job_(job), options_(std::move(defaults)) {
+  Choices<Method> methods = named({Method::Vgicp, Method::Ndt, Method::NdtD2d});
+  if (job == Job::Align) {
+    for (const auto& nearest : named({Method::Gicp, Method::PlaneIcp, Method::Icp})) {
+      methods.push_back(nearest);
+    }
+  }
+  arguments.add_choice("--method", options_.method, methods, "How points are matched and scored");
+  add_cloud_flags();
+  if (job != Job::Map) add_solver_flags();
   arguments.add_choice("--backend", context_.backend,
                        named({Backend::Auto, Backend::Cpu, Backend::Cuda}),
                        "auto is the GPU when one works, else the CPU");
-  arguments.add_choice("--reduction", solver.reduction,
-                       named({Reduction::Thrust, Reduction::Fused}),
-                       "How the GPU sums the per-point terms");
   arguments.add_count("--threads", context_.threads, 0, "CPU threads; 0 is every core");
 }
 
+void RegistrationFlags::add_cloud_flags() {
+  CloudOptions& cloud = options_.cloud;
+  arguments_.add_number("--resolution", "M", options_.map.resolution, Range::Positive,
+                        "Voxel edge");
+  std::string help = "Keep one centroid per cell of this size, or with 0 every point";
+  if (job_ != Job::Odometry) {
+    cloud.downsample = kDownsampleOfResolution * options_.map.resolution;
+    help += "; by default a quarter of the resolution for the voxel methods, else 0";
+  }
+  arguments_.add_number("--downsample", "M", cloud.downsample, Range::NotNegative, help);
+  arguments_.add_number("--min-range", "M", cloud.min_range, Range::NotNegative,
+                        "Leave out points nearer to their cloud's origin");
+  arguments_.add_number("--max-range", "M", cloud.max_range, Range::PositiveOrInfinite,
+                        "Leave out points farther from their cloud's origin");
+}
+
+void RegistrationFlags::add_solver_flags() {
+  SolverOptions& solver = options_.solver;
+  arguments_.add_choice(
+      "--neighbors", solver.neighbors,
+      named({Neighbors::Direct1, Neighbors::Direct7, Neighbors::Direct27, Neighbors::Radius}),
+      "Voxels per point; by default direct1 for vgicp and direct7 for both NDTs");
+  arguments_.add_number("--radius", "M", solver.radius, Range::Positive,
+                        "Match voxels whose mean is this near; implies --neighbors radius");
+  arguments_.add_number("--max-distance", "M", solver.max_correspondence_distance,
+                        Range::PositiveOrInfinite, "Leave out pairs that are farther apart");
+  arguments_.add_choice<Kernel>("--kernel", solver.kernel,
+                                {{"none", Kernel::None},
+                                 {"huber", Kernel::Huber},
+                                 {"cauchy", Kernel::Cauchy},
+                                 {"geman-mcclure", Kernel::GemanMcClure}},
+                                "Robust kernel");
+  arguments_.add_number("--kernel-width", "W", solver.kernel_width, Range::Positive,
+                        "In Mahalanobis distance; in metres for icp and plane-icp");
+  arguments_.add_choice<Optimizer>("--optimizer", solver.optimizer,
+                                   {{"gauss-newton", Optimizer::GaussNewton},
+                                    {"levenberg-marquardt", Optimizer::LevenbergMarquardt}},
+                                   "How steps are taken");
+  arguments_.add_count("--max-iterations", solver.max_iterations, 1, "Give up after this many");
+  Locks& locks = solver.locks;
+  arguments_.add_set("--lock",
+                     {{"x", &locks.x},
+                      {"y", &locks.y},
+                      {"z", &locks.z},
+                      {"roll", &locks.roll},
+                      {"pitch", &locks.pitch},
+                      {"yaw", &locks.yaw}},
+                     "Degrees of freedom that stay at the guess, in the target's axes");
+  arguments_.add_flag("--hold-degenerate", solver.hold_degenerate,
+                      "Keep directions that the scene barely constrains at the guess");
+  arguments_.add_choice("--reduction", solver.reduction,
+                        named({Reduction::Thrust, Reduction::Fused}),
+                        "How the GPU sums the per-point terms");
+}
+
 Options RegistrationFlags::options() const {
+  return completed(options_);
+}
+
+Options RegistrationFlags::options_for(const VoxelMap& target) const {
   Options options = options_;
+  options.method = target.method();
+  options.map = target.options();
+  if (arguments_.given("--method") && options_.method != options.method) {
+    throw InvalidArgument(std::string("--method contradicts the map, which was built for ") +
+                          to_string(options.method));
+  }
+  if (arguments_.given("--resolution") && options_.map.resolution != options.map.resolution) {
+    std::string message = "--resolution contradicts the map, whose voxels are ";
+    io::append_number(message, options.map.resolution);
+    throw InvalidArgument(message + " m");
+  }
+  return completed(options);
+}
+
+Options RegistrationFlags::completed(Options options) const {
   if (arguments_.given("--radius") && !arguments_.given("--neighbors")) {
     options.solver.neighbors = Neighbors::Radius;
   }
-  if (!arguments_.given("--downsample")) {
+  if (job_ != Job::Odometry && !arguments_.given("--downsample")) {
     options.cloud.downsample =
         uses_voxel_map(options.method) ? kDownsampleOfResolution * options.map.resolution : 0.0;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <type_traits>
 
 #include "io/cloud_file.hpp"
@@ -9,10 +10,14 @@ namespace voxreg::io {
 
 /// Adds x, y, z, intensity to the vector of its type, or counts it as a missing return.
 template <typename T>
-void add_point(CloudFile& cloud, const std::array<T, 4>& point) {
+void add_point(CloudFile& cloud, const std::array<T, 4>& point,
+               std::optional<double> stamp = std::nullopt) {
   if (point[0] == 0 && point[1] == 0 && point[2] == 0) {
     ++cloud.missing_returns;
-  } else if constexpr (std::is_same_v<T, float>) {
+    return;
+  }
+  if (stamp) cloud.stamps.push_back(*stamp);
+  if constexpr (std::is_same_v<T, float>) {
     cloud.floats.insert(cloud.floats.end(), point.begin(), point.end());
   } else {
     cloud.doubles.insert(cloud.doubles.end(), point.begin(), point.end());

@@ -32,13 +32,6 @@ fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
-/// /dev/stdout is a regular file when the shell redirects it, and must not be replaced then.
-bool is_standard_output(const struct stat& file) {
-  struct stat output = {};
-  return ::fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev &&
-         output.st_ino == file.st_ino;
-}
-
 void write_directly(const fs::path& path, int descriptor, std::string_view bytes) {
   Descriptor file(descriptor);
   if (!file.is_open() || !file.write(bytes) || !file.close()) fail(path, last_error());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,6 +14,13 @@ namespace voxreg::io {
 /// The system's words for `errno`.
 inline std::string last_error() {
   return std::generic_category().message(errno);
+}
+
+/// /dev/stdout is a regular file when the shell redirects it, and must not be replaced then.
+inline bool is_standard_output(const struct stat& file) {
+  struct stat output = {};
+  return ::fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev &&
+         output.st_ino == file.st_ino;
 }
 
 /// Owns a POSIX file descriptor. Calls that return false leave the cause in `errno`.

@@ -5,26 +5,6 @@
 #include "io/text.hpp"
 
 namespace voxreg::io {
-namespace {
-
-/// Bytes in the multi-byte UTF-8 character that starts `text`; 0 if there is no valid one.
-std::size_t utf8_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if ((byte & 0xC0U) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3FU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return overlong || surrogate || code > 0x10FFFF ? 0 : length;
-}
-
-}  // namespace
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   value(name);
@@ -38,7 +18,7 @@ JsonWriter& JsonWriter::value(std::string_view text) {
   literal("\"");
   while (!text.empty()) {
     const auto byte = static_cast<unsigned char>(text.front());
-    const std::size_t length = byte < 0x80 ? 1 : utf8_length(text);
+    const std::size_t length = utf8_length(text);
     if (length == 0) {
       text_ += "\\ufffd";
     } else if (byte < 0x20) {

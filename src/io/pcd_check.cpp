@@ -109,7 +109,8 @@ CheckedCloud check_ascii(Lines& lines, const std::vector<StoredField>& fields,
   std::vector<StoredField> kept;
   for (const std::size_t index : find_wanted(fields)) {
     positions.push_back(starts[index]);
-    kept.push_back({kCheckedNames[kept.size()], {'F', fields[index].type.fits_float() ? 4U : 8U}});
+    kept.push_back({checked_name(fields[index], kept.size()),
+                    {'F', fields[index].type.fits_float() ? 4U : 8U}});
   }
   // A value takes a digit and a separator, but the last one may end the file.
   check_room(points, 2 * starts.back(), lines.rest().size() + 1, "points");
@@ -144,7 +145,7 @@ std::vector<StoredField> simplify(const std::vector<StoredField>& fields) {
   }
   const std::vector<std::size_t> wanted = find_wanted(fields);
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    plain[wanted[i]] = {kCheckedNames[i], fields[wanted[i]].type};
+    plain[wanted[i]] = checked_binary_field(fields[wanted[i]], i);
   }
   return plain;
 }

@@ -68,19 +68,24 @@ Column to_column(const pcl::PCLPointField& field) {
 
 template <typename T>
 void add_points(const pcl::PCLPointCloud2& blob, const std::array<Column, 4>& columns,
-                CloudFile& cloud) {
+                const Column& time, CloudFile& cloud) {
   for (std::size_t at = 0; at < blob.data.size(); at += blob.point_step) {
     std::array<T, 4> point = {};
     for (std::size_t i = 0; i < 4 && columns[i].load != nullptr; ++i) {
       point[i] = static_cast<T>(columns[i].load(&blob.data[at + columns[i].offset]));
     }
-    add_point(cloud, point);
+    std::optional<double> stamp;
+    if (time.load != nullptr) stamp = time.load(&blob.data[at + time.offset]);
+    add_point(cloud, point, stamp);
   }
 }
 
 CloudFile unpack(const pcl::PCLPointCloud2& blob, std::size_t points) {
   std::array<Column, 4> columns;
+  Column time;
   for (const pcl::PCLPointField& field : blob.fields) {
+    if (field.name == kCheckedTime) time = to_column(field);
+    if (field.name == kCheckedTicks) time = {load<std::int64_t>, false, field.offset};
     for (std::size_t i = 0; i < 4; ++i) {
       if (field.name == kCheckedNames[i]) columns[i] = to_column(field);
     }
@@ -89,10 +94,10 @@ CloudFile unpack(const pcl::PCLPointCloud2& blob, std::size_t points) {
   CloudFile cloud;
   if (columns[0].fits_float && columns[1].fits_float && columns[2].fits_float) {
     cloud.floats.reserve(4 * points);
-    add_points<float>(blob, columns, cloud);
+    add_points<float>(blob, columns, time, cloud);
   } else {
     cloud.doubles.reserve(4 * points);
-    add_points<double>(blob, columns, cloud);
+    add_points<double>(blob, columns, time, cloud);
   }
   return cloud;
 }

@@ -168,11 +168,12 @@ CheckedCloud check_ply(std::string_view file) {
                  std::to_string(cloud.points) + "\n";
   std::size_t point_bytes = 0;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    StoredType type = vertices->fields[wanted[i]].type;
-    if (ascii) type = {'F', type.fits_float() ? 4U : 8U};
-    point_bytes += type.size;
-    cloud.header.append("property ").append(name_of(type)).append(" ").append(kCheckedNames[i]);
-    cloud.header += '\n';
+    const StoredField& stored = vertices->fields[wanted[i]];
+    const StoredField field =
+        ascii ? StoredField{checked_name(stored, i), {'F', stored.type.fits_float() ? 4U : 8U}}
+              : checked_binary_field(stored, i);
+    point_bytes += field.type.size;
+    cloud.header.append("property ").append(name_of(field.type)).append(" " + field.name + "\n");
   }
   cloud.header += "end_header\n";
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -170,8 +171,8 @@ std::vector<Pose> read_scan_poses(const std::filesystem::path& path,
 std::vector<double> read_scan_times(const std::filesystem::path& path,
                                     const std::vector<std::filesystem::path>& scans) {
   std::vector<double> times = rows_of(scans, parse_file(path, parse_times), path, "times");
-  if (std::adjacent_find(times.begin(), times.end()) != times.end()) {
-    throw FileError(path, "two scans are named after the same row of it");
+  if (std::adjacent_find(times.begin(), times.end(), std::greater_equal<>()) != times.end()) {
+    throw FileError(path, "the rows that the scans are named after do not increase");
   }
   return times;
 }

@@ -21,6 +21,11 @@ void ProgressBar::advance(std::size_t steps) {
   if (done_ == total_ || waited >= std::chrono::milliseconds(100)) draw();
 }
 
+void ProgressBar::print(const std::string& line) {
+  std::fprintf(stream_, "%s%s\n", visible_ ? "\r\033[K" : "", line.c_str());
+  draw();
+}
+
 void ProgressBar::finish() {
   if (!std::exchange(visible_, false)) return;
   std::fputs("\r\033[K", stream_);

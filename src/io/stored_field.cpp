@@ -12,6 +12,15 @@ bool names_intensity(std::string_view name) {
          name == "reflectance" || name == "remission";
 }
 
+bool names_time(std::string_view name) {
+  for (const std::string_view known :
+       {"t", "time", "times", "timestamp", "timestamps", "time_stamp", "stamp", "offset_time",
+        "time_offset", "point_time_offset", "gps_time", "scalar_time"}) {
+    if (name == known) return true;
+  }
+  return false;
+}
+
 std::vector<std::size_t> find_wanted(const std::vector<StoredField>& fields) {
   std::vector<std::size_t> wanted;
   for (const std::string axis : {"x", "y", "z"}) {
@@ -23,11 +32,24 @@ std::vector<std::size_t> find_wanted(const std::vector<StoredField>& fields) {
     }
     wanted.push_back(found - fields.begin());
   }
-  const auto intensity = std::find_if(fields.begin(), fields.end(), [](const StoredField& field) {
-    return field.count == 1 && names_intensity(lower_case(field.name));
-  });
-  if (intensity != fields.end()) wanted.push_back(intensity - fields.begin());
+  for (const auto names : {names_intensity, names_time}) {
+    const auto found = std::find_if(fields.begin(), fields.end(), [&](const StoredField& field) {
+      return field.count == 1 && names(lower_case(field.name));
+    });
+    if (found != fields.end()) wanted.push_back(found - fields.begin());
+  }
   return wanted;
+}
+
+const char* checked_name(const StoredField& field, std::size_t position) {
+  return names_time(lower_case(field.name)) ? kCheckedTime : kCheckedNames[position];
+}
+
+StoredField checked_binary_field(const StoredField& field, std::size_t position) {
+  const bool ticks =
+      names_time(lower_case(field.name)) && field.type.size == 8 && field.type.kind != 'F';
+  if (ticks) return {kCheckedTicks, {'F', 8}};
+  return {checked_name(field, position), field.type};
 }
 
 void check_room(std::uint64_t rows, std::size_t row_bytes, std::size_t available,

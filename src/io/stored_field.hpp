@@ -38,12 +38,23 @@ struct CheckedCloud {
 
 /// The names of x, y, z and intensity in a `CheckedCloud`. PCL narrows a PLY "intensity".
 inline constexpr const char* kCheckedNames[] = {"x", "y", "z", "value"};
+inline constexpr const char* kCheckedTime = "time";
+/// A time of 64-bit integers, declared as doubles because not every version of PCL has that type.
+inline constexpr const char* kCheckedTicks = "ticks";
 
 /// Whether a lower-case column name means intensity.
 bool names_intensity(std::string_view name);
 
-/// The indices of x, y, z and, if there is one, intensity. Throws `ParseError`.
+/// Whether a lower-case column name means the moment at which a point was measured.
+bool names_time(std::string_view name);
+
+/// The indices of x, y, z, and of intensity and time where there are such. Throws `ParseError`.
 std::vector<std::size_t> find_wanted(const std::vector<StoredField>& fields);
+
+/// The name in a `CheckedCloud` of `field`, which `find_wanted` gave at `position`.
+const char* checked_name(const StoredField& field, std::size_t position);
+/// That name and the type to declare, where the bytes are passed on as they are.
+StoredField checked_binary_field(const StoredField& field, std::size_t position);
 
 /// Throws `ParseError` unless `rows` rows of at least `row_bytes` each fit in `available` bytes.
 void check_room(std::uint64_t rows, std::size_t row_bytes, std::size_t available,

@@ -20,6 +20,7 @@ struct Table {
   std::size_t columns = 0;
   std::array<std::size_t, 4> wanted = {0, 1, 2, kNone};  ///< x, y, z, intensity.
   bool named = false;  ///< Whether a header accounts for every column.
+  std::size_t time = kNone;
 };
 
 std::string_view unquote(std::string_view field) {
@@ -132,7 +133,13 @@ Table named_table(const Lines& lines, std::string_view header, char separator) {
 
   Table table{separator, fields.size(), find_columns(names), names.size() == fields.size()};
   for (int axis = 0; axis < 3; ++axis) check_axis_name(names, table.wanted[axis]);
-  if (table.named) return table;
+  if (table.named) {
+    const auto time = std::find_if(names.begin(), names.end(), [](const std::string& name) {
+      return names_time(without_unit(name));
+    });
+    if (time != names.end()) table.time = time - names.begin();
+    return table;
+  }
   // A title such as "x y z in metres" names the axes, but not the columns.
   const std::size_t x = table.wanted[0];
   const bool in_order = table.wanted[1] == x + 1 && table.wanted[2] == x + 2;
@@ -251,7 +258,12 @@ CloudFile parse_text_cloud(std::string_view text) {
       if (!number) lines.fail(excerpt(field) + " is not a number");
       point[i] = *number;
     }
-    add_point(cloud, point);
+    // A time that is no number, such as a date, does not make the points unusable.
+    std::optional<double> stamp;
+    if (table.time != kNone) {
+      stamp = parse_number(fields[table.time]).value_or(std::numeric_limits<double>::quiet_NaN());
+    }
+    add_point(cloud, point, stamp);
   } while (lines.next());
   if (ambiguous) {
     throw ParseError(

@@ -3,11 +3,13 @@
 #include <cstdio>
 #include <exception>
 #include <filesystem>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "io/cloud_file.hpp"
 #include "io/pose_file.hpp"
+#include "io/text.hpp"
 #include "sim/simulator.hpp"
 #include "sim/solid.hpp"
 
@@ -36,8 +38,8 @@ void write_pair(const fs::path& folder) {
   io::write_poses(folder / "T_target_source.txt", {Pose(T_target_source)});
 }
 
-void write_drive(const fs::path& folder, int frames) {
-  const Simulator simulator;
+void write_drive(const fs::path& folder, int frames, const Settings& settings) {
+  const Simulator simulator(settings);
   std::vector<Pose> poses;
   for (int frame = 0; frame < frames; ++frame) {
     const std::string name = std::to_string(1000000 + frame).substr(1) + ".bin";
@@ -47,19 +49,53 @@ void write_drive(const fs::path& folder, int frames) {
   io::write_poses(folder / "poses_lidar.txt", poses);
 }
 
+int whole_number(const std::string& text) {
+  const std::optional<std::uint64_t> number = io::parse_count(text);
+  if (!number || *number > 999999) {
+    throw std::invalid_argument(io::excerpt(text) + " is not a whole number below a million");
+  }
+  return static_cast<int>(*number);
+}
+
+Settings parse_settings(const std::vector<std::string>& words) {
+  Settings settings;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string& flag = words[i];
+    const auto value = [&] {
+      if (++i == words.size()) throw std::invalid_argument(flag + " needs a value");
+      return words[i];
+    };
+    if (flag == "--seed") {
+      settings.seed = whole_number(value());
+    } else if (flag == "--beams") {
+      settings.beams = whole_number(value());
+    } else if (flag == "--columns") {
+      settings.columns = whole_number(value());
+    } else if (flag == "--noise") {
+      settings.range_noise = io::parse_number(value()).value_or(-1.0);
+    } else if (flag == "--moving-cars") {
+      settings.moving_cars = true;
+    } else {
+      throw std::invalid_argument("unknown option " + io::excerpt(flag));
+    }
+  }
+  return settings;
+}
+
 int run(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[0] == "pair") {
     write_pair(words[1]);
     return 0;
   }
-  if (words.size() == 3 && words[0] == "drive" && words[2].size() <= 6 &&
-      words[2].find_first_not_of("0123456789") == std::string::npos &&
-      words[2].find_first_not_of('0') != std::string::npos) {
-    write_drive(words[1], std::stoi(words[2]));
+  if (words.size() >= 3 && words[0] == "drive" && whole_number(words[2]) > 0) {
+    write_drive(words[1], whole_number(words[2]), parse_settings({words.begin() + 3, words.end()}));
     return 0;
   }
-  std::fputs("usage: voxreg-simulate pair FOLDER\n       voxreg-simulate drive FOLDER FRAMES\n",
-             stderr);
+  std::fputs(
+      "usage: voxreg-simulate pair FOLDER\n"
+      "       voxreg-simulate drive FOLDER FRAMES [--seed N] [--beams N] [--columns N]\n"
+      "                       [--noise M] [--moving-cars]\n",
+      stderr);
   return 2;
 }
 

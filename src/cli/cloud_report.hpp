@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include <voxreg/result.hpp>
+
+#include "io/json.hpp"
+
+namespace voxreg::cli {
+
+/// What became of the points of a file or a folder.
+struct CloudReport {
+  std::string file;
+  std::size_t missing_returns = 0;
+  PointCounts counts;
+
+  [[nodiscard]] std::size_t in_file() const { return counts.input + missing_returns; }
+};
+
+void add_cloud(io::JsonWriter& json, const char* name, const CloudReport& cloud);
+void print_cloud(const char* name, const CloudReport& cloud);
+
+}  // namespace voxreg::cli

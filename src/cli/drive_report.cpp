@@ -1,0 +1,80 @@
+#include "cli/drive_report.hpp"
+
+#include <cstdio>
+#include <optional>
+
+#include "io/json.hpp"
+#include "io/median.hpp"
+#include "io/trajectory_error.hpp"
+
+namespace voxreg::cli {
+namespace {
+
+/// KITTI scores the camera's motion, to which an error of rotation adds a little translation.
+std::optional<io::KittiError> official_error(const DriveReport& report) {
+  const auto of_camera = [&](std::vector<Pose> poses) {
+    for (Pose& pose : poses) pose = pose * report.T_camera_lidar.inverse();
+    return poses;
+  };
+  return io::kitti_error(of_camera(report.reference), of_camera(report.poses));
+}
+
+void add_errors(io::JsonWriter& json, const DriveReport& report) {
+  const io::TrajectoryError error = io::trajectory_error(report.reference, report.poses);
+  json.field("step_error_m", error.step.metres).field("step_error_deg", error.step.degrees);
+  if (error.drift_percent) {
+    json.field("drift_percent", *error.drift_percent);
+  } else {
+    json.key("drift_percent").null();
+  }
+  if (const auto kitti = official_error(report)) {
+    json.key("kitti").begin_object().field("translation_percent", kitti->translation_percent);
+    json.field("rotation_deg_per_m", kitti->degrees_per_metre);
+    json.field("segments", kitti->segments).end_object();
+  } else {
+    json.key("kitti").null();
+  }
+}
+
+void print_errors(const DriveReport& report) {
+  const io::TrajectoryError error = io::trajectory_error(report.reference, report.poses);
+  std::printf("step     median error %.2f cm, %.4f deg\n", 100.0 * error.step.metres,
+              error.step.degrees);
+  if (error.drift_percent) std::printf("drift    %.3f %% over 20-60 m\n", *error.drift_percent);
+  if (const auto kitti = official_error(report)) {
+    std::printf("KITTI    %.3f %%, %.5f deg/m over %zu segments of 100-800 m\n",
+                kitti->translation_percent, kitti->degrees_per_metre, kitti->segments);
+  } else {
+    std::printf("KITTI    the drive is too short: %.1f m, and segments start at 100 m\n",
+                io::distances_along(report.reference).back());
+  }
+}
+
+}  // namespace
+
+void print_drive_json(const DriveReport& report) {
+  io::JsonWriter json;
+  json.begin_object().field("scans", report.scans).field("poses", report.poses.size());
+  json.field("interrupted", report.poses.size() < report.scans).field("deskewed", report.deskewed);
+  json.field("backend", to_string(report.backend)).field("method", to_string(report.method));
+  json.field("distance_m", io::distances_along(report.poses).back());
+  json.field("median_ms", io::median(report.frame_ms)).key("bridged").begin_array();
+  for (const BridgedFrame& bridged : report.bridged) {
+    json.begin_object().field("frame", bridged.frame).field("file", bridged.file);
+    json.field("status", bridged.status).end_object();
+  }
+  json.end_array();
+  if (report.reference.size() > 1) add_errors(json, report);
+  std::puts(json.end_object().str().c_str());
+}
+
+void print_drive_text(const DriveReport& report) {
+  std::printf("poses    %zu of %zu scans, %zu bridged, %zu deskewed; %.1f m\n", report.poses.size(),
+              report.scans, report.bridged.size(), report.deskewed,
+              io::distances_along(report.poses).back());
+  std::printf("time     median %.2f ms a scan (%s on %s)\n", io::median(report.frame_ms),
+              to_string(report.method), to_string(report.backend));
+  if (report.reference.size() > 1) print_errors(report);
+}
+
+}  // namespace voxreg::cli

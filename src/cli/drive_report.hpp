@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <voxreg/enums.hpp>
+#include <voxreg/geometry.hpp>
+
+namespace voxreg::cli {
+
+struct BridgedFrame {
+  std::size_t frame = 0;
+  std::string file;
+  std::string status;  ///< A `Status`, or "unreadable".
+};
+
+/// What `voxreg odometry` did with a folder.
+struct DriveReport {
+  Backend backend = Backend::Cpu;
+  Method method = Method::Vgicp;
+  std::size_t scans = 0;  ///< In the folder. After an interruption there are fewer poses.
+  std::size_t deskewed = 0;
+  std::vector<Pose> poses;
+  std::vector<double> frame_ms;  ///< Of each pose.
+  std::vector<BridgedFrame> bridged;
+  std::vector<Pose> reference;  ///< The LiDAR's true pose for each of `poses`, or none.
+  Pose T_camera_lidar = Pose::Identity();
+};
+
+/// Both need at least one pose.
+void print_drive_json(const DriveReport& report);
+void print_drive_text(const DriveReport& report);
+
+}  // namespace voxreg::cli

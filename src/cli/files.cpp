@@ -1,0 +1,47 @@
+#include "cli/files.hpp"
+
+#include <fstream>
+#include <string>
+
+#include <voxreg/errors.hpp>
+
+#include "io/atomic_file.hpp"
+#include "io/cloud_format.hpp"
+#include "io/text.hpp"
+
+namespace voxreg::cli {
+
+namespace fs = std::filesystem;
+
+bool is_map(const fs::path& path) {
+  if (io::lower_case(path.extension().string()) == ".voxmap") return true;
+  // Looking into a pipe would take its first bytes away.
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;
+  std::string start(8, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), 8);
+  return start == "VOXRGMAP";
+}
+
+void check_map_output(const fs::path& path) {
+  if (io::find_format(path)) throw FileError(path, "a map is not a cloud; name it .voxmap");
+  io::check_writable(path);
+}
+
+void check_distinct(const std::vector<fs::path>& outputs, std::vector<fs::path> inputs) {
+  std::error_code error;
+  const auto resolved = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, error), error);
+  };
+  for (fs::path& input : inputs) input = resolved(input);
+  for (const fs::path& output : outputs) {
+    const fs::path place = resolved(output);
+    if (output.empty() || place.empty() || fs::is_other(output, error)) continue;
+    for (const fs::path& input : inputs) {
+      if (input == place) throw FileError(output, "it is also an input or another output");
+    }
+    inputs.push_back(place);
+  }
+}
+
+}  // namespace voxreg::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+// Checks on the files that a command line names.
+
+#include <filesystem>
+#include <vector>
+
+namespace voxreg::cli {
+
+/// Whether `path` is a saved map, by its first bytes or its extension.
+bool is_map(const std::filesystem::path& path);
+
+/// Throws `FileError` if a map cannot be written to `path`, or the name promises a cloud.
+void check_map_output(const std::filesystem::path& path);
+
+/// Throws `FileError` if an output would replace an input or another output. Skips empty paths.
+void check_distinct(const std::vector<std::filesystem::path>& outputs,
+                    std::vector<std::filesystem::path> inputs);
+
+}  // namespace voxreg::cli
