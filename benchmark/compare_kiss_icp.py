@@ -23,7 +23,8 @@ Poses = npt.NDArray[np.float64]  # N x 4 x 4.
 
 TARGET_RATIO = 0.7
 FRAMES = 1050  # One metre apart.
-SENSOR = ["--beams", "32", "--columns", "1024", "--noise", "0.02", "--moving-cars"]
+# With 32 beams KISS-ICP drifts in pitch by degrees, and would be no rival.
+SENSOR = ["--beams", "64", "--columns", "1024", "--noise", "0.02", "--moving-cars"]
 
 
 def read_poses(path: Path) -> Poses:

@@ -11,7 +11,7 @@ namespace voxreg::bench {
 namespace {
 
 // Two laps fill the memory pool, and a tenth of a second raises a GPU's clocks. Work so slow that
-// neither matters gets one lap.
+// neither matters is cut short.
 constexpr int kWarmUpLaps = 2;
 constexpr double kLeastWarmUpMs = 100.0;
 constexpr double kMostWarmUpMs = 2000.0;
@@ -26,9 +26,12 @@ double warm_up(const Job& job) {
   for (int laps = 1;; ++laps) {
     job.start_lap();
     const Stopwatch lap;
-    for (std::size_t step = 0; step < job.expected.size(); ++step) job.run(step);
+    std::size_t steps = 0;
+    do {
+      job.run(steps++);
+    } while (steps < job.expected.size() && lap.ms() < kMostWarmUpMs);
     if (total.ms() >= (laps < kWarmUpLaps ? kMostWarmUpMs : kLeastWarmUpMs)) {
-      return lap.ms() / static_cast<double>(job.expected.size());
+      return lap.ms() / static_cast<double>(steps);
     }
   }
 }

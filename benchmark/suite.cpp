@@ -48,8 +48,9 @@ Row measure_row(const Workload& workload, const JobMaker& make_job, Variant vari
   const Job job = make_job(context, options);
   if (job.own_context) job.own_context->configure(variant.context);
   const int laps = std::clamp(row.measurement.repetitions / 20, 1, 10);
-  row.measurement.stage_ms =
-      measure(job, &context, {laps * static_cast<int>(job.expected.size())}).stage_ms;
+  const int steps =
+      std::min(laps * static_cast<int>(job.expected.size()), row.measurement.repetitions);
+  row.measurement.stage_ms = measure(job, &context, {steps}).stage_ms;
   return row;
 }
 
