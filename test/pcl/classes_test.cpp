@@ -153,6 +153,60 @@ TEST_P(Classes, IcpReportsItsConvergenceState) {
             Criteria::CONVERGENCE_CRITERIA_NO_CORRESPONDENCES);
 }
 
+TEST_P(Classes, LocksAndAPriorHoldThePoseInEveryClass) {
+  for (const BasePtr& base : every_class()) {
+    SCOPED_TRACE(base->getClassName());
+    auto& registration = dynamic_cast<Registration<Point, Point>&>(*base);
+    Locks locks;
+    locks.z = true;
+    registration.setLocks(locks);
+    EXPECT_NEAR(align(base, scan(0), scan(1), shift(0, 0, 0.05F))(2, 3), 0.05, 1e-6);
+    registration.setLocks({});
+    registration.setPosePrior(
+        PosePrior{Pose(Eigen::Translation3d(0.1, 0.05, 0.0)), 1e12 * Matrix6::Identity()});
+    EXPECT_LT(metres_between(align(base), shift(0.1F, 0.05F, 0)), 1e-3);
+    registration.setPosePrior(std::nullopt);
+    EXPECT_GT(metres_between(align(base), shift(0.1F, 0.05F, 0)), 0.03);
+    EXPECT_GT(registration.getResult().covariance.diagonal().minCoeff(), 0.0);
+  }
+}
+
+TEST_P(Classes, ACorridorsAxisIsHeldOnlyOnRequest) {
+  sim::Settings settings;
+  settings.scene = sim::Scene::Corridor;
+  const Cloud::Ptr corridor(new Cloud);
+  for (const Eigen::Vector4f& p : sim::Simulator(settings).scan(0)) {
+    corridor->push_back(point_at(p[0], p[1], p[2]));
+  }
+  const auto vgicp = make<Vgicp>();
+  EXPECT_GT(std::abs(align(vgicp, corridor, corridor, shift(0.3F, 0.1F, 0))(0, 3) - 0.3), 0.05);
+  EXPECT_EQ(vgicp->getResult().degenerate_directions.size(), 1U);
+  vgicp->setHoldDegenerate(true);
+  EXPECT_LT(metres_between(align(vgicp, shift(0.3F, 0.1F, 0)), shift(0.3F, 0, 0)), 0.02);
+}
+
+TEST_P(Classes, AVoxelMapStandsInForTheTarget) {
+  const auto vgicp = make<Vgicp>();
+  Context context(vgicp->getContextOptions());
+  Options options;
+  options.map.resolution = 0.7;
+  const VoxelMap map = context.build_map(context.prepare(view_of(*scan(0))), options);
+  vgicp->setInputTargetMap(map);
+  vgicp->setInputSource(scan(1));
+  align(vgicp);
+  EXPECT_TRUE(vgicp->hasConverged());
+  EXPECT_EQ(vgicp->getFinalPose().matrix(), native(GetParam(), options).T_target_source.matrix());
+  EXPECT_EQ(vgicp->getFitnessScore(), std::numeric_limits<double>::max());
+  vgicp->setInputTarget(nullptr);
+  align(vgicp);
+  EXPECT_EQ(vgicp->getResult().status, Status::TooFewPoints);
+
+  const auto ndt = make<Ndt>();
+  ndt->setInputTargetMap(map);
+  ndt->setInputSource(scan(1));
+  EXPECT_THROW(align(ndt), InvalidArgument);
+}
+
 TEST(PclEpsilons, AreNeverLooserThanPcls) {
   Solving<Ndt> ndt;
   Solving<Icp> icp;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include <pcl/common/transforms.h>
@@ -77,6 +78,18 @@ class Registration : public pcl::Registration<PointSource, PointTarget, Real> {
   void setReduction(Reduction reduction) { options_.solver.reduction = reduction; }
   [[nodiscard]] Reduction getReduction() const { return options_.solver.reduction; }
 
+  /// Degrees of freedom that stay at the guess. None by default.
+  void setLocks(const Locks& locks) { options_.solver.locks = locks; }
+  [[nodiscard]] Locks getLocks() const { return options_.solver.locks; }
+
+  /// Applies to every later `align`, until `std::nullopt` takes it away.
+  void setPosePrior(const std::optional<PosePrior>& prior) { options_.solver.prior = prior; }
+  [[nodiscard]] std::optional<PosePrior> getPosePrior() const { return options_.solver.prior; }
+
+  /// Keeps the directions that the scene barely constrains at the guess. Off by default.
+  void setHoldDegenerate(bool hold) { options_.solver.hold_degenerate = hold; }
+  [[nodiscard]] bool getHoldDegenerate() const { return options_.solver.hold_degenerate; }
+
   /// Replaces every native option but the method, so start from `getOptions()`. Of the tolerances
   /// here and PCL's epsilons, the tighter ones apply.
   void setOptions(const Options& options) {
@@ -93,7 +106,8 @@ class Registration : public pcl::Registration<PointSource, PointTarget, Real> {
     return options;
   }
 
-  /// Everything about the last `align`, including why it did not converge.
+  /// Everything about the last `align`, including why it did not converge, the pose's
+  /// covariance and its degenerate directions.
   [[nodiscard]] const Result& getResult() const { return result_; }
   /// `T_target_source`, in double precision.
   [[nodiscard]] const Pose& getFinalPose() const { return result_.T_target_source; }
@@ -110,6 +124,7 @@ class Registration : public pcl::Registration<PointSource, PointTarget, Real> {
     this->max_iterations_ = options_.solver.max_iterations;
     this->transformation_epsilon_ = options_.solver.translation_tolerance;
     options_.method = method;
+    options_.solver.hold_degenerate = false;
     options_.solver.translation_tolerance = std::numeric_limits<double>::infinity();
     options_.solver.rotation_tolerance = std::numeric_limits<double>::infinity();
   }

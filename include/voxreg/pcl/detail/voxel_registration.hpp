@@ -8,6 +8,15 @@ namespace voxreg::detail {
 template <typename PointSource, typename PointTarget, typename Real>
 class VoxelRegistration : public Registration<PointSource, PointTarget, Real> {
  public:
+  /// Aligns to `map` until the next `setInputTarget`, and takes its resolution. It must have been
+  /// built for this class's method, on this object's backend and device, or `align` throws. A map
+  /// has no points for `getFitnessScore`: use `getResult().fit_ratio`.
+  void setInputTargetMap(const VoxelMap& map) {
+    this->setInputTarget(nullptr);
+    this->workspace().set_target_map(map);
+    setResolution(map.options().resolution);
+  }
+
   /// The voxel edge, in metres.
   void setResolution(double resolution) {
     this->options_.map.resolution = resolution;

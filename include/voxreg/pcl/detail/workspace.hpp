@@ -29,7 +29,8 @@ class Workspace {
         source_(other.source_),
         target_(other.target_),
         map_(other.map_),
-        map_options_(other.map_options_) {}
+        map_options_(other.map_options_),
+        given_map_(other.given_map_) {}
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace() = default;
 
@@ -59,6 +60,7 @@ class Workspace {
 
   template <typename Points>
   void set_target(const Points& points) {
+    given_map_.reset();
     if (target_.equals(points)) return;
     map_.reset();
     if (!adopt(target_, source_, points) && !adopt(target_, last_source_, points)) {
@@ -66,7 +68,11 @@ class Workspace {
     }
   }
 
+  /// Stands in for the target until another is set.
+  void set_target_map(const VoxelMap& map) { given_map_ = map; }
+
   void swap_clouds() {
+    given_map_.reset();
     std::swap(source_, target_);
     map_.reset();
   }
@@ -114,6 +120,7 @@ class Workspace {
   template <typename Use>
   auto with_inputs(const Selection& selection, const Options& options, const Use& use)
       -> decltype(use(VoxelMap{}, PreparedCloud{})) {
+    if (given_map_) return use(*given_map_, source_.prepared(context(), options.cloud, selection));
     const PreparedCloud& to = target_.prepared(context(), options.cloud, {});
     const PreparedCloud& from = source_.prepared(context(), options.cloud, selection);
     if (!uses_voxel_map(options.method)) return use(to, from);
@@ -136,6 +143,7 @@ class Workspace {
   CapturedCloud last_source_;
   std::optional<VoxelMap> map_;
   Options map_options_;
+  std::optional<VoxelMap> given_map_;
 };
 
 }  // namespace voxreg::detail
