@@ -19,7 +19,7 @@ std::string Outcome::field(const std::string& key, const std::string& after) con
 
 Outcome run_voxreg(const Words& arguments, const std::string& shell_setup) {
   const char* folder = std::getenv("VOXREG_BIN_DIR");
-  const fs::path program = folder != nullptr ? fs::path(folder) / "voxreg" : VOXREG_PROGRAM;
+  const fs::path program = folder != nullptr ? fs::absolute(folder) / "voxreg" : VOXREG_PROGRAM;
   Words words = {"/bin/sh", "-c", shell_setup + R"(; exec "$0" "$@")", program};
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<char*> argv(words.size() + 1, nullptr);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "fuzz_target.hpp"
 #include "io/pose_file.hpp"
 
@@ -5,6 +7,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace voxreg;
   fuzz::run(data, size, [](std::string_view text) {
     fuzz::require(io::parse_pose(text).matrix().allFinite());
+  });
+  fuzz::run(data, size, [](std::string_view text) {
+    const std::vector<double> times = io::parse_times(text);
+    fuzz::require(std::is_sorted(times.begin(), times.end()));
   });
   return fuzz::run(data, size, [](std::string_view text) {
     for (const Pose& pose : io::parse_poses(text)) {

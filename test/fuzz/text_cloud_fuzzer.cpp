@@ -7,5 +7,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const io::CloudFile cloud = io::parse_text_cloud(text);
     const std::size_t points = cloud.size() + cloud.missing_returns;
     fuzz::require(cloud.doubles.size() % 4 == 0 && points > 0 && points <= text.size());
+    fuzz::require(cloud.stamps.empty() || cloud.stamps.size() == cloud.size());
   });
 }
