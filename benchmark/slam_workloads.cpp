@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <utility>
 
 #include <voxreg/odometry.hpp>
@@ -21,20 +20,20 @@ constexpr int kBatchGuesses = 1000;
 struct Laps {
   OdometryOptions options;
   ContextOptions context;
-  std::optional<Odometry> odometry;
+  std::unique_ptr<Odometry> odometry;
   Pose T_map_previous = Pose::Identity();
 
   void restart(const Drive& drive) {
-    Odometry fresh(options, context);
+    auto fresh = std::make_unique<Odometry>(options, context);
     // The context passes from lap to lap, so that its pool is as warm as on a long drive.
-    if (odometry) std::swap(fresh.context(), odometry->context());
+    if (odometry) std::swap(fresh->context(), odometry->context());
     odometry = std::move(fresh);
     for (std::size_t i = 0; i < kStartingScans; ++i) add(drive.scans[i]);
   }
 
   /// The result's pose is the motion since the last scan.
   Result add(const Scan& scan) {
-    Result result = odometry.value().add(scan.view());
+    Result result = odometry->add(scan.view());
     const Pose T_map_sensor = result.T_target_source;
     result.T_target_source = T_map_previous.inverse() * T_map_sensor;
     T_map_previous = T_map_sensor;
@@ -90,7 +89,7 @@ JobMaker scan_to_map(const WorkloadInputs& inputs) {
     job.bound = kDriveBound;
     job.points = drive.scans[kStartingScans].size();
     job.own_context = {[laps](const ContextOptions& context) { laps->context = context; },
-                       [laps] { return laps->odometry.value().context().statistics(); }};
+                       [laps] { return laps->odometry->context().statistics(); }};
     job.start_lap = [laps, &drive] { laps->restart(drive); };
     job.run = [laps, &drive](std::size_t step) {
       return laps->add(drive.scans[kStartingScans + step]);
