@@ -53,7 +53,7 @@ DeviceScope::DeviceScope(int device) noexcept : status_(cudaGetDevice(&previous_
 }
 
 DeviceScope::~DeviceScope() {
-  if (switched_) static_cast<void>(cudaSetDevice(previous_));
+  if (switched_ && cudaSetDevice(previous_) != cudaSuccess) static_cast<void>(cudaGetLastError());
 }
 
 }  // namespace voxreg::cuda

@@ -53,7 +53,8 @@ class DeviceMemory final : public MemorySource {
   int device_;
 };
 
-struct DestroyStream {
+struct Destroy {
+  void operator()(cudaEvent_t event) const { static_cast<void>(cudaEventDestroy(event)); }
   void operator()(cudaStream_t stream) const { static_cast<void>(cudaStreamDestroy(stream)); }
 };
 
@@ -71,6 +72,9 @@ class CudaEngine final : public Engine {
     if (queue_.stream == nullptr) {
       check(cudaStreamCreateWithFlags(&queue_.stream, cudaStreamNonBlocking), "cudaStreamCreate");
       own_stream_.reset(queue_.stream);
+      cudaEvent_t event = nullptr;
+      check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
+      callers_work_.reset(event);
     }
     mailbox_ = cuda::allocate_pinned(sizeof(cuda::Mailbox));
     queue_.mailbox = static_cast<cuda::Mailbox*>(mailbox_.get());
@@ -80,6 +84,7 @@ class CudaEngine final : public Engine {
     const DeviceScope scope(device_);
     uploader_.release();
     mailbox_.reset();
+    callers_work_.reset();
     own_stream_.reset();
   }
   CudaEngine(const CudaEngine&) = delete;
@@ -114,14 +119,23 @@ class CudaEngine final : public Engine {
     uploader_.stream_is_idle();
   }
 
-  void check_readable(const void* memory, const char* name) const override {
+  void admit(const void* memory, bool on_device, const char* name) override {
     cudaPointerAttributes found{};
     check(cudaPointerGetAttributes(&found, memory), "cudaPointerGetAttributes");
+    if (!on_device) {
+      if (found.type != cudaMemoryTypeDevice) return;
+      throw InvalidArgument(std::string(name) +
+                            " is in device memory, but is marked as Memory::Host");
+    }
     const bool elsewhere = found.type == cudaMemoryTypeDevice && found.device != device_;
     if (found.type == cudaMemoryTypeUnregistered || found.devicePointer != memory || elsewhere) {
       throw InvalidArgument(std::string(name) + " is marked as device memory, but is not on GPU " +
                             std::to_string(device_));
     }
+    // A caller who names no stream has been working on the default one.
+    if (!own_stream_) return;
+    check(cudaEventRecord(callers_work_.get(), cudaStreamLegacy), "cudaEventRecord");
+    check(cudaStreamWaitEvent(queue().stream, callers_work_.get()), "cudaStreamWaitEvent");
   }
 
   void upload(void* to, const void* from, std::size_t bytes) override {
@@ -233,7 +247,8 @@ class CudaEngine final : public Engine {
   cuda::Uploader uploader_;
   bool cooperative_ = false;
   bool busy_ = false;
-  std::unique_ptr<CUstream_st, DestroyStream> own_stream_;
+  std::unique_ptr<CUstream_st, Destroy> own_stream_;
+  std::unique_ptr<CUevent_st, Destroy> callers_work_;
   cuda::Pinned mailbox_;
   std::optional<DeviceScope> scope_;
   cuda::Queue queue_{*this, nullptr, 0, nullptr, {}, {}};

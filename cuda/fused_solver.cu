@@ -125,7 +125,9 @@ void solve_fused(Queue& queue, const Problem& problem, const SolverSettings& set
   SolverState* result = &queue.mailbox->solver;
   void* arguments[] = {&problem_argument, &settings_argument, &state, &most_passes,
                        &lanes_per_point,  &partial_sums,      &result};
-  check(cudaLaunchCooperativeKernel(kernel, blocks, kBlock, arguments, 0, queue.stream),
+  // The cast is for CUDA 12.2, whose overload takes no pointer to a function.
+  check(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel), blocks, kBlock,
+                                    arguments, 0, queue.stream),
         "cudaLaunchCooperativeKernel");
   queue.engine.wait();
   state = *result;

@@ -12,7 +12,7 @@ using core::NearestSearch;
 using core::Vec3f;
 
 constexpr uint32_t kSearchBlock = 128;
-constexpr uint32_t kQueriesPerMultiprocessor = 1 << 16;
+constexpr uint32_t kLeavesPerMultiprocessor = 1 << 22;  ///< To visit in one launch.
 
 struct BallMoments {
   Rank bound;
@@ -101,11 +101,17 @@ __global__ void __launch_bounds__(kSearchBlock)
   }
 }
 
-/// Runs `kernel` with one warp for each of `count` queries, which take `rounds` walks each.
+/// Each round of 32 neighbours walks past those of the rounds before.
+uint32_t leaves_for(uint32_t k) {
+  const uint32_t rounds = detail::groups_for(k, kWarp);
+  return 64 * rounds * rounds;
+}
+
+/// Runs `kernel` with one warp for each of `count` queries, which visit up to about `leaves` each.
 template <typename Job>
 void launch_search(Queue& queue, void (*kernel)(BoxTree, Job, uint32_t, uint32_t),
-                   const BoxTree& tree, const Job& job, uint32_t count, uint32_t rounds) {
-  in_slices(queue, count, kQueriesPerMultiprocessor / (rounds * rounds),
+                   const BoxTree& tree, const Job& job, uint32_t count, uint32_t leaves) {
+  in_slices(queue, count, std::max(kLeavesPerMultiprocessor / leaves, 16U),
             [&](uint32_t begin, uint32_t end) {
               launch(queue, "the neighbour search kernel", kernel,
                      detail::groups_for(end - begin, kSearchBlock / kWarp), kSearchBlock, tree, job,
@@ -117,10 +123,10 @@ void launch_search(Queue& queue, void (*kernel)(BoxTree, Job, uint32_t, uint32_t
 
 void search(Queue& queue, const BoxTree& tree, const CovarianceSearch& job) {
   if (job.radius_squared > 0) {
-    launch_search(queue, find_covariances<true>, tree, job, tree.size, 4);
+    launch_search(queue, find_covariances<true>, tree, job, tree.size,
+                  detail::groups_for(tree.size, kWarp));
   } else {
-    launch_search(queue, find_covariances<false>, tree, job, tree.size,
-                  detail::groups_for(job.k, kWarp));
+    launch_search(queue, find_covariances<false>, tree, job, tree.size, leaves_for(job.k));
   }
   launch(queue, "the regularisation kernel", regularize,
          detail::groups_for(tree.size, kSearchBlock), kSearchBlock, job, tree.size);
@@ -128,7 +134,7 @@ void search(Queue& queue, const BoxTree& tree, const CovarianceSearch& job) {
 
 void search(Queue& queue, const BoxTree& tree, const NearestSearch& job) {
   launch_search(queue, job.k == 1 ? find_one : find_several, tree, job, job.count,
-                detail::groups_for(job.k, kWarp));
+                leaves_for(job.k));
 }
 
 }  // namespace voxreg::cuda

@@ -75,7 +75,7 @@ enum class Status {
   IterationLimit,  ///< Still moving after `max_iterations`. The pose is the last one.
   NoOverlap,       ///< Too little of the source is near the target. The pose is the guess.
   TooFewPoints,    ///< One side has too few usable points. The pose is the guess.
-  SparseVoxels,    ///< No target voxel has enough points for NDT. The pose is the guess.
+  SparseVoxels,    ///< Too few voxels have enough points. The pose is the guess.
   PoorFit,         ///< Stopped where the surfaces do not agree. The pose is the last one.
   NoProgress,      ///< No step lowers the cost, or it is not finite. The pose is the last good one.
   OutsideSearch,   ///< A search's best pose lies outside the region that it covered.

@@ -68,6 +68,9 @@ struct SolverOptions {
   Kernel kernel = Kernel::None;
   double kernel_width = 1.0;  ///< In units of the pair's Mahalanobis distance; metres for the ICPs.
   double outlier_ratio = 0.55;  ///< `Ndt` only: between 0 and 1.
+  /// `Vgicp` only: a voxel's weight is the root of its point count, counted up to this. Without a
+  /// cap, the dense ground around a LiDAR outvotes the rest of a raw scan. 1 weights all alike.
+  int max_weight_points = 16;
   bool voxelize_source = true;  ///< `NdtD2d` only: false matches the source's points themselves.
 
   Optimizer optimizer = Optimizer::GaussNewton;
@@ -82,22 +85,22 @@ struct SolverOptions {
   Locks locks;
   std::optional<PosePrior> prior;
   /// A direction is degenerate when its information is below this share of the best direction's,
-  /// with rotations counted by how far they move the points. 0 is 0.005, or 0.05 for the NDTs.
+  /// with rotations counted by how far they move the points. 0 picks one for the method.
   double degeneracy_ratio = 0.0;
   bool hold_degenerate = false;  ///< If there are any, solve again with them held at the guess.
 
   double min_inlier_ratio = 0.05;  ///< A lower `Result::inlier_ratio` is `NoOverlap`.
-  /// A lower `Result::fit_ratio` is `PoorFit`; 0 turns the check off.
-  double min_fit_ratio = 0.3;
+  /// A lower `Result::fit_ratio` is `PoorFit`. Lower it if less than a third of the source can
+  /// overlap the target; 0 turns the check off.
+  double min_fit_ratio = 0.18;
 };
 
-/// Where `Context::search` looks, and what it believes. A pose's quality is the share of source
-/// points that fit: `Result::inlier_ratio` times `Result::fit_ratio`.
+/// Where `Context::search` looks.
 struct SearchOptions {
-  double translation = 5.0;   ///< Metres from the guess, in the target's x and y.
-  double yaw = 0.5;           ///< Radians to either side, about the target's z.
-  double min_quality = 0.2;   ///< A lower quality is `PoorFit`.
-  double rival_margin = 0.1;  ///< A distinct pose within this share of the best is `Ambiguous`.
+  double translation = 5.0;  ///< Metres from the guess, in the target's x and y.
+  double yaw = 0.5;          ///< Radians to either side, about the target's z.
+  /// A distinct pose whose `Result::fit_ratio` is within this share of the best's is `Ambiguous`.
+  double rival_margin = 0.1;
 };
 
 /// Everything about one registration. Pass the same object to each step.

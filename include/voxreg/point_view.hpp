@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
@@ -12,9 +13,10 @@ namespace voxreg {
 enum class Scalar { Float32, Float64 };
 
 enum class Memory {
-  Host,    ///< Pageable or pinned.
-  Device,  ///< On the context's GPU, 4-byte aligned, and ready in the order of the context's
-           ///< stream.
+  Host,  ///< Pageable or pinned.
+  /// On the context's GPU, or managed; aligned to 4 bytes. It is read after the work already on the
+  /// context's stream or, if the context has a private one, on the default stream.
+  Device,
 };
 
 /// Points that the caller owns, in metres. A call has finished reading them when it returns.
@@ -25,9 +27,9 @@ struct PointView {
   std::ptrdiff_t component_stride = sizeof(float);  ///< Bytes from x to y, and from y to z.
   Scalar scalar = Scalar::Float32;
   Memory memory = Memory::Host;
-  /// If not null, only these `index_count` points are used. Lives in `memory`, like `data`.
-  const std::int32_t* indices = nullptr;
-  std::size_t index_count = 0;
+  const std::int32_t* indices = nullptr;  ///< Lives in `memory`, like `data`.
+  /// If set, even to 0, only the points that so many `indices` name are used.
+  std::optional<std::size_t> index_count = std::nullopt;
   /// If not null, when each of the `count` points was measured, in seconds from the moment that the
   /// scan's pose refers to. Lives in `memory`. See `CloudOptions::velocity`.
   const float* times = nullptr;

@@ -51,7 +51,7 @@ struct Result {
   /// a tenth of the source's radius, whatever the correspondence limit.
   std::size_t inliers = 0;
   double inlier_ratio = 0.0;  ///< `inliers` over `source_points.used`.
-  double fit_ratio = 0.0;     ///< The share of inliers that lie on the surface they matched.
+  double fit_ratio = 0.0;     ///< The share of source points that lie on the surface they matched.
   PointCounts target_points;
   PointCounts source_points;
 

@@ -51,9 +51,10 @@ const char* describe(Status status) {
       return "The target or the source has too few usable points; check the filters and the "
              "downsampling.";
     case Status::SparseVoxels:
-      return "Hardly any target voxel has enough points; use larger voxels, or downsample less.";
+      return "Too few voxels have enough points; choose a resolution that suits the clouds' size "
+             "and density, or downsample less.";
     case Status::PoorFit:
-      return "The pose stopped where the surfaces do not agree, so it is probably wrong; give a "
+      return "Too little of the source lies on the target's surfaces to trust the pose; give a "
              "better guess, or use larger voxels.";
     case Status::NoProgress:
       return "No step lowers the cost; give a better guess.";

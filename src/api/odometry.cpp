@@ -48,10 +48,12 @@ Options OdometryOptions::default_registration() {
   options.cloud.downsample = 0.25;
   options.cloud.min_range = 0.5;
   options.cloud.max_range = 100.0;
+  options.cloud.covariance_neighbors = 10;
+  options.map.resolution = 0.5;
+  options.solver.max_weight_points = 1;
   options.solver.kernel = Kernel::Cauchy;
   options.solver.kernel_width = 2.0;
   options.solver.reduction = Reduction::Fused;
-  options.solver.hold_degenerate = true;
   options.search.yaw = 0.2;
   return options;
 }

@@ -76,9 +76,11 @@ void validate(const PointView& view, const char* name) {
   check_enum(view.scalar, Scalar::Float64, "PointView::scalar");
   check_enum(view.memory, Memory::Device, "PointView::memory");
   check_range(static_cast<double>(view.count), 0, kMostPoints, "the number of points");
-  check_range(static_cast<double>(view.index_count), 0, kMostPoints, "the number of indices");
+  check_range(static_cast<double>(view.index_count.value_or(0)), 0, kMostPoints,
+              "the number of indices");
   if (view.data == nullptr && view.count > 0) refuse(" has points but its data is null");
   if (view.indices == nullptr && view.index_count > 0) refuse(" has an index count but no indices");
+  if (view.indices != nullptr && !view.index_count) refuse(" has indices but no index count");
   const std::ptrdiff_t size = view.scalar == Scalar::Float64 ? sizeof(double) : sizeof(float);
   const auto too_short = [size](std::ptrdiff_t stride) { return stride > -size && stride < size; };
   if (too_short(view.component_stride) ||
@@ -129,6 +131,7 @@ void validate(const SolverOptions& options, double resolution) {
   check_enum(options.kernel, Kernel::GemanMcClure, "kernel");
   check_range(options.kernel_width, kShortest, kLongest, "kernel_width");
   check_range(options.outlier_ratio, 1e-6, 1 - 1e-6, "outlier_ratio");
+  check_range(options.max_weight_points, 1, kInfinite, "max_weight_points");
   check_enum(options.optimizer, Optimizer::LevenbergMarquardt, "optimizer");
   check_range(options.initial_damping, 0, 1e6, "initial_damping");
   check_enum(options.reduction, Reduction::Fused, "reduction");
@@ -144,7 +147,6 @@ void validate(const SolverOptions& options, double resolution) {
 void validate(const SearchOptions& options) {
   check_range(options.translation, 0, kLongest, "search translation");
   check_range(options.yaw, 0, kInfinite, "search yaw");
-  check_range(options.min_quality, 0, 1, "min_quality");
   check_range(options.rival_margin, 0, 1, "rival_margin");
 }
 

@@ -24,8 +24,9 @@ using Task =
                  core::MergeVoxels, core::CopyVoxels>;
 
 /// Has `classify(i)`, and `emit(i, rank)` for those that it keeps, ranked in index order.
-using Selection = std::variant<core::KeepUsable, core::Centroids, core::OpenVoxels,
-                               core::UsableVoxels, core::AppendVoxels, core::CopyVoxels>;
+using Selection =
+    std::variant<core::SampleUsable, core::KeepUsable, core::Centroids, core::OpenVoxels,
+                 core::UsableVoxels, core::AppendVoxels, core::CopyVoxels>;
 
 /// A `core::BoxTree` with its memory.
 struct Tree {
@@ -69,8 +70,9 @@ class Engine {
   virtual void leave() noexcept {}
   virtual void wait() {}
 
-  /// Throws `InvalidArgument` unless its device can read the caller's `memory`.
-  virtual void check_readable(const void* memory, const char* name) const = 0;
+  /// Throws `InvalidArgument` unless the caller's `memory` is where it is said to be, and can be
+  /// used. Orders later work after whatever may be writing it.
+  virtual void admit(const void* memory, bool on_device, const char* name) = 0;
   /// Pageable memory may be reused on return; pinned memory only after `wait`.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;

@@ -22,13 +22,12 @@ void* Pool::take(std::size_t bytes) {
   if (takes_until_failure_ > 0 && --takes_until_failure_ == 0)
     throw OutOfMemory("out of memory: an injected failure");
   if (!exact_) bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
-  auto block = exact_ ? blocks_.end() : best_fit(bytes);
-  if (block == blocks_.end()) block = add_slab(bytes);
-  if (block->second.size > bytes) {
-    blocks_.emplace(block->first + bytes, Block{block->second.size - bytes, false, false});
-    block->second.size = bytes;
-  }
-  block->second.in_use = true;
+  const auto best_fit = exact_ ? free_.end() : free_.lower_bound({bytes, nullptr});
+  const auto block = best_fit != free_.end() ? blocks_.find(best_fit->second) : add_slab(bytes);
+  const std::size_t size = block->second.size;
+  if (size > bytes) add_free_block(block->first + bytes, size - bytes, false);
+  block->second.size = bytes;
+  block->second.entry = free_.extract({size, block->first});
   statistics_.bytes_in_use += bytes;
   return block->first;
 }
@@ -36,7 +35,8 @@ void* Pool::take(std::size_t bytes) {
 void Pool::give_back(void* memory) noexcept {
   const std::lock_guard lock(mutex_);
   const auto block = blocks_.find(static_cast<char*>(memory));
-  block->second.in_use = false;
+  block->second.entry.value().first = block->second.size;
+  free_.insert(std::exchange(block->second.entry, {}));
   statistics_.bytes_in_use -= block->second.size;
   merge_with_next(block);
   if (!block->second.starts_slab) merge_with_next(std::prev(block));
@@ -66,16 +66,15 @@ void Pool::report(Statistics& statistics) const {
   statistics.peak_bytes_reserved = statistics_.peak_bytes_reserved;
 }
 
-Pool::Blocks::iterator Pool::best_fit(std::size_t bytes) {
-  auto best = blocks_.end();
-  for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
-    if (block->second.in_use || block->second.size < bytes) continue;
-    if (best == blocks_.end() || block->second.size < best->second.size) best = block;
-  }
-  return best;
+Pool::Blocks::iterator Pool::add_free_block(char* memory, std::size_t size, bool starts_slab) {
+  FreeBlocks entry{{size, memory}};  // Made first, so that both indices get the block or neither.
+  const auto block = blocks_.emplace(memory, Block{size, starts_slab, {}}).first;
+  free_.merge(entry);
+  return block;
 }
 
 Pool::Blocks::iterator Pool::add_slab(std::size_t bytes) {
+  release_idle_slabs(kSmallestSlab);  // They were made for requests that have since grown.
   // A little to spare lets the next frame, which may be slightly larger, use the same slab.
   const std::size_t roomy = bytes + bytes / (16 * kAlignment) * kAlignment;
   std::size_t size = exact_ ? bytes : std::max(roomy, kSmallestSlab);
@@ -99,22 +98,27 @@ Pool::Blocks::iterator Pool::add_slab(std::size_t bytes) {
   statistics_.bytes_reserved += size;
   statistics_.peak_bytes_reserved =
       std::max(statistics_.peak_bytes_reserved, statistics_.bytes_reserved);
-  return blocks_.emplace(static_cast<char*>(memory), Block{size, true, false}).first;
+  return add_free_block(static_cast<char*>(memory), size, true);
 }
 
 void Pool::merge_with_next(Blocks::iterator block) noexcept {
   const auto next = std::next(block);
   if (next == blocks_.end() || next->second.starts_slab) return;
-  if (block->second.in_use || next->second.in_use) return;
-  block->second.size += next->second.size;
+  if (block->second.in_use() || next->second.in_use()) return;
+  auto entry = free_.extract({block->second.size, block->first});
+  entry.value().first = block->second.size += next->second.size;
+  free_.insert(std::move(entry));
+  free_.erase({next->second.size, next->first});
   blocks_.erase(next);
 }
 
-void Pool::release_idle_slabs() noexcept {
+void Pool::release_idle_slabs(std::size_t larger_than) noexcept {
   for (auto block = blocks_.begin(); block != blocks_.end();) {
     const auto next = std::next(block);
     const bool ends_slab = next == blocks_.end() || next->second.starts_slab;
-    if (block->second.starts_slab && ends_slab && !block->second.in_use) {
+    if (block->second.starts_slab && ends_slab && !block->second.in_use() &&
+        block->second.size > larger_than) {
+      free_.erase({block->second.size, block->first});
       source_->release(block->first);
       statistics_.bytes_reserved -= block->second.size;
       blocks_.erase(block);

@@ -5,7 +5,9 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
+#include <utility>
 
 #include <voxreg/statistics.hpp>
 
@@ -52,21 +54,26 @@ class Pool {
   void report(Statistics& statistics) const;
 
  private:
+  using FreeBlocks = std::set<std::pair<std::size_t, char*>>;  ///< By size, then address.
   struct Block {
     std::size_t size;
     bool starts_slab;
-    bool in_use;
+    /// While the block is in use, its entry waits here, so that giving it back allocates nothing.
+    FreeBlocks::node_type entry;
+
+    [[nodiscard]] bool in_use() const { return !entry.empty(); }
   };
   using Blocks = std::map<char*, Block>;
 
-  Blocks::iterator best_fit(std::size_t bytes);
+  Blocks::iterator add_free_block(char* memory, std::size_t size, bool starts_slab);
   Blocks::iterator add_slab(std::size_t bytes);
   void merge_with_next(Blocks::iterator block) noexcept;
-  void release_idle_slabs() noexcept;
+  void release_idle_slabs(std::size_t larger_than = 0) noexcept;
 
   std::unique_ptr<MemorySource> source_;
   mutable std::mutex mutex_;
   Blocks blocks_;  ///< In address order, so that a block's neighbours are next to it.
+  FreeBlocks free_;
   bool exact_ = false;
   std::size_t limit_ = SIZE_MAX;
   std::size_t takes_until_failure_ = 0;

@@ -6,13 +6,14 @@
 
 namespace voxreg::core {
 
-/// Takes one usable point from each of `kStrata` equal parts of the input. The pivot, the anchor
+/// Looks for one usable point in each of `kStrata` equal parts of the input. The pivot, the anchor
 /// and the sort's range come from their medians, so that stray points cannot move them.
 struct SampleInput {
   static constexpr uint32_t kStrata = 64;
+  static constexpr uint32_t kMostTries = 32;
 
   PointInput input;
-  Vec3d* samples;  ///< Infinite where a part has no usable point.
+  Vec3d* samples;  ///< Infinite where none was found.
 
   VOXREG_HD void operator()(uint32_t stratum) const {
     const auto begin = static_cast<uint32_t>(uint64_t{input.size} * stratum / kStrata);
@@ -20,13 +21,30 @@ struct SampleInput {
     // A scattered start keeps the sample from following one column of an organised scan.
     const uint32_t start = HashTable::hash(stratum) >> 1U;
     Vec3d point{};
-    for (uint32_t step = 0; step < size; ++step) {
-      if (input.read(begin + (start + step) % size, point) == kKept) {
+    for (uint32_t step = 0; step < smaller(size, kMostTries); ++step) {
+      if (input.read(begin + (start + step * larger(size / kMostTries, 1U)) % size, point) ==
+          kKept) {
         samples[stratum] = point;
         return;
       }
     }
     samples[stratum] = all(double{kInfinity});
+  }
+};
+
+/// A selection, for an input that is mostly unusable: takes every `step`-th usable point.
+struct SampleUsable {
+  PointInput input;
+  uint32_t step;
+  Vec3d* samples;
+
+  [[nodiscard]] VOXREG_HD Verdict classify(uint32_t i) const {
+    Vec3d point{};
+    return input.read(i, point);
+  }
+
+  VOXREG_HD void emit(uint32_t i, uint32_t rank) const {
+    if (rank % step == 0) samples[rank / step] = input.position(i);
   }
 };
 

@@ -55,6 +55,7 @@ struct VoxelMatcher {
   float resolution;
   float inverse_resolution;
   Offsets offsets;
+  float max_weight;
 
   VOXREG_HD void match(Pull& pull, const Factor& factor, const Frame& frame, Vec3f arm,
                        const Sym3& covariance, Share share) const {
@@ -71,7 +72,7 @@ struct VoxelMatcher {
       const Gaussian voxel = *found;
       if (voxel.weight == 0) continue;
       const Vec3f residual = from_centre - offset.as<float>() * resolution - voxel.mean;
-      factor.add(pull, residual, voxel.covariance, covariance, voxel.weight);
+      factor.add(pull, residual, voxel.covariance, covariance, smaller(voxel.weight, max_weight));
     }
   }
 };

@@ -86,7 +86,7 @@ struct VoxelModel {
     WideSum* terms = sums.terms;
     const Vec3<int64_t> u = quantize_offset(offset);
     if (content == VoxelContent::Information) {
-      const Sym3 information = inverse(covariance);
+      const Sym3 information = bounded(inverse(covariance) * unit());
       const Vec3f pulled = information * offset.as<float>();
       terms[0].add(pulled.x), terms[1].add(pulled.y), terms[2].add(pulled.z);
       add_matrix(terms + 3, information);
@@ -94,7 +94,7 @@ struct VoxelModel {
     }
     terms[0].low += u.x, terms[1].low += u.y, terms[2].low += u.z;
     if (content == VoxelContent::Covariance) {
-      add_matrix(terms + 3, covariance * (1.0F / unit()));
+      add_matrix(terms + 3, bounded(covariance * (1.0F / unit())));
       return;
     }
     const int64_t products[] = {u.x * u.x, u.x * u.y, u.x * u.z, u.y * u.y, u.y * u.z, u.z * u.z};
@@ -117,8 +117,9 @@ struct VoxelModel {
 
     Gaussian result{u.as<float>() * resolution, std::sqrt(n), mean_matrix * unit(), count, 0};
     if (content == VoxelContent::Information) {
-      result.covariance = inverse(mean_matrix * n);
-      result.mean = result.covariance * result.mean * n;
+      const Sym3 inverted = inverse(mean_matrix);
+      result.covariance = inverted * (unit() / n);
+      result.mean = inverted * result.mean;
     } else if (content == VoxelContent::Scatter) {
       const float cell_area = resolution * resolution;
       const Sym3 scatter = mean_matrix * (n * cell_area) + diagonal(prior);
@@ -133,6 +134,11 @@ struct VoxelModel {
   }
 
  private:
+  /// Scales a matrix that is too large for a `WideSum` as a whole, which keeps its shape.
+  [[nodiscard]] VOXREG_HD static Sym3 bounded(const Sym3& a) {
+    return trace(a) > 4e9F ? a * (4e9F / trace(a)) : a;
+  }
+
   VOXREG_HD static void add_matrix(WideSum* terms, const Sym3& a) {
     terms[0].add(a.xx), terms[1].add(a.xy), terms[2].add(a.xz);
     terms[3].add(a.yy), terms[4].add(a.yz), terms[5].add(a.zz);

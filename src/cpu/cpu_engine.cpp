@@ -47,7 +47,8 @@ class CpuEngine final : public Engine {
   [[nodiscard]] int device() const override { return kHost; }
   [[nodiscard]] uint32_t batch_size(uint32_t /*count*/) const override { return 16; }
 
-  void check_readable(const void* /*memory*/, const char* name) const override {
+  void admit(const void* /*memory*/, bool on_device, const char* name) override {
+    if (!on_device) return;
     throw InvalidArgument(std::string(name) + " is in device memory, but the backend is the CPU");
   }
   void upload(void* to, const void* from, std::size_t bytes) override {

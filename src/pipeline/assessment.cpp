@@ -40,10 +40,26 @@ double variance_factor(const Totals& totals, const core::Problem& problem) {
   return std::max(2.0 * totals.values[Totals::kCost] / std::max(terms - 6.0, 1.0), 1e-12);
 }
 
-/// The NDTs' voxels are far thicker than VGICP's planes, so a free direction keeps more
-/// information.
+/// Rescales each rotation by how far it moves the source's points, compared with the others.
+/// Rolling in a corridor hardly moves them, and is no weaker for that.
+Matrix6 evened_rotations(const core::Sym3& spread, const core::Mat3d& rotation) {
+  const core::Spectrum axes = core::decompose(rotated(spread, rotation.as<float>()));
+  const float total = trace(spread);
+  Matrix6 evened = Matrix6::Identity();
+  if (!(total > 1e-20F)) return evened;
+  const core::Vec3f inertia = at_least((core::all(total) - axes.values) * (1.5F / total), 1e-3F);
+  const core::Vec3f scale{core::inverse_root(inertia.x), core::inverse_root(inertia.y),
+                          core::inverse_root(inertia.z)};
+  evened.topLeftCorner<3, 3>() = to_eigen(compose(scale, axes.vectors));
+  return evened;
+}
+
+/// Between what each method finds along a simulated corridor and along KITTI's highway. A free
+/// direction keeps some information, more where the method's surfaces are thicker.
 double default_degeneracy_ratio(Method method) {
-  return method == Method::Ndt || method == Method::NdtD2d ? 0.05 : 0.005;
+  if (method == Method::Vgicp) return 0.009;
+  if (method == Method::Ndt) return 0.04;
+  return method == Method::NdtD2d ? 0.05 : 0.018;
 }
 
 }  // namespace
@@ -65,10 +81,8 @@ Linearization to_public(const Totals& totals, const core::PivotPose& pose, const
   const double inliers = std::min(values[Totals::kInliers], points);  // Large float sums round.
   result.inliers = static_cast<std::size_t>(inliers);
   result.inlier_ratio = inliers / points;
-  if (inliers > 0) {
-    result.fit_ratio = std::min(values[Totals::kFitting] / inliers, 1.0);
-    result.nearest_voxel_likelihood = values[Totals::kBestScores] / inliers;
-  }
+  result.fit_ratio = std::min(values[Totals::kFitting] / points, 1.0);
+  if (inliers > 0) result.nearest_voxel_likelihood = values[Totals::kBestScores] / inliers;
   if (setup.problem.factor.method == Method::Ndt) {
     result.transformation_likelihood = -result.cost / points;
   }
@@ -79,8 +93,9 @@ Uncertainty assess_uncertainty(const core::SolverState& state, const Setup& setu
                                const core::Constraints& constraints, double degeneracy_ratio) {
   using Square = Eigen::Matrix<double, 6, 6>;
   using Solver = Eigen::SelfAdjointEigenSolver<Square>;
-  const auto hessian_of = [](const core::ScaledSystem& system) {
-    return Square(Eigen::Map<const Square>(system.hessian[0]));
+  const Matrix6 evened = evened_rotations(setup.spread, state.accepted.rotation);
+  const auto hessian_of = [&](const core::ScaledSystem& system) {
+    return Square(evened * Eigen::Map<const Square>(system.hessian[0]) * evened);
   };
   Totals totals = state.totals;
   const double variance = variance_factor(totals, setup.problem);
@@ -102,7 +117,7 @@ Uncertainty assess_uncertainty(const core::SolverState& state, const Setup& setu
     const Eigen::Map<const Vector6> fixed(system.fixed[i].values);
     to_public -= to_public * fixed * fixed.transpose();
   }
-  const Matrix6 directions = to_public * solver.eigenvectors();
+  const Matrix6 directions = to_public * evened * solver.eigenvectors();
   const Vector6 variances =
       solver.eigenvalues().cwiseMax(core::kRidge * system.strength).cwiseInverse();
   const Matrix6 covariance = directions * variances.asDiagonal() * directions.transpose();
@@ -110,12 +125,12 @@ Uncertainty assess_uncertainty(const core::SolverState& state, const Setup& setu
 
   if (degeneracy_ratio == 0)
     degeneracy_ratio = default_degeneracy_ratio(setup.problem.factor.method);
-  // A locked direction has the stiffness `strength`, and is never degenerate.
-  const double weak = std::min(degeneracy_ratio * best, 0.99 * system.strength);
+  // A locked direction has two thirds of the stiffness `strength` or more, and is never degenerate.
+  const double weak = std::min(degeneracy_ratio * best, 0.6 * system.strength);
   for (int i = 0; i < 6 && solver.eigenvalues()[i] < weak; ++i) {
     result.degenerate_directions.emplace_back(directions.col(i).normalized());
     Eigen::Map<Vector6>(result.holding.held[result.holding.held_count++]) =
-        solver.eigenvectors().col(i).cwiseProduct(scale);
+        (evened.inverse() * solver.eigenvectors().col(i)).cwiseProduct(scale);
   }
   return result;
 }

@@ -26,7 +26,15 @@ std::vector<Vec3d> sample(Engine& engine, const PointView& view, const StagedInp
   }
   const auto missing = [](const Vec3d& point) { return std::isinf(point.x); };
   samples.erase(std::remove_if(samples.begin(), samples.end(), missing), samples.end());
-  return samples;
+  if (samples.size() >= std::min(staged.input.size, SampleInput::kStrata) * 3 / 4) return samples;
+
+  const std::uint32_t usable =
+      engine.classify(staged.input.size, core::SampleUsable{staged.input, 1, nullptr})
+          .of[core::kKept];
+  const std::uint32_t step = usable / SampleInput::kStrata + 1;
+  const auto buffer = engine.allocate<Vec3d>(groups_for(usable, step));
+  engine.emit(staged.input.size, core::SampleUsable{staged.input, step, buffer.data()});
+  return engine.to_host(buffer);
 }
 
 template <typename Measure>
@@ -47,7 +55,17 @@ void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
   if (doubles) cloud.origin = median;
   cloud.pivot = (median - cloud.origin).as<float>();
   const auto squared_distance = [&](Vec3d p) { return dot(p - median, p - median); };
-  cloud.radius = static_cast<float>(std::sqrt(quantile(samples, 0.9, squared_distance)));
+  double squared_radius = quantile(samples, 0.9, squared_distance);
+  // More than a tenth may be far strays, such as a sensor's mark for no return; or all one point.
+  const double typical = quantile(samples, 0.5, squared_distance);
+  if (typical > 0) squared_radius = std::min(squared_radius, 100 * typical);
+  if (squared_radius == 0) squared_radius = quantile(samples, 1.0, squared_distance);
+  cloud.radius = static_cast<float>(std::sqrt(squared_radius));
+  for (const Vec3d& point : samples) {
+    if (squared_distance(point) > squared_radius) continue;
+    cloud.spread = cloud.spread + outer((point - median).as<float>()) *
+                                      (1.0F / static_cast<float>(samples.size()));
+  }
 }
 
 core::Tally keep_usable(Engine& engine, const core::PointInput& input, Cloud& cloud) {

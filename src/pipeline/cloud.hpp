@@ -21,6 +21,7 @@ struct Cloud {
   core::Vec3d origin{};
   core::Vec3f pivot{};  ///< A place amid the points, relative to `origin`.
   float radius = 0.0F;  ///< About nine in ten points are this near to the pivot.
+  core::Sym3 spread{};  ///< The mean of a a' over those points, for arms a from the pivot.
   std::shared_ptr<Lazy> tree = std::make_shared<Lazy>();
   std::shared_ptr<Lazy> covariances = std::make_shared<Lazy>();
 

@@ -152,9 +152,7 @@ std::vector<Candidate> solve_batch(Call& call, const Setup& setup, const std::ve
       candidates[i] = {i,
                        setup.refusal ? judge.unsolved(guesses[i]) : judge(states[i], guesses[i])};
     }
-    const auto merit = [](const Result& r) {
-      return std::pair(r.converged(), r.inlier_ratio * r.fit_ratio);
-    };
+    const auto merit = [](const Result& r) { return std::pair(r.converged(), r.fit_ratio); };
     std::stable_sort(
         candidates.begin(), candidates.end(),
         [&](const Candidate& a, const Candidate& b) { return merit(a.result) > merit(b.result); });

@@ -109,10 +109,6 @@ std::vector<PivotPose> survivors(Engine& engine, const Setup& setup,
   return best;
 }
 
-double quality_of(const Result& result) {
-  return result.inlier_ratio * result.fit_ratio;
-}
-
 bool is_inside(const Pose& pose, const Pose& guess, const Setup& setup,
                const SearchOptions& region) {
   const Eigen::Vector3d hub = hub_of(setup);
@@ -127,11 +123,10 @@ Status verdict(const std::vector<Candidate>& finalists, const Setup& setup, cons
                const SearchOptions& options) {
   const Result& best = finalists.front().result;
   if (!best.converged()) return best.status;
-  if (quality_of(best) < options.min_quality) return Status::PoorFit;
   if (!is_inside(best.T_target_source, guess, setup, options)) return Status::OutsideSearch;
   const auto is_rival = [&](const Candidate& other) {
     const Pose& pose = other.result.T_target_source;
-    return quality_of(other.result) >= (1 - options.rival_margin) * quality_of(best) &&
+    return other.result.fit_ratio >= (1 - options.rival_margin) * best.fit_ratio &&
            is_inside(pose, guess, setup, options) &&
            are_distinct(about_pivot(pose, setup.centre),
                         about_pivot(best.T_target_source, setup.centre), setup);
@@ -156,7 +151,7 @@ Result relocalize(Call& call, const Setup& setup, const Pose& guess, const Optio
   // A better fit wins even if it has not converged, unless it is the same place as one that has.
   const auto better = std::max_element(finalists.begin(), finalists.end(),
                                        [](const Candidate& a, const Candidate& b) {
-                                         return quality_of(a.result) < quality_of(b.result);
+                                         return a.result.fit_ratio < b.result.fit_ratio;
                                        });
   if (are_distinct(about_pivot(better->result.T_target_source, setup.centre),
                    about_pivot(finalists.front().result.T_target_source, setup.centre), setup)) {

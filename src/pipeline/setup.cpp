@@ -12,8 +12,8 @@ namespace {
 
 using core::squared_length;
 
-// Lengths that judge a match follow the problem's scale: the resolution for the voxel methods, and
-// for the nearest-point methods a tenth of the source's radius.
+// Lengths that judge a match follow the problem's scale: for the voxel methods the resolution, or
+// half the source's radius if that is less; for the nearest-point methods a tenth of that radius.
 constexpr double kScaleOfRadius = 0.1;
 constexpr double kFitOfScale = 0.1;
 constexpr double kIcpFitOfScale = 0.5;  // With no surface, the gaps between points count too.
@@ -21,6 +21,8 @@ constexpr double kJitterOfScale = 0.01;
 /// Beyond this many radii nothing is a nearest point, so that neither a stray point nor a target
 /// that is nowhere near can pull the pose.
 constexpr double kFarthestOfRadius = 4.0;
+/// Fewer means cannot fix a rotation.
+constexpr std::uint32_t kFewestVoxels = 3;
 
 void choose_constraints(Setup& setup, const SolverOptions& options) {
   const Locks& locks = options.locks;
@@ -50,6 +52,7 @@ Setup set_up_source(Call& call, const Cloud& source, Method method, const Solver
   Setup setup;
   setup.source_points = source.counts;
   setup.centre = source.centre();
+  setup.spread = source.spread;
   const bool with_covariances = needs_source_covariances(method);
   if (target_too_small || source.size() < fewest_points(source, with_covariances)) {
     setup.refusal = Status::TooFewPoints;
@@ -120,13 +123,14 @@ void voxelize_source(Call& call, Setup& setup, const Cloud& source, const Map& t
   setup.voxel_points = engine.allocate<core::Point>(map.size());
   setup.voxel_covariances = engine.allocate<core::Sym3>(map.size());
   engine.run(map.size(), core::VoxelsAsPoints{
-                             map.grid, map.voxels.keys.data(), map.gaussians.data(), source.origin,
+                             map.grid, map.voxels.keys.data(), map.gaussians.data(), setup.centre,
                              setup.voxel_points.data(), setup.voxel_covariances.data()});
   setup.problem.points = setup.voxel_points.data();
   setup.problem.covariances = setup.voxel_covariances.data();
   setup.problem.size = map.size();
+  setup.problem.pivot = {};  // They count from it, so that they lose nothing far from the origin.
   setup.problem.points_are_voxels = true;
-  if (map.size() == 0) setup.refusal = Status::TooFewPoints;
+  if (map.size() < kFewestVoxels) setup.refusal = Status::SparseVoxels;
 }
 
 }  // namespace
@@ -141,15 +145,20 @@ bool needs_source_covariances(Method method) {
 
 Setup set_up(Call& call, const Map& target, const Cloud& source, const SolverOptions& options) {
   const double resolution = target.options.resolution;
-  Setup setup = set_up_source(call, source, target.method, options, resolution,
-                              target.size() == 0 || target.counts.used < target.fewest_points);
+  Setup setup =
+      set_up_source(call, source, target.method, options, std::min(resolution, 0.5 * source.radius),
+                    target.size() == 0 || target.counts.used < target.fewest_points);
   setup.target_points = target.counts;
+  if (!setup.refusal && target.size() < kFewestVoxels) setup.refusal = Status::SparseVoxels;
   if (setup.refusal) return setup;
 
   core::Problem& problem = setup.problem;
   problem.by_voxels = true;
-  problem.voxels = {
-      target.view(), static_cast<float>(resolution), static_cast<float>(1.0 / resolution), {}};
+  problem.voxels = {target.view(),
+                    static_cast<float>(resolution),
+                    static_cast<float>(1.0 / resolution),
+                    {},
+                    std::sqrt(static_cast<float>(options.max_weight_points))};
   choose_offsets(problem, target, options);
   problem.factor.cauchy_squared = squared_length(resolution);
   if (target.method == Method::Ndt) choose_score(problem.factor, options.outlier_ratio, resolution);

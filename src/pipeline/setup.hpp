@@ -13,6 +13,7 @@ struct Setup {
   PointCounts target_points;
   PointCounts source_points;
   core::Vec3d centre{};  ///< The source's pivot, in the source's frame.
+  core::Sym3 spread{};   ///< The source's.
 
   core::Problem problem{};
   core::SolverSettings settings{};

@@ -67,7 +67,7 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
           view.scalar == Scalar::Float64,
           static_cast<std::uint32_t>(view.count),
           view.indices,
-          static_cast<std::uint32_t>(view.indices != nullptr ? view.index_count : view.count),
+          static_cast<std::uint32_t>(view.index_count.value_or(view.count)),
           options.min_range * options.min_range,
           options.max_range * options.max_range,
           twist.isZero(0) ? nullptr : reinterpret_cast<const char*>(view.times),
@@ -81,13 +81,13 @@ StagedInput stage_input(Call& call, const PointView& view, const CloudOptions& o
     Engine& engine = call.engine();
     StagedInput staged{describe_input(view, options), {}, {}, {}};
     if (staged.input.size == 0) return staged;
-    if (view.memory == Memory::Device) {
-      engine.check_readable(view.data, "PointView::data");
-      if (view.indices != nullptr) engine.check_readable(view.indices, "PointView::indices");
-      if (view.times != nullptr) engine.check_readable(view.times, "PointView::times");
-    } else if (engine.device() != Engine::kHost) {
-      upload(engine, staged);
-    }
+    if (view.data != nullptr)
+      engine.admit(view.data, view.memory == Memory::Device, "PointView::data");
+    if (view.indices != nullptr)
+      engine.admit(view.indices, view.memory == Memory::Device, "PointView::indices");
+    if (view.times != nullptr)
+      engine.admit(view.times, view.memory == Memory::Device, "PointView::times");
+    if (view.memory == Memory::Host && engine.device() != Engine::kHost) upload(engine, staged);
     return staged;
   });
 }

@@ -159,6 +159,23 @@ TEST_P(OnSolver, StrayAndNonFinitePointsLeaveThePoseAlone) {
   }
 }
 
+TEST_P(OnSolver, PaddingAndNoReturnMarksLeaveThePoseAlone) {
+  Pair padded = street_pair();  // A large buffer, filled only at its start.
+  for (Points* points : {&padded.target, &padded.source}) {
+    points->resize(70 * points->size(), Eigen::Vector3f::Constant(NAN));
+    points->back() = Eigen::Vector3f::Constant(-1e7F);
+  }
+  Pair marked = street_pair();  // Every eighth return is missing, and stored at 10 km.
+  for (std::size_t i = 0; i < marked.source.size(); i += 8)
+    marked.source[i] = marked.source[i].normalized() * 1e4F;
+  for (const Method method : {Method::Vgicp, Method::Gicp}) {
+    for (const Pair* pair : {&padded, &marked}) {
+      EXPECT_TRUE(
+          is_near(align_pair(context(), *pair, options(method)), pair->T_target_source, 0.02, 0.1));
+    }
+  }
+}
+
 TEST_P(OnSolver, ZeroToleranceStopsAtTheNoiseFloor) {
   for (const Method method : kAllMethods) {
     for (const Optimizer optimizer : {Optimizer::GaussNewton, Optimizer::LevenbergMarquardt}) {

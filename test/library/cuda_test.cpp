@@ -90,6 +90,24 @@ TEST_F(OnGpu, ReadsDeviceInputInTheOrderOfTheCallersStream) {
   EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
 }
 
+TEST_F(OnGpu, ReadsDeviceInputAfterTheDefaultStreamsWork) {
+  const Points points = random_points(1000, 20);
+  const std::size_t bytes = points.size() * sizeof points[0];
+  const auto filled = on_device(points.data(), bytes);
+  const auto late = on_device(Points(points.size(), {0, 0, 0}).data(), bytes);
+  Context context;
+  PointView resident = view(reinterpret_cast<float*>(late.get()), points.size(), 3, Memory::Device);
+  context.prepare(resident);
+  const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); };
+  ASSERT_EQ(cudaLaunchHostFunc(nullptr, dawdle, nullptr), cudaSuccess);
+  ASSERT_EQ(cudaMemcpyAsync(late.get(), filled.get(), bytes, cudaMemcpyDeviceToDevice),
+            cudaSuccess);
+  EXPECT_EQ(context.points(context.prepare(resident)).back(), points.back().cast<double>());
+
+  resident.memory = Memory::Host;
+  EXPECT_TRUE(refuses("marked as Memory::Host", [&] { context.prepare(resident); }));
+}
+
 TEST_F(OnGpu, StaysOffTheDefaultStream) {
   Context context;
   const auto align = [&](Reduction reduction) {

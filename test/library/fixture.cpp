@@ -124,4 +124,16 @@ testing::AssertionResult is_near(const Result& result, const Pose& expected, dou
          << result.fit_ratio << "; " << is_near(result.T_target_source, expected, 0, 0).message();
 }
 
+bool are_equal(const std::vector<Voxel>& a, const std::vector<Voxel>& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const Voxel& x, const Voxel& y) {
+    return x.cell == y.cell && x.points == y.points && x.mean == y.mean &&
+           x.covariance == y.covariance;
+  });
+}
+
+std::filesystem::path test_file(const std::string& name) {
+  const char* folder = std::getenv("VOXREG_TEST_FILES");
+  return std::filesystem::path(folder != nullptr ? folder : VOXREG_TEST_FILES) / name;
+}
+
 }  // namespace voxreg::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -72,6 +73,12 @@ testing::AssertionResult is_near(const Pose& pose, const Pose& expected, double 
 /// Also requires convergence.
 testing::AssertionResult is_near(const Result& result, const Pose& expected, double metres,
                                  double degrees);
+
+/// To the bit.
+bool are_equal(const std::vector<Voxel>& a, const std::vector<Voxel>& b);
+
+/// A file in test/data, or in VOXREG_TEST_FILES if the tests run away from the sources.
+std::filesystem::path test_file(const std::string& name);
 
 /// Whether `call` throws `InvalidArgument` with `word` in its message.
 template <typename Call>

@@ -70,7 +70,8 @@ double pair_cost(double squared, double distance, const Voxel& target, const Opt
   const double r = options.map.resolution;
   if (options.method == Method::NdtD2d) return 0.5 * loss * r * r / (r * r + distance * distance);
   if (options.method != Method::Ndt)
-    return 0.5 * loss * std::sqrt(static_cast<double>(target.points));
+    return 0.5 * loss *
+           std::sqrt(std::min(static_cast<int>(target.points), options.solver.max_weight_points));
   const double c1 = 10 * (1 - options.solver.outlier_ratio);
   const double c2 = options.solver.outlier_ratio / (r * r * r);
   const double d1 = -std::log(c1 + c2) + std::log(c2);
@@ -165,6 +166,7 @@ TEST_P(OnBackend, LinearizationMatchesTheOracleInEveryNeighborMode) {
       chosen.map.resolution = 1.25;
       chosen.solver.neighbors = neighbors;
       chosen.solver.radius = 1.9;
+      chosen.solver.max_weight_points = neighbors == Neighbors::Radius ? 1000 : 16;
       chosen.solver.voxelize_source = neighbors != Neighbors::Direct27;
       expect_right_linearization(context(), chosen);
     }

@@ -164,12 +164,7 @@ TEST_P(OnBackend, MapDoesNotDependOnTheOrderOfItsPoints) {
   };
   const std::vector<Voxel> before = build();
   std::reverse(points.begin(), points.end());
-  const std::vector<Voxel> after = build();
-  ASSERT_EQ(before.size(), after.size());
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    ASSERT_EQ(before[i].mean, after[i].mean);
-    ASSERT_EQ(before[i].covariance, after[i].covariance);
-  }
+  EXPECT_TRUE(are_equal(build(), before));
 }
 
 }  // namespace

@@ -86,6 +86,10 @@ TEST_P(OnBackend, SelectsByIndexAndRefusesBadIndices) {
   EXPECT_EQ(context().input_indices(cloud), indices);
   EXPECT_EQ(context().points(cloud).at(0), points[7].cast<double>());
   EXPECT_EQ(context().nearest(cloud, selected).indices, indices);
+  EXPECT_EQ(context()
+                .prepare({points.data(), 10, 12, 4, Scalar::Float32, Memory::Host, nullptr, 0})
+                .size(),
+            0U);
   for (const std::int32_t bad : {-1, 10}) {
     indices[1] = bad;
     EXPECT_TRUE(refuses("indices", [&] { context().prepare(selected); }));

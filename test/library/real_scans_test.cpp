@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <sstream>
 
 #include "library/fixture.hpp"
 
@@ -88,6 +90,38 @@ TEST_P(OnSolver, RealDriveHasASmallStepError) {
   };
   EXPECT_LE(median(metres), 0.022);
   EXPECT_LE(median(degrees), 0.056);
+}
+
+TEST_P(OnBackend, RealPoorGuessesAreFoundAndNeverWronglyBelieved) {
+  if (!exists(data_file(kitti_frame(76)))) GTEST_SKIP() << "VOXREG_DATA has not all of kitti_01";
+  Options chosen = options();
+  chosen.cloud.downsample = 0.5;
+  chosen.search = {10.0, 50 * M_PI / 180};
+  std::map<std::string, PreparedCloud> clouds;
+  const auto cloud = [&](const std::string& name) {
+    const std::string file = "kitti_01/velodyne/" + std::filesystem::path(name).filename().string();
+    if (clouds.count(file) == 0)
+      clouds[file] = context().prepare(view(read_scan(file)), chosen.cloud);
+    return clouds[file];
+  };
+  std::ifstream table(data_file("kitti_01/poor_guesses.txt"));
+  int rows = 0;
+  int right = 0;
+  for (std::string line; std::getline(table, line);) {
+    std::istringstream row(line);
+    std::string target;
+    std::string source;
+    if (!(row >> target >> source) || target[0] == '#') continue;
+    const Pose guess = read_next_pose(row);
+    const Pose truth = read_next_pose(row);
+    const Result result =
+        context().search(context().build_map(cloud(target)), cloud(source), guess, chosen);
+    EXPECT_TRUE(!result.converged() || is_near(result, truth, 0.3, 1)) << "row " << rows;
+    right += is_near(result, truth, 0.3, 1) ? 1 : 0;
+    ++rows;
+  }
+  EXPECT_EQ(rows, 140);
+  EXPECT_GE(right, 139);
 }
 
 }  // namespace

@@ -31,6 +31,16 @@ TEST_P(OnSolver, TheSteadyStateAllocatesNothing) {
   EXPECT_EQ(odometry.statistics().bytes_in_use, 0U);
 }
 
+TEST_P(OnBackend, ThePoolLetsGoOfSlabsThatAGrowingCloudHasOutgrown) {
+  ContextOptions pooled;
+  pooled.backend = GetParam().backend;
+  Context growing(pooled);
+  const Points points(2'400'000, {1, 2, 3});
+  for (std::size_t count = 1'200'000; count <= points.size(); count += 200'000)
+    growing.prepare(view(points[0].data(), count));
+  EXPECT_LT(growing.statistics().bytes_reserved, 40 * points.size() + (32U << 20U));
+}
+
 TEST_P(OnBackend, ASourceBecomesATargetWithNoRecomputation) {
   ContextOptions timing;
   timing.backend = GetParam().backend;

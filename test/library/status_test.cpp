@@ -80,6 +80,14 @@ TEST_P(OnSolver, AnUnrelatedCloudDoesNotConverge) {
   EXPECT_EQ(result.status, Status::PoorFit) << result.fit_ratio;
 }
 
+TEST_P(OnSolver, AnObjectInsideOneVoxelDoesNotConverge) {
+  const Points object = moved(random_points(400, 0.15F), translation(0.3, 0.3, 0.3));
+  for (const Method method : kVoxelMethods) {
+    EXPECT_EQ(context().align(view(object), view(object), Pose::Identity(), options(method)).status,
+              Status::SparseVoxels);
+  }
+}
+
 TEST_P(OnSolver, PlanesLinesAndRepeatedPointsGiveFiniteResults) {
   Points plane = random_points(600, 6);
   Points line = plane;

@@ -2,6 +2,8 @@
 
 // fast_gicp's settings as voxreg's options.
 
+#include <limits>
+
 #include <fast_gicp/gicp/gicp_settings.hpp>
 #include <voxreg/errors.hpp>
 #include <voxreg/options.hpp>
@@ -61,6 +63,7 @@ class WithHalfCellGrid : public Base {
  protected:
   WithHalfCellGrid(const char* name, Method method, Neighbors neighbors) : Base(name, method) {
     this->options_.map.phase = 0.5;
+    this->options_.solver.max_weight_points = std::numeric_limits<int>::max();
     this->options_.solver.neighbors = neighbors;
   }
 
