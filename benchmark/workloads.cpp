@@ -147,6 +147,33 @@ JobMaker scaling_sparse(const WorkloadInputs& inputs) {
   };
 }
 
+enum class Shape { Ordinary, Equal, Line, Outlier };
+
+/// Preparing and mapping an ordinary cloud, or as many points in a shape that is hard on an index.
+template <Shape Chosen>
+JobMaker shaped(const WorkloadInputs& inputs) {
+  const std::size_t count = inputs.scaling_points;
+  Scan cloud = tiled(cropped(inputs.scans.map_pair().target, count), count);
+  for (std::size_t i = 0; i < cloud.size(); ++i) {
+    Eigen::Map<Eigen::Vector3f> point(&cloud.floats[4 * i]);
+    // The line's points come in no order, so that only the sort can give them one.
+    const float along = 1e-4F * static_cast<float>(i * 7919 % cloud.size());
+    if (Chosen == Shape::Equal) point << 1, 2, 3;
+    if (Chosen == Shape::Line) point << along, 0.5F * along, 0;
+    if (Chosen == Shape::Outlier && i == 0) point << 1e7F, 0, 0;
+  }
+  return [cloud](Context& context, const Options& options) {
+    Job job;
+    job.points = cloud.size();
+    job.run = [&context, &cloud, options](std::size_t) {
+      const VoxelMap map = context.build_map(context.prepare(cloud.view(), options.cloud), options);
+      if (map.counts().used + 1 < cloud.size()) throw std::logic_error("the map lacks points");
+      return std::optional<Result>();
+    };
+    return job;
+  };
+}
+
 }  // namespace
 
 Options workload_options() {
@@ -186,6 +213,10 @@ const std::vector<Workload>& workloads() {
       {"scaling-1x", scaling<1>, Group::Scaling},
       {"scaling-10x", scaling<10>, Group::Scaling},
       {"scaling-sparse", scaling_sparse, Group::Scaling},
+      {"shape-ordinary", shaped<Shape::Ordinary>, Group::Scaling},
+      {"shape-equal", shaped<Shape::Equal>, Group::Scaling},
+      {"shape-line", shaped<Shape::Line>, Group::Scaling},
+      {"shape-outlier", shaped<Shape::Outlier>, Group::Scaling},
   };
   // clang-format on
   return table;

@@ -85,8 +85,8 @@ struct SolverOptions {
   Locks locks;
   std::optional<PosePrior> prior;
   /// A direction is degenerate when its information is below this share of the best direction's,
-  /// with rotations counted by how far they move the points. 0 picks one for the method.
-  double degeneracy_ratio = 0.0;
+  /// with rotations counted by how far they move the points.
+  double degeneracy_ratio = 0.05;
   bool hold_degenerate = false;  ///< If there are any, solve again with them held at the guess.
 
   double min_inlier_ratio = 0.05;  ///< A lower `Result::inlier_ratio` is `NoOverlap`.

@@ -19,8 +19,10 @@ Pool::~Pool() {
 
 void* Pool::take(std::size_t bytes) {
   const std::lock_guard lock(mutex_);
-  if (takes_until_failure_ > 0 && --takes_until_failure_ == 0)
-    throw OutOfMemory("out of memory: an injected failure");
+  if (takes_until_failure_ > 0) {
+    takes_until_failure_ -= 1;
+    if (takes_until_failure_ == 0) throw OutOfMemory("out of memory: an injected failure");
+  }
   if (!exact_) bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
   const auto best_fit = exact_ ? free_.end() : free_.lower_bound({bytes, nullptr});
   const auto block = best_fit != free_.end() ? blocks_.find(best_fit->second) : add_slab(bytes);

@@ -28,7 +28,7 @@ struct SampleInput {
         return;
       }
     }
-    samples[stratum] = all(double{kInfinity});
+    samples[stratum] = all(kDoubleInfinity);
   }
 };
 

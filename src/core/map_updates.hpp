@@ -58,7 +58,7 @@ struct CopyVoxels {
   LayerView removed{};
   Grid grid{};
   Vec3d centre{};
-  double radius = kInfinity;
+  double radius = kDoubleInfinity;
 
   VOXREG_HD void operator()(uint32_t voxel) const { emit(voxel, voxel); }
 

@@ -32,6 +32,7 @@ using std::uint64_t;
 
 constexpr uint32_t kNone = 0xFFFFFFFFU;  ///< No index.
 constexpr float kInfinity = __builtin_huge_valf();
+constexpr double kDoubleInfinity = __builtin_huge_val();
 
 template <typename T>
 VOXREG_HD T smaller(T a, T b) {

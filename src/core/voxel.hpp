@@ -22,7 +22,7 @@ struct WideSum {
 
   VOXREG_HD void add(float value) {
     constexpr float kMost = 8e9F;
-    add_steps(static_cast<int64_t>(smaller(larger(value, -kMost), kMost) * float{1 << 30}));
+    add_steps(static_cast<int64_t>(smaller(larger(value, -kMost), kMost) * 0x1p30F));
   }
 
   [[nodiscard]] VOXREG_HD double value() const {

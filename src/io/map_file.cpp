@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <numeric>
 
 #include "io/file_error.hpp"
@@ -43,7 +42,7 @@ struct Reader {
   template <typename Stored>
   Stored next() {
     Stored stored;
-    std::memcpy(&stored, take(sizeof stored).data(), sizeof stored);
+    take(sizeof stored).copy(reinterpret_cast<char*>(&stored), sizeof stored);
     return stored;
   }
 

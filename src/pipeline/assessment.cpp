@@ -54,14 +54,6 @@ Matrix6 evened_rotations(const core::Sym3& spread, const core::Mat3d& rotation) 
   return evened;
 }
 
-/// Between what each method finds along a simulated corridor and along KITTI's highway. A free
-/// direction keeps some information, more where the method's surfaces are thicker.
-double default_degeneracy_ratio(Method method) {
-  if (method == Method::Vgicp) return 0.009;
-  if (method == Method::Ndt) return 0.04;
-  return method == Method::NdtD2d ? 0.05 : 0.018;
-}
-
 }  // namespace
 
 Linearization to_public(const Totals& totals, const core::PivotPose& pose, const Setup& setup) {
@@ -123,8 +115,6 @@ Uncertainty assess_uncertainty(const core::SolverState& state, const Setup& setu
   const Matrix6 covariance = directions * variances.asDiagonal() * directions.transpose();
   Uncertainty result{0.5 * (covariance + covariance.transpose()), {}, constraints};
 
-  if (degeneracy_ratio == 0)
-    degeneracy_ratio = default_degeneracy_ratio(setup.problem.factor.method);
   // A locked direction has two thirds of the stiffness `strength` or more, and is never degenerate.
   const double weak = std::min(degeneracy_ratio * best, 0.6 * system.strength);
   for (int i = 0; i < 6 && solver.eigenvalues()[i] < weak; ++i) {

@@ -21,7 +21,7 @@ core::PointInput points_of(const Cloud& cloud, const Pose& T_map_cloud) {
                          nullptr,
                          cloud.size(),
                          0.0,
-                         core::kInfinity};
+                         core::kDoubleInfinity};
   const core::PivotPose origin = about_pivot(T_map_cloud, cloud.origin);
   input.placed = !T_map_cloud.matrix().isIdentity(0) || !within(cloud.origin, 0.0);
   input.rotation = origin.rotation;

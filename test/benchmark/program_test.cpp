@@ -134,7 +134,9 @@ TEST_F(BenchmarkProgram, ScalesTheTargetTenfold) {
   write_map();
   const Outcome outcome = run(quick("--data . --json --scaling --scaling-points 2500"));
   ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
-  ASSERT_EQ(column(outcome, "workload"), (Words{"scaling-1x", "scaling-10x", "scaling-sparse"}));
+  ASSERT_EQ(column(outcome, "workload"),
+            (Words{"scaling-1x", "scaling-10x", "scaling-sparse", "shape-ordinary", "shape-equal",
+                   "shape-line", "shape-outlier"}));
   const std::vector<JsonRow> rows = outcome.rows();
   EXPECT_EQ(rows[1].number("points") - rows[0].number("points"), 22500.0);
   EXPECT_EQ(rows[2].number("points"), 2500.0);

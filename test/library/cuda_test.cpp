@@ -58,7 +58,7 @@ TEST_F(OnGpu, PinnedInputEqualsPageableInput) {
   const Points points = random_points(200'000, 50);
   void* pinned = nullptr;
   ASSERT_EQ(cudaMallocHost(&pinned, points.size() * sizeof points[0]), cudaSuccess);
-  std::memcpy(pinned, points.data(), points.size() * sizeof points[0]);
+  std::memcpy(pinned, points[0].data(), points.size() * sizeof points[0]);
   Context context = make_context(Backend::Cuda);
   const PreparedCloud cloud = context.prepare(view(static_cast<float*>(pinned), points.size()));
   std::memset(pinned, 0, points.size() * sizeof points[0]);

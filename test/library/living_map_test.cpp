@@ -65,8 +65,8 @@ TEST_P(OnBackend, InsertingAtAPoseEqualsBuildingFromMovedPoints) {
 TEST_P(OnBackend, InsertionOrderDoesNotMatter) {
   std::vector<PreparedCloud> clouds;
   for (unsigned i = 1; i <= 6; ++i)
-    clouds.push_back(
-        context().prepare(view(random_points(300U * i, 3.0F * static_cast<float>(i), i))));
+    clouds.push_back(context().prepare(
+        view(random_points(std::size_t{300} * i, 3.0F * static_cast<float>(i), i))));
   VoxelMap forwards;
   VoxelMap backwards;
   for (std::size_t i = 0; i < clouds.size(); ++i) {
