@@ -84,7 +84,7 @@ struct SolverOptions {
 
   Locks locks;
   std::optional<PosePrior> prior;
-  /// A direction is degenerate when its information is below this share of the best direction's,
+  /// A direction is degenerate when its information is below this share of the best translation's,
   /// with rotations counted by how far they move the points.
   double degeneracy_ratio = 0.05;
   bool hold_degenerate = false;  ///< If there are any, solve again with them held at the guess.

@@ -112,7 +112,7 @@ struct ScaledSystem {
   }
 
   /// Forbids steps with a part along `normal`, given in the tangent of `Sums`. The system keeps its
-  /// size: that direction is cut off from the others, and given a stiffness and no force.
+  /// size: that direction is cut off from the others, and made very stiff, with no force.
   VOXREG_HD void fix(const double* normal) {
     Six n{};
     for (int i = 0; i < 6; ++i) n.values[i] = normal[i] / scale(i);
@@ -127,7 +127,7 @@ struct ScaledSystem {
     fixed[fixed_count++] = n;
 
     const Six coupling = n.times(hessian);
-    const double along = n.dot(coupling.values) + strength;
+    const double along = n.dot(coupling.values) + 1e4 * strength;
     const double force = n.dot(gradient);
     for (int row = 0; row < 6; ++row) {
       gradient[row] -= force * n.values[row];

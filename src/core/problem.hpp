@@ -101,6 +101,9 @@ struct Problem {
   uint32_t stride;  ///< Element i is point i times this; above 1 only for voxel methods.
   bool points_are_voxels;
   Vec3f pivot;
+  /// Points farther from the pivot are strays. One that both clouds share would have the lever to
+  /// fix the rotation by itself.
+  float longest_arm_squared;
   Factor factor;
   bool by_voxels;  ///< Which of the two matchers is set.
   VoxelMatcher voxels;
@@ -139,6 +142,7 @@ struct Problem {
     const Sym3 covariance =
         covariances != nullptr ? rotated(covariances[i], frame.place.rotation) : Sym3{};
     Pull pull{};
+    if (dot(arm, arm) > longest_arm_squared) return pull;
     if (by_voxels) {
       voxels.match(pull, factor, frame, arm, covariance, share);
     } else {

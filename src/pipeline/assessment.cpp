@@ -40,17 +40,17 @@ double variance_factor(const Totals& totals, const core::Problem& problem) {
   return std::max(2.0 * totals.values[Totals::kCost] / std::max(terms - 6.0, 1.0), 1e-12);
 }
 
-/// Rescales each rotation by how far it moves the source's points, compared with the others.
-/// Rolling in a corridor hardly moves them, and is no weaker for that.
-Matrix6 evened_rotations(const core::Sym3& spread, const core::Mat3d& rotation) {
+/// Changes each rotation's unit from `lever` to how far it moves the source's points. Rolling in a
+/// corridor hardly moves them, and is no weaker for that.
+Matrix6 evened_rotations(const core::Sym3& spread, const core::Mat3d& rotation, double lever) {
   const core::Spectrum axes = core::decompose(rotated(spread, rotation.as<float>()));
   const float total = trace(spread);
   Matrix6 evened = Matrix6::Identity();
   if (!(total > 1e-20F)) return evened;
-  const core::Vec3f inertia = at_least((core::all(total) - axes.values) * (1.5F / total), 1e-3F);
+  const core::Vec3f inertia = at_least(core::all(total) - axes.values, 1e-3F * total);
   const core::Vec3f scale{core::inverse_root(inertia.x), core::inverse_root(inertia.y),
                           core::inverse_root(inertia.z)};
-  evened.topLeftCorner<3, 3>() = to_eigen(compose(scale, axes.vectors));
+  evened.topLeftCorner<3, 3>() = lever * to_eigen(compose(scale, axes.vectors));
   return evened;
 }
 
@@ -84,22 +84,14 @@ Linearization to_public(const Totals& totals, const core::PivotPose& pose, const
 Uncertainty assess_uncertainty(const core::SolverState& state, const Setup& setup,
                                const core::Constraints& constraints, double degeneracy_ratio) {
   using Square = Eigen::Matrix<double, 6, 6>;
-  using Solver = Eigen::SelfAdjointEigenSolver<Square>;
-  const Matrix6 evened = evened_rotations(setup.spread, state.accepted.rotation);
-  const auto hessian_of = [&](const core::ScaledSystem& system) {
-    return Square(evened * Eigen::Map<const Square>(system.hessian[0]) * evened);
-  };
   Totals totals = state.totals;
   const double variance = variance_factor(totals, setup.problem);
   for (double& value : totals.values) value /= variance;
   const core::ScaledSystem system =
       core::constrained_system(constraints, totals, state.accepted, 0.0);
-  const Solver solver(hessian_of(system));
-  const bool constrained = constraints.has_prior || system.fixed_count > 0;
-  const double best =
-      constrained
-          ? Solver(hessian_of(core::ScaledSystem(totals)), Eigen::EigenvaluesOnly).eigenvalues()[5]
-          : solver.eigenvalues()[5];
+  const Matrix6 evened = evened_rotations(setup.spread, state.accepted.rotation, system.lever);
+  const Eigen::SelfAdjointEigenSolver<Square> solver(
+      evened * Eigen::Map<const Square>(system.hessian[0]) * evened);
 
   Vector6 scale = Vector6::Ones();
   scale.head<3>() *= system.lever;
@@ -115,8 +107,14 @@ Uncertainty assess_uncertainty(const core::SolverState& state, const Setup& setu
   const Matrix6 covariance = directions * variances.asDiagonal() * directions.transpose();
   Uncertainty result{0.5 * (covariance + covariance.transpose()), {}, constraints};
 
-  // A locked direction has two thirds of the stiffness `strength` or more, and is never degenerate.
-  const double weak = std::min(degeneracy_ratio * best, 0.6 * system.strength);
+  // The yardstick is the points' best translation, so that no prior or lock can change it.
+  const auto share = [&](int row, int column) {
+    return static_cast<float>(totals.hessian(row, column) / system.strength);
+  };
+  const core::Sym3 translation{share(3, 3), share(3, 4), share(3, 5),
+                               share(4, 4), share(4, 5), share(5, 5)};
+  const double weak =
+      degeneracy_ratio * system.strength * largest(core::decompose(translation).values);
   for (int i = 0; i < 6 && solver.eigenvalues()[i] < weak; ++i) {
     result.degenerate_directions.emplace_back(directions.col(i).normalized());
     Eigen::Map<Vector6>(result.holding.held[result.holding.held_count++]) =

@@ -51,9 +51,18 @@ class Judge {
   Result operator()(const SolverState& state, const Pose& guess) {
     core::Constraints holding{};
     Result result = judged(state, guess, holding);
-    if (!options_.hold_degenerate || holding.held_count == 0) return result;
+    if (!options_.hold_degenerate) return result;
+    if (holding.held_count == 0) {
+      // Along a free axis the solver can slide to where the scan lines of both clouds coincide, and
+      // that looks like a constraint. A guess that already fits shows the axis for what it is.
+      auto at_guess = SolverState::start(state.guess, 0.0);
+      at_guess.totals = run_pass(engine_, setup_, setup_.problem,
+                                 core::next_pass(setup_.problem, at_guess, setup_.settings));
+      Result there = judged(at_guess, guess, holding);
+      if (holding.held_count == 0 || there.fit_ratio < 0.75 * result.fit_ratio) return result;
+      result.degenerate_directions = std::move(there.degenerate_directions);
+    }
 
-    // The weak directions are only known near the solution, hence the second run.
     core::SolverSettings settings = setup_.settings;
     settings.constraints = &holding;
     auto again = SolverState::start(state.guess, options_.initial_damping);
@@ -82,7 +91,7 @@ class Judge {
     const bool poor = state.status == Status::Converged && fit.fit_ratio < options_.min_fit_ratio;
     result.status = poor ? Status::PoorFit : state.status;
     result.T_target_source = about_origin(state.pose, setup_.centre);
-    if (!fit.hessian.allFinite()) return result;
+    if (!fit.hessian.allFinite() || block_trace(state.totals, 3) == 0) return result;
     Uncertainty uncertainty =
         assess_uncertainty(state, setup_, *setup_.constraints, options_.degeneracy_ratio);
     result.covariance = uncertainty.covariance;

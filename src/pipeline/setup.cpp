@@ -21,6 +21,7 @@ constexpr double kJitterOfScale = 0.01;
 /// Beyond this many radii nothing is a nearest point, so that neither a stray point nor a target
 /// that is nowhere near can pull the pose.
 constexpr double kFarthestOfRadius = 4.0;
+constexpr double kLongestArmOfRadius = 30.0;
 /// Fewer means cannot fix a rotation.
 constexpr std::uint32_t kFewestVoxels = 3;
 
@@ -64,6 +65,7 @@ Setup set_up_source(Call& call, const Cloud& source, Method method, const Solver
   problem.size = source.size();
   problem.stride = 1;
   problem.pivot = source.pivot;
+  problem.longest_arm_squared = squared_length(kLongestArmOfRadius * source.radius);
   problem.factor.method = method;
   problem.factor.kernel = {options.kernel, squared_length(options.kernel_width)};
   problem.factor.limit_squared = squared_length(options.max_correspondence_distance);

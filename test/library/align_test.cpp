@@ -168,8 +168,10 @@ TEST_P(OnSolver, PaddingAndNoReturnMarksLeaveThePoseAlone) {
   Pair marked = street_pair();  // Every eighth return is missing, and stored at 10 km.
   for (std::size_t i = 0; i < marked.source.size(); i += 8)
     marked.source[i] = marked.source[i].normalized() * 1e4F;
+  Pair shared = street_pair();  // The same stray in both, within the grid's range.
+  for (Points* points : {&shared.target, &shared.source}) points->emplace_back(2e5F, 1e5F, 0);
   for (const Method method : {Method::Vgicp, Method::Gicp}) {
-    for (const Pair* pair : {&padded, &marked}) {
+    for (const Pair* pair : {&padded, &marked, &shared}) {
       EXPECT_TRUE(
           is_near(align_pair(context(), *pair, options(method)), pair->T_target_source, 0.02, 0.1));
     }

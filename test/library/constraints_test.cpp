@@ -114,7 +114,7 @@ TEST_P(OnSolver, ACorridorsFreeAxisIsReportedAndCanBeHeld) {
        {Method::Vgicp, Method::Ndt, Method::NdtD2d, Method::Gicp, Method::PlaneIcp}) {
     SCOPED_TRACE(to_string(method));
     Options chosen = options(method);
-    chosen.cloud.downsample = 0.2;
+    chosen.cloud.downsample = 0.25;
     EXPECT_TRUE(context()
                     .align(view(street_pair().target), view(street_pair().source),
                            street_pair().T_target_source, chosen)

@@ -8,6 +8,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "../../cuda/check.hpp"
 #include "api/context_state.hpp"
 #include "library/fixture.hpp"
 
@@ -153,6 +154,36 @@ TEST_F(OnGpu, FusedEqualsThrustOnAnyGridAndInSeveralLaunches) {
       }
     }
   }
+}
+
+TEST(CudaErrors, NameTheCallTheErrorAndTheRemedy) {
+  for (const auto& [status, words] :
+       {std::pair(cudaErrorIllegalAddress, "poisons the CUDA context"),
+        std::pair(cudaErrorNoKernelImageForDevice, "CMAKE_CUDA_ARCHITECTURES"),
+        std::pair(cudaErrorInsufficientDriver, "install an NVIDIA driver")}) {
+    try {
+      cuda::check(status, "someCall");
+      ADD_FAILURE() << "no exception";
+    } catch (const DeviceError& error) {
+      const std::string message = error.what();
+      EXPECT_EQ(message.find(std::string("someCall failed: ") + cudaGetErrorName(status)), 0U);
+      EXPECT_NE(message.find(words), std::string::npos);
+    }
+  }
+}
+
+TEST_F(OnGpu, ARealAllocationFailureIsReportedOnceAndSurvived) {
+  Context context = make_context(Backend::Cuda);
+  try {
+    static_cast<void>(ContextAccess::engine(context).allocate<char>(std::size_t{1} << 46U));
+    ADD_FAILURE() << "the GPU has 64 TiB";
+  } catch (const OutOfMemory& error) {
+    for (const char* words :
+         {"70368744177664 more bytes", "cudaErrorMemoryAllocation", "bytes free"}) {
+      EXPECT_NE(std::string(error.what()).find(words), std::string::npos) << error.what();
+    }
+  }
+  EXPECT_TRUE(context.align(view(street_pair().target), view(street_pair().source)).converged());
 }
 
 TEST_F(OnGpu, RefusesACloudFromTheOtherBackend) {

@@ -120,7 +120,13 @@ TEST_P(OnBackend, MapHoldsVoxelZeroAndTheCornersOfItsRange) {
   Options around = options();
   around.solver.neighbors = Neighbors::Direct27;
   const PreparedCloud cloud = context().prepare(view(points));
-  EXPECT_EQ(context().linearize(cloud, cloud, Pose::Identity(), around).inliers, points.size());
+  const PreparedCloud probe = context().prepare(view(random_points(20, 0.5F)));
+  for (const Eigen::Vector3f& place : {points[0], points[103], points[106], points.back()}) {
+    EXPECT_EQ(context()
+                  .linearize(cloud, probe, translation(place.x(), place.y(), place.z()), around)
+                  .inliers,
+              probe.size());
+  }
 
   points.emplace_back(kHigh + 1, 0, 0);
   const VoxelMap map = context().build_map(context().prepare(view(points)));
@@ -137,8 +143,10 @@ TEST_P(OnBackend, MapKeepsEveryPointWhenKeysCollide) {
     points.emplace_back(Eigen::Vector3i(cell.x, cell.y, cell.z).cast<float>().array() + 0.5F);
   }
   expect_right_map(context(), points, options());
-  const PreparedCloud cloud = context().prepare(view(points));
-  EXPECT_EQ(context().linearize(cloud, cloud, Pose::Identity()).inliers, points.size());
+  const PreparedCloud colliding = context().prepare(view(points[600].data(), 200));
+  EXPECT_EQ(
+      context().linearize(context().prepare(view(points)), colliding, Pose::Identity()).inliers,
+      200U);
 }
 
 TEST_P(OnBackend, MapCountsEveryVoxelAroundPowersOfTwo) {

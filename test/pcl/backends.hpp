@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <string>
 
 #include <gtest/gtest.h>
@@ -14,7 +15,9 @@ class OnBackend : public ::testing::TestWithParam<Backend> {
   void SetUp() override {
     if (GetParam() != Backend::Cuda) return;
     static const GpuInfo gpu = gpu_info();
-    if (!gpu.usable) GTEST_SKIP() << "no GPU: " << gpu.description;
+    if (gpu.usable) return;
+    if (std::getenv("VOXREG_REQUIRE_GPU") != nullptr) FAIL() << gpu.description;
+    GTEST_SKIP() << "no GPU: " << gpu.description;
   }
 };
 
