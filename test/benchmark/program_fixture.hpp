@@ -77,6 +77,7 @@ class BenchmarkProgram : public testing::Test {
     const auto program = std::filesystem::absolute(bin ? bin : VOXREG_BIN_DIR) / "voxreg-benchmark";
     const std::string command = "cd '" + folder_.string() + "' && '" + program.string() + "' " +
                                 arguments + " >stdout 2>stderr";
+    // NOLINTNEXTLINE(bugprone-command-processor): the shell redirects the output.
     const int status = std::system(command.c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read("stdout"), read("stderr")};
   }

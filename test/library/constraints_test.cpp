@@ -149,7 +149,7 @@ TEST_P(OnSolver, TheCovarianceIsOfTheOrderOfTheSpreadOverNoise) {
   settings.range_noise = 0;
   settings.step = 0.2;
   const Pair exact = simulated_pair(settings);
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(7);
   std::normal_distribution<float> range_error(0, 0.02F);
   const auto noisy = [&](Points points) {
     for (Eigen::Vector3f& point : points) point += point.normalized() * range_error(random);
