@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <voxreg/export.hpp>
+#include <voxreg/filters.hpp>
 #include <voxreg/geometry.hpp>
 #include <voxreg/options.hpp>
 #include <voxreg/point_view.hpp>
@@ -106,10 +107,40 @@ class VOXREG_API Context {
                  const Pose& T_target_source,
                  double max_distance = std::numeric_limits<double>::infinity());
 
+  // A filter's result stays in the backend's memory, for the next filter or for registration. It
+  // keeps its points' order, input indices and attributes, and the cloud's `CloudOptions`. With a
+  // `surface`, neighbours are taken from that cloud, which for outliers should include this one.
+
+  /// One centroid for each occupied cell, with the means of its attributes, in the order of the
+  /// cells' first points. Float input is binned as PCL bins it. Normals and covariances are
+  /// dropped.
+  PreparedCloud voxel_grid(const PreparedCloud& cloud, const VoxelGridOptions& options = {});
+  PreparedCloud remove_radius_outliers(const PreparedCloud& cloud,
+                                       const RadiusOutlierOptions& options = {},
+                                       const PreparedCloud* surface = nullptr);
+  PreparedCloud remove_statistical_outliers(const PreparedCloud& cloud,
+                                            const StatisticalOutlierOptions& options = {},
+                                            const PreparedCloud* surface = nullptr);
+  /// The same points with normals. Registration takes its covariances from the same neighbours.
+  PreparedCloud estimate_normals(const PreparedCloud& cloud, const NormalOptions& options = {},
+                                 const PreparedCloud* surface = nullptr);
+  /// The points that `cluster` would give a label.
+  PreparedCloud keep_clusters(const PreparedCloud& cloud, const ClusterOptions& options = {});
+
+  /// Euclidean clustering, with a label for each point of `cloud`. For float input the partition is
+  /// exactly PCL's.
+  Clusters cluster(const PreparedCloud& cloud, const ClusterOptions& options = {});
+  /// With a label for each of the view's `count` points: -1 if it is not finite or not selected.
+  Clusters cluster(const PointView& points, const ClusterOptions& options = {});
+
   /// Downloads a cloud's points, in the caller's frame and in input order.
   std::vector<Eigen::Vector3d> points(const PreparedCloud& cloud);
   /// Downloads each point's index in the input; after downsampling, that of its cell's first point.
   std::vector<std::int32_t> input_indices(const PreparedCloud& cloud);
+  /// Downloads `PreparedCloud::attribute_count` values for each point.
+  std::vector<float> attributes(const PreparedCloud& cloud);
+  /// Downloads each point's normal. The cloud must have come through `estimate_normals`.
+  std::vector<Normal> normals(const PreparedCloud& cloud);
   /// Downloads each point's regularised covariance.
   std::vector<Eigen::Matrix3d> covariances(const PreparedCloud& cloud);
   /// Downloads a map's voxels, sorted by cell.

@@ -34,6 +34,12 @@ struct PointView {
   /// scan's pose refers to. Lives in `memory`. See `CloudOptions::velocity`.
   const float* times = nullptr;
   std::ptrdiff_t time_stride = sizeof(float);  ///< Bytes from one time to the next.
+  /// `attribute_count` adjacent values for each of the `count` points, such as an intensity, which
+  /// follow their points through the filters. Lives in `memory`.
+  const float* attributes = nullptr;
+  int attribute_count = 0;
+  std::ptrdiff_t attribute_stride =
+      sizeof(float);  ///< Bytes from one point's values to the next's.
 };
 
 /// Views `count` points whose x, y and z are adjacent, with `values_per_point` values from one
