@@ -10,31 +10,19 @@ namespace {
 __global__ void __launch_bounds__(kBlock, 2)
     solve_each(core::Problem problem, core::SolverSettings settings, uint32_t most_passes,
                core::SolverState* states) {
-  __shared__ core::SolverState state;
-  __shared__ core::Pass pass;
-  __shared__ core::Totals totals;
+  __shared__ BlockSolver solver;
   __shared__ float warp_sums[kWarps][kWarp];
   problem.by_voxels = true;  // As it was, but now the compiler knows.
 
-  if (threadIdx.x == 0) {
-    state = states[blockIdx.x];
-    pass = core::next_pass(problem, state, settings);
-  }
-  __syncthreads();
-  for (uint32_t passes = 0; passes < most_passes && !state.finished; ++passes) {
+  solver.start(problem, settings, states[blockIdx.x]);
+  for (uint32_t passes = 0; passes < most_passes && !solver.state.finished; ++passes) {
     core::Sums sums{};
     for (uint32_t i = threadIdx.x; i < problem.size; i += kBlock)
-      sums += core::point_terms(problem, pass, i);
+      sums += core::point_terms(problem, solver.pass, i);
     const float total = sum_over_warps(warp_sum_each(sums.values), warp_sums);
-    if (threadIdx.x < kWarp) totals.values[lane()] = total;
-    __syncwarp();
-    if (threadIdx.x == 0) {
-      core::advance(state, totals, settings);
-      if (!state.finished) pass = core::next_pass(problem, state, settings);
-    }
-    __syncthreads();
+    solver.step(problem, settings, total);
   }
-  if (threadIdx.x == 0) states[blockIdx.x] = state;
+  if (threadIdx.x == 0) states[blockIdx.x] = solver.state;
 }
 
 }  // namespace

@@ -20,4 +20,33 @@ __device__ T sum_over_warps(T value, T (&scratch)[kWarps][kWarp]) {
   return sum;
 }
 
+/// A solver that one block runs, in its shared memory.
+struct BlockSolver {
+  core::SolverState state;
+  core::Pass pass;
+  core::Totals totals;
+
+  __device__ __forceinline__ void start(const core::Problem& problem,
+                                        const core::SolverSettings& settings,
+                                        const core::SolverState& from) {
+    if (threadIdx.x == 0) {
+      state = from;
+      pass = core::next_pass(problem, state, settings);
+    }
+    __syncthreads();
+  }
+
+  /// `total` is what `sum_over_warps` gave this thread.
+  __device__ __forceinline__ void step(const core::Problem& problem,
+                                       const core::SolverSettings& settings, double total) {
+    if (threadIdx.x < kWarp) totals.values[lane()] = total;
+    __syncwarp();
+    if (threadIdx.x == 0) {
+      core::advance(state, totals, settings);
+      if (!state.finished) pass = core::next_pass(problem, state, settings);
+    }
+    __syncthreads();
+  }
+};
+
 }  // namespace voxreg::cuda

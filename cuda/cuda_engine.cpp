@@ -166,11 +166,7 @@ class CudaEngine final : public Engine {
     cuda::sort(queue(), keys, values, bits);
   }
 
-  void search(const Tree& tree, const core::CovarianceSearch& job) override {
-    cuda::search(queue(), tree.view, job);
-  }
-
-  void search(const Tree& tree, const core::NearestSearch& job) override {
+  void search(const Tree& tree, const Search& job) override {
     cuda::search(queue(), tree.view, job);
   }
 

@@ -15,7 +15,6 @@ using core::Problem;
 using core::SolverSettings;
 using core::SolverState;
 using core::Sums;
-using core::Totals;
 
 /// Every block reads every block's sums, so more blocks than this cost more than they bring.
 constexpr int kMostBlocksPerMultiprocessor = 2;
@@ -47,28 +46,22 @@ template <bool kNearest>
 __global__ void __launch_bounds__(kBlock, kMostBlocksPerMultiprocessor)
     solve(Problem problem, SolverSettings settings, SolverState start, uint32_t most_passes,
           uint32_t lanes_per_point, Sums* partials, SolverState* result) {
-  __shared__ SolverState state;
-  __shared__ core::Pass pass;
-  __shared__ Totals totals;
+  __shared__ BlockSolver solver;
   __shared__ float warp_sums[kWarps][kWarp];
   __shared__ double warp_totals[kWarps][kWarp];
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
   problem.by_voxels = !kNearest;  // As it was, but now the compiler knows.
 
-  if (threadIdx.x == 0) {
-    state = start;
-    pass = core::next_pass(problem, state, settings);
-  }
-  __syncthreads();
-  for (uint32_t passes = 0; passes < most_passes && !state.finished; ++passes) {
+  solver.start(problem, settings, start);
+  for (uint32_t passes = 0; passes < most_passes && !solver.state.finished; ++passes) {
     if constexpr (kNearest) {
-      const core::NearestSearch job = problem.search_at(pass.frame);
+      const core::NearestSearch job = problem.search_at(solver.pass.frame);
       for (uint32_t i = thread_index() / kWarp; i < problem.size; i += gridDim.x * kWarps) {
         find_nearest_one(problem.nearest.tree, job, i);
       }
       grid.sync();
     }
-    Sums sums = thread_sums(problem, pass, kNearest ? 1 : lanes_per_point);
+    Sums sums = thread_sums(problem, solver.pass, kNearest ? 1 : lanes_per_point);
     Sums* of_blocks = partials + passes % 2 * gridDim.x;
     const float block_sum = sum_over_warps(warp_sum_each(sums.values), warp_sums);
     if (threadIdx.x < kWarp) of_blocks[blockIdx.x].values[lane()] = block_sum;
@@ -80,19 +73,13 @@ __global__ void __launch_bounds__(kBlock, kMostBlocksPerMultiprocessor)
       share += __ldcg(&of_blocks[block].values[lane()]);
     }
     const double total = sum_over_warps(share, warp_totals);
-    if (threadIdx.x < kWarp) totals.values[lane()] = total;
-    __syncwarp();
-    if (threadIdx.x == 0) {
-      core::advance(state, totals, settings);
-      if (!state.finished) pass = core::next_pass(problem, state, settings);
-    }
-    __syncthreads();
+    solver.step(problem, settings, total);
   }
   // One word per thread: a single thread would cross the bus once for each.
-  if (blockIdx.x == 0 && threadIdx.x < sizeof state / sizeof(uint32_t)) {
-    static_assert(sizeof state <= kBlock * sizeof(uint32_t));
+  if (blockIdx.x == 0 && threadIdx.x < sizeof(SolverState) / sizeof(uint32_t)) {
+    static_assert(sizeof(SolverState) <= kBlock * sizeof(uint32_t));
     reinterpret_cast<uint32_t*>(result)[threadIdx.x] =
-        reinterpret_cast<uint32_t*>(&state)[threadIdx.x];
+        reinterpret_cast<uint32_t*>(&solver.state)[threadIdx.x];
   }
 }
 

@@ -34,8 +34,7 @@ core::Tally classify(Queue& queue, uint32_t count, const detail::Selection& sele
 void emit(Queue& queue, uint32_t count, const detail::Selection& selection);
 void sort(Queue& queue, detail::Buffer<std::uint64_t>& keys, detail::Buffer<uint32_t>& values,
           int bits);
-void search(Queue& queue, const core::BoxTree& tree, const core::CovarianceSearch& job);
-void search(Queue& queue, const core::BoxTree& tree, const core::NearestSearch& job);
+void search(Queue& queue, const core::BoxTree& tree, const detail::Search& job);
 core::Totals reduce(Queue& queue, const core::Problem& problem, const core::Pass& pass);
 void solve_fused(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
                  const detail::FusedLimits& limits, core::SolverState& state);

@@ -26,28 +26,19 @@ struct BallMoments {
   }
 };
 
-/// This lane's share of the moments around the point at `place` in the tree's order.
+/// This lane's share of the moments around `query`.
 template <bool kInBall>
 __device__ __forceinline__ Moments moments_around(const BoxTree& tree, const CovarianceSearch& job,
-                                                  uint32_t place) {
-  const core::Leaf& own = tree.leaves[place / kWarp];
-  const Vec3f query = own.position(place % kWarp);
+                                                  const core::Query& query) {
   if constexpr (kInBall) {
     BallMoments ball{core::rank_of(job.radius_squared, core::kNone), job.falloff, {}};
-    walk(tree, query, ball);
+    walk(tree, query.position, ball);
     return ball.moments;
   } else {
     Moments moments{};
-    Rank first = 0;
-    for (uint32_t done = 0; done < job.k; done += kWarp) {
-      NearestFew nearest(min(job.k - done, kWarp), first,
-                         core::rank_of(core::kInfinity, core::kNone));
-      if (done == 0) nearest.seed(own, query);
-      walk(tree, query, nearest, done == 0 ? place / kWarp : core::kNone);
-      const uint32_t index = core::index_of(nearest.best);
-      if (lane() < nearest.k && index < tree.size) moments.add(tree.points[index].position - query);
-      first = nearest.bound + 1;
-    }
+    for_each_nearest(tree, query, job.k, [&](Rank rank) {
+      moments.add(tree.points[core::index_of(rank)].position - query.position);
+    });
     return moments;
   }
 }
@@ -58,7 +49,8 @@ __global__ void __launch_bounds__(kSearchBlock)
     find_covariances(BoxTree tree, CovarianceSearch job, uint32_t begin, uint32_t end) {
   const uint32_t place = begin + thread_index() / kWarp;
   if (place >= end) return;
-  const Moments mine = moments_around<kInBall>(tree, job, place);
+  const core::Query query = job.queries.at(tree, place);
+  const Moments mine = moments_around<kInBall>(tree, job, query);
   const core::Sym3& s = mine.second;
   float values[16] = {s.xx, s.xy,         s.xz,         s.yy,         s.yz,
                       s.zz, mine.first.x, mine.first.y, mine.first.z, mine.weight};
@@ -69,8 +61,9 @@ __global__ void __launch_bounds__(kSearchBlock)
   const uint32_t digit = 4 * (lane() % 8);
   const float row = __shfl_sync(kAllLanes, mean, 0x877666U >> digit & 15U);
   const float column = __shfl_sync(kAllLanes, mean, 0x887876U >> digit & 15U);
-  core::Sym3& covariance = job.covariances[tree.leaves[place / kWarp].index[place % kWarp]];
+  core::Sym3& covariance = job.covariances[query.index];
   if (lane() < 6) reinterpret_cast<float*>(&covariance)[lane()] = mean - row * column;
+  if (lane() == 9 && job.weights != nullptr) job.weights[query.index] = sum;
 }
 
 /// Apart from the search, so that each lane has a point of its own.
@@ -89,7 +82,7 @@ __global__ void __launch_bounds__(kSearchBlock)
     find_several(BoxTree tree, NearestSearch job, uint32_t begin, uint32_t end) {
   const uint32_t i = begin + thread_index() / kWarp;
   if (i >= end) return;
-  const Vec3f query = job.place(job.queries[i].position);
+  const Vec3f query = job.place(job.queries.points[i].position);
   Rank first = 0;
   for (uint32_t done = 0; done < job.k; done += kWarp) {
     NearestFew nearest(min(job.k - done, kWarp), first, job.bound());
@@ -101,40 +94,117 @@ __global__ void __launch_bounds__(kSearchBlock)
   }
 }
 
+__global__ void __launch_bounds__(kSearchBlock)
+    find_spacings(BoxTree tree, core::SpacingSearch job, uint32_t begin, uint32_t end) {
+  const uint32_t place = begin + thread_index() / kWarp;
+  if (place >= end) return;
+  const core::Query query = job.queries.at(tree, place);
+  double sum = 0.0;
+  for_each_nearest(tree, query, job.k, [&](Rank rank) { sum += sqrtf(core::distance_of(rank)); });
+  for (uint32_t step = 1; step < kWarp; step *= 2) sum += __shfl_xor_sync(kAllLanes, sum, step);
+  if (lane() == 0) job.report(query, sum);
+}
+
+/// Counts the points within its bound, and ends the walk when there are enough.
+struct Counter {
+  Rank bound;
+  uint32_t wanted;
+  uint32_t found;
+
+  __device__ void visit(const core::Leaf& leaf, Vec3f query) {
+    found += __popc(__ballot_sync(kAllLanes, rank_in(leaf, query) < bound));
+    if (found >= wanted) bound = 0;
+  }
+};
+
+__global__ void __launch_bounds__(kSearchBlock)
+    find_counts(BoxTree tree, core::CountSearch job, uint32_t begin, uint32_t end) {
+  const uint32_t place = begin + thread_index() / kWarp;
+  if (place >= end) return;
+  const core::Query query = job.queries.at(tree, place);
+  Counter counter{job.bound(), job.wanted, 0};
+  walk(tree, query.position, counter);
+  if (lane() == 0) job.report(query, counter.found);
+}
+
+struct Linker {
+  Rank bound;
+  core::LinkSearch job;
+  core::Query query;
+
+  /// Every set joins the earliest of them, so that the lanes do not compete for the query's root.
+  __device__ void visit(const core::Leaf& leaf, Vec3f position) const {
+    const uint32_t index = leaf.index[lane()];
+    const bool links = job.links(query, leaf.squared_distance(lane(), position), index);
+    if (!__any_sync(kAllLanes, links)) return;
+    const uint32_t ours = job.forest.root(query.index);
+    const uint32_t theirs = links ? job.forest.root(index) : ours;
+    const uint32_t earliest = warp_min(min(ours, theirs));
+    if (theirs != ours) job.forest.join(theirs, earliest);
+    if (lane() == 0) job.forest.join(ours, earliest);
+  }
+};
+
+__global__ void __launch_bounds__(kSearchBlock)
+    find_links(BoxTree tree, core::LinkSearch job, uint32_t begin, uint32_t end) {
+  const uint32_t place = begin + thread_index() / kWarp;
+  if (place >= end) return;
+  const core::Query query = job.queries.at(tree, place);
+  Linker linker{job.bound(), job, query};
+  walk(tree, query.position, linker, core::kNone, core::LinkGate{job, query});
+}
+
 /// Each round of 32 neighbours walks past those of the rounds before.
 uint32_t leaves_for(uint32_t k) {
   const uint32_t rounds = detail::groups_for(k, kWarp);
   return 64 * rounds * rounds;
 }
 
-/// Runs `kernel` with one warp for each of `count` queries, which visit up to about `leaves` each.
-template <typename Job>
-void launch_search(Queue& queue, void (*kernel)(BoxTree, Job, uint32_t, uint32_t),
-                   const BoxTree& tree, const Job& job, uint32_t count, uint32_t leaves) {
-  in_slices(queue, count, std::max(kLeavesPerMultiprocessor / leaves, 16U),
-            [&](uint32_t begin, uint32_t end) {
-              launch(queue, "the neighbour search kernel", kernel,
-                     detail::groups_for(end - begin, kSearchBlock / kWarp), kSearchBlock, tree, job,
-                     begin, end);
-            });
-}
+/// Launches each kind of search.
+struct Launcher {
+  Queue& queue;
+  const BoxTree& tree;
+
+  /// One warp for each query, which visits up to about `leaves`.
+  template <typename Job>
+  void run(void (*kernel)(BoxTree, Job, uint32_t, uint32_t), const Job& job,
+           uint32_t leaves) const {
+    in_slices(queue, job.queries.count, std::max(kLeavesPerMultiprocessor / leaves, 16U),
+              [&](uint32_t begin, uint32_t end) {
+                launch(queue, "the neighbour search kernel", kernel,
+                       detail::groups_for(end - begin, kSearchBlock / kWarp), kSearchBlock, tree,
+                       job, begin, end);
+              });
+  }
+
+  void operator()(const CovarianceSearch& job) const {
+    if (job.radius_squared > 0) {
+      run(find_covariances<true>, job, detail::groups_for(tree.size, kWarp));
+    } else {
+      run(find_covariances<false>, job, leaves_for(job.k));
+    }
+    if (job.weights != nullptr) return;
+    launch(queue, "the regularisation kernel", regularize,
+           detail::groups_for(job.queries.count, kSearchBlock), kSearchBlock, job,
+           job.queries.count);
+  }
+
+  void operator()(const NearestSearch& job) const {
+    run(job.k == 1 ? find_one : find_several, job, leaves_for(job.k));
+  }
+  void operator()(const core::SpacingSearch& job) const {
+    run(find_spacings, job, leaves_for(job.k));
+  }
+  void operator()(const core::CountSearch& job) const {
+    run(find_counts, job, leaves_for(1) + job.wanted / 8);
+  }
+  void operator()(const core::LinkSearch& job) const { run(find_links, job, 1024); }
+};
 
 }  // namespace
 
-void search(Queue& queue, const BoxTree& tree, const CovarianceSearch& job) {
-  if (job.radius_squared > 0) {
-    launch_search(queue, find_covariances<true>, tree, job, tree.size,
-                  detail::groups_for(tree.size, kWarp));
-  } else {
-    launch_search(queue, find_covariances<false>, tree, job, tree.size, leaves_for(job.k));
-  }
-  launch(queue, "the regularisation kernel", regularize,
-         detail::groups_for(tree.size, kSearchBlock), kSearchBlock, job, tree.size);
-}
-
-void search(Queue& queue, const BoxTree& tree, const NearestSearch& job) {
-  launch_search(queue, job.k == 1 ? find_one : find_several, tree, job, job.count,
-                leaves_for(job.k));
+void search(Queue& queue, const BoxTree& tree, const detail::Search& job) {
+  std::visit(Launcher{queue, tree}, job);
 }
 
 }  // namespace voxreg::cuda

@@ -10,13 +10,15 @@ namespace voxreg::cuda {
 using core::Rank;
 using std::uint32_t;
 
-template <int Level, typename Visitor>
+template <int Level, typename Visitor, typename Gate>
 __device__ __forceinline__ void walk_node(const core::BoxTree& tree, uint32_t node,
-                                          core::Vec3f query, Visitor& visitor, uint32_t skipped) {
+                                          core::Vec3f query, Visitor& visitor, uint32_t skipped,
+                                          const Gate& gate) {
   const core::Node& boxes = tree.levels[Level][node];
   const float distance = boxes.squared_distance(lane(), query);
   Rank rank = core::rank_of(distance, boxes.index[lane()]);
   if (Level == 0 && node * kWarp + lane() == skipped) rank = core::kWorstRank;
+  if (rank < visitor.bound && !gate(boxes, lane())) rank = core::kWorstRank;
   // The order need not be exact, so the lane rides in the distance's lowest bits.
   const uint32_t ticket = (__float_as_uint(distance) & ~(kWarp - 1)) | lane();
   while (true) {
@@ -25,7 +27,7 @@ __device__ __forceinline__ void walk_node(const core::BoxTree& tree, uint32_t no
     if (nearest == ticket) rank = core::kWorstRank;
     const uint32_t child = node * kWarp + nearest % kWarp;
     if constexpr (Level > 0) {
-      walk_node<Level - 1>(tree, child, query, visitor, skipped);
+      walk_node<Level - 1>(tree, child, query, visitor, skipped, gate);
     } else {
       visitor.visit(tree.leaves[child], query);
     }
@@ -34,13 +36,14 @@ __device__ __forceinline__ void walk_node(const core::BoxTree& tree, uint32_t no
 
 /// Calls `visitor.visit(leaf, query)` for every leaf but `skipped` that could hold a point ranking
 /// below `visitor.bound`, nearest box first. The visitor may lower its bound, in all lanes alike.
-template <int Level = 0, typename Visitor>
+/// Boxes that `gate` refuses are left out.
+template <int Level = 0, typename Visitor, typename Gate = core::OpenGate>
 __device__ __forceinline__ void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor,
-                                     uint32_t skipped = core::kNone) {
+                                     uint32_t skipped = core::kNone, const Gate& gate = {}) {
   if (tree.level_count == Level + 1) {
-    walk_node<Level>(tree, 0, query, visitor, skipped);
+    walk_node<Level>(tree, 0, query, visitor, skipped, gate);
   } else if constexpr (Level + 1 < core::kMaxTreeLevels) {
-    walk<Level + 1>(tree, query, visitor, skipped);
+    walk<Level + 1>(tree, query, visitor, skipped, gate);
   }
 }
 
@@ -98,10 +101,26 @@ struct NearestFew {
   }
 };
 
+/// Calls `use(rank)` for each of the `k` points nearest to `query`, each in one lane.
+template <typename Use>
+__device__ __forceinline__ void for_each_nearest(const core::BoxTree& tree,
+                                                 const core::Query& query, uint32_t k,
+                                                 const Use& use) {
+  Rank first = 0;
+  for (uint32_t done = 0; done < k; done += kWarp) {
+    NearestFew nearest(min(k - done, kWarp), first, core::kNoBound);
+    const uint32_t seeded = done == 0 ? query.leaf : core::kNone;
+    if (seeded != core::kNone) nearest.seed(tree.leaves[seeded], query.position);
+    walk(tree, query.position, nearest, seeded);
+    if (lane() < nearest.k && core::index_of(nearest.best) < tree.size) use(nearest.best);
+    first = nearest.bound + 1;
+  }
+}
+
 /// Answers query `i` of a search for one neighbour.
 __device__ __forceinline__ void find_nearest_one(const core::BoxTree& tree,
                                                  const core::NearestSearch& job, uint32_t i) {
-  const core::Vec3f query = job.place(job.queries[i].position);
+  const core::Vec3f query = job.place(job.queries.points[i].position);
   NearestOne nearest{job.bound()};
   if (core::NearestSearch::can_answer(query)) walk(tree, query, nearest);
   if (lane() == 0) job.found[i] = job.reported(tree, nearest.bound);

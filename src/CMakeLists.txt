@@ -3,6 +3,7 @@ add_library(voxreg_objects OBJECT
   api/build_info.cpp
   api/contents.cpp
   api/context.cpp
+  api/filters.cpp
   api/map_editing.cpp
   api/names.cpp
   api/odometry.cpp
@@ -17,6 +18,9 @@ add_library(voxreg_objects OBJECT
   io/read_file.cpp
   pipeline/assessment.cpp
   pipeline/cloud.cpp
+  pipeline/clustering.cpp
+  pipeline/downsampling.cpp
+  pipeline/filters.cpp
   pipeline/layer.cpp
   pipeline/map.cpp
   pipeline/map_storage.cpp

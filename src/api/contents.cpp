@@ -36,6 +36,10 @@ PointCounts PreparedCloud::counts() const {
   return cloud_ ? cloud_->counts : PointCounts{};
 }
 
+int PreparedCloud::attribute_count() const {
+  return cloud_ ? static_cast<int>(cloud_->attribute_count) : 0;
+}
+
 std::size_t VoxelMap::size() const {
   return map_ ? map_->size() : 0;
 }
@@ -61,46 +65,57 @@ std::vector<std::string> VoxelMap::tiles() const {
 
 PreparedCloud Context::with_covariances(const PreparedCloud& cloud,
                                         const std::vector<Eigen::Matrix3d>& covariances) {
-  auto copy = std::make_shared<Cloud>(state().readable(cloud.cloud_, "the cloud"));
-  if (covariances.size() != copy->size()) {
+  Cloud copy = state().readable(cloud, "the cloud");
+  if (covariances.size() != copy.size()) {
     throw InvalidArgument("there are " + std::to_string(covariances.size()) + " covariances for " +
-                          std::to_string(copy->size()) + " points");
+                          std::to_string(copy.size()) + " points");
   }
-  if (covariances.empty()) return cloud;
   const std::vector<core::Sym3> narrowed = converted(covariances, checked_covariance);
-  copy->options.covariance_neighbors = 0;  // So that a small cloud is not refused for want of them.
-  copy->covariances = std::make_shared<detail::Lazy>();
-  copy->covariances->offer(state().run([&](Call& call) {
-    return std::make_shared<detail::Buffer<core::Sym3>>(
+  return state().make_cloud([&](Call& call) {
+    copy.given_covariances = std::make_shared<detail::Buffer<core::Sym3>>(
         call.engine().from_host(narrowed.data(), narrowed.size()));
-  }));
-  PreparedCloud result;
-  result.cloud_ = std::move(copy);
-  return result;
+    return copy;
+  });
 }
 
 std::vector<Eigen::Vector3d> Context::points(const PreparedCloud& cloud) {
-  const Cloud& held = state().readable(cloud.cloud_, "the cloud");
+  const Cloud& held = state().readable(cloud, "the cloud");
   return converted(
       state().run([&](Call& call) { return call.engine().to_host(*held.points); }),
       [&](core::Point point) { return to_eigen(held.origin + point.position.as<double>()); });
 }
 
 std::vector<std::int32_t> Context::input_indices(const PreparedCloud& cloud) {
-  const Cloud& held = state().readable(cloud.cloud_, "the cloud");
-  return converted(state().run([&](Call& call) { return call.engine().to_host(*held.points); }),
-                   [](core::Point point) { return static_cast<std::int32_t>(point.tag); });
+  const Cloud& held = state().readable(cloud, "the cloud");
+  return state().run([&](Call& call) { return detail::input_indices(call.engine(), held); });
+}
+
+std::vector<float> Context::attributes(const PreparedCloud& cloud) {
+  const Cloud& held = state().readable(cloud, "the cloud");
+  return state().run([&](Call& call) { return call.engine().to_host(*held.attributes); });
+}
+
+std::vector<Normal> Context::normals(const PreparedCloud& cloud) {
+  static_assert(sizeof(Normal) == sizeof(core::Normal));
+  const Cloud& held = state().readable(cloud, "the cloud");
+  if (held.size() == 0) return {};
+  if (!held.normals) throw InvalidArgument("the cloud has no normals; see estimate_normals");
+  return state().run([&](Call& call) {
+    std::vector<Normal> normals(held.size());
+    call.engine().download(normals.data(), held.normals->data(), held.normals->bytes());
+    return normals;
+  });
 }
 
 std::vector<Eigen::Matrix3d> Context::covariances(const PreparedCloud& cloud) {
-  const Cloud& held = state().readable(cloud.cloud_, "the cloud");
+  const Cloud& held = state().readable(cloud, "the cloud");
   return converted(
       state().run([&](Call& call) { return call.engine().to_host(covariances_of(call, held)); }),
       [](const core::Sym3& covariance) { return to_eigen(covariance); });
 }
 
 std::vector<Voxel> Context::voxels(const VoxelMap& map) {
-  const detail::Map& held = state().readable(map.map_, "the map");
+  const detail::Map& held = state().readable(map, "the map");
   const auto [keys, gaussians] = state().run([&](Call& call) {
     return std::pair(call.engine().to_host(held.voxels.keys.data(), held.size()),
                      call.engine().to_host(held.gaussians.data(), held.size()));

@@ -130,10 +130,8 @@ Result Context::align(const PointView& target, const PointView& source, const Po
 PreparedCloud Context::prepare(const PointView& points, const CloudOptions& options) {
   validate(points, "the view");
   validate(options);
-  PreparedCloud prepared;
-  prepared.cloud_ = std::make_shared<Cloud>(
-      state().run([&](Call& call) { return detail::prepare_cloud(call, points, options); }));
-  return prepared;
+  return state().make_cloud(
+      [&](Call& call) { return detail::prepare_cloud(call, points, options); });
 }
 
 VoxelMap Context::build_map(const PreparedCloud& cloud, const Options& options) {
@@ -143,7 +141,7 @@ VoxelMap Context::build_map(const PreparedCloud& cloud, const Options& options) 
     throw InvalidArgument(std::string("method ") + to_string(options.method) +
                           " has no voxel map; align to the prepared cloud itself");
   }
-  const Cloud& points = state().readable(cloud.cloud_, "the cloud");
+  const Cloud& points = state().readable(cloud, "the cloud");
   VoxelMap map;
   map.map_ = std::make_shared<Map>(state().run(
       [&](Call& call) { return detail::build_map(call, points, options.method, options.map); }));
@@ -152,8 +150,8 @@ VoxelMap Context::build_map(const PreparedCloud& cloud, const Options& options) 
 
 Result Context::align(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
                       const Options& options) {
-  const Map& map = state().readable(target.map_, "the map");
-  const Cloud& cloud = state().readable(source.cloud_, "the source");
+  const Map& map = state().readable(target, "the map");
+  const Cloud& cloud = state().readable(source, "the source");
   validate_for_map(options, map);
   const Pose start = validated_pose(guess, "the guess");
   return state().run([&](Call& call) {
@@ -164,8 +162,8 @@ Result Context::align(const VoxelMap& target, const PreparedCloud& source, const
 
 Result Context::align(const PreparedCloud& target, const PreparedCloud& source, const Pose& guess,
                       const Options& options) {
-  const Cloud& target_cloud = state().readable(target.cloud_, "the target");
-  const Cloud& source_cloud = state().readable(source.cloud_, "the source");
+  const Cloud& target_cloud = state().readable(target, "the target");
+  const Cloud& source_cloud = state().readable(source, "the source");
   validate_for_clouds(options);
   const Pose start = validated_pose(guess, "the guess");
   return state().run(
@@ -175,8 +173,8 @@ Result Context::align(const PreparedCloud& target, const PreparedCloud& source, 
 std::vector<Candidate> Context::align_batch(const VoxelMap& target, const PreparedCloud& source,
                                             const std::vector<Pose>& guesses,
                                             const Options& options) {
-  const Map& map = state().readable(target.map_, "the map");
-  const Cloud& cloud = state().readable(source.cloud_, "the source");
+  const Map& map = state().readable(target, "the map");
+  const Cloud& cloud = state().readable(source, "the source");
   validate_for_map(options, map);
   detail::check_batch_size(static_cast<double>(guesses.size()), "the batch");
   std::vector<Pose> starts;
@@ -190,8 +188,8 @@ std::vector<Candidate> Context::align_batch(const VoxelMap& target, const Prepar
 
 Result Context::search(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
                        const Options& options) {
-  const Map& map = state().readable(target.map_, "the map");
-  const Cloud& cloud = state().readable(source.cloud_, "the source");
+  const Map& map = state().readable(target, "the map");
+  const Cloud& cloud = state().readable(source, "the source");
   validate_for_map(options, map);
   validate(options.search);
   const Pose start = validated_pose(guess, "the guess");
@@ -203,8 +201,8 @@ Result Context::search(const VoxelMap& target, const PreparedCloud& source, cons
 
 Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& source,
                                  const Pose& T_target_source, const Options& options) {
-  const Map& map = state().readable(target.map_, "the map");
-  const Cloud& cloud = state().readable(source.cloud_, "the source");
+  const Map& map = state().readable(target, "the map");
+  const Cloud& cloud = state().readable(source, "the source");
   validate_for_map(options, map);
   const Pose pose = validated_pose(T_target_source, "T_target_source");
   return state().run([&](Call& call) {
@@ -214,8 +212,8 @@ Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& so
 
 Linearization Context::linearize(const PreparedCloud& target, const PreparedCloud& source,
                                  const Pose& T_target_source, const Options& options) {
-  const Cloud& target_cloud = state().readable(target.cloud_, "the target");
-  const Cloud& source_cloud = state().readable(source.cloud_, "the source");
+  const Cloud& target_cloud = state().readable(target, "the target");
+  const Cloud& source_cloud = state().readable(source, "the source");
   validate_for_clouds(options);
   const Pose pose = validated_pose(T_target_source, "T_target_source");
   return state().run([&](Call& call) {
@@ -225,7 +223,7 @@ Linearization Context::linearize(const PreparedCloud& target, const PreparedClou
 }
 
 NearestPoints Context::nearest(const PreparedCloud& cloud, const PointView& queries, int k) {
-  const Cloud& points = state().readable(cloud.cloud_, "the cloud");
+  const Cloud& points = state().readable(cloud, "the cloud");
   validate(queries, "the query view");
   detail::validate_neighbor_count(k, "k");
   return state().run([&](Call& call) { return detail::nearest_points(call, points, queries, k); });
@@ -233,8 +231,8 @@ NearestPoints Context::nearest(const PreparedCloud& cloud, const PointView& quer
 
 double Context::fitness(const PreparedCloud& target, const PreparedCloud& source,
                         const Pose& T_target_source, double max_distance) {
-  const Cloud& target_cloud = state().readable(target.cloud_, "the target");
-  const Cloud& source_cloud = state().readable(source.cloud_, "the source");
+  const Cloud& target_cloud = state().readable(target, "the target");
+  const Cloud& source_cloud = state().readable(source, "the source");
   if (!(max_distance >= 0)) throw InvalidArgument("max_distance must be at least 0");
   const core::PivotPose pose = detail::about_pivot(
       validated_pose(T_target_source, "T_target_source"), source_cloud.centre());

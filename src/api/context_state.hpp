@@ -29,6 +29,25 @@ struct Context::State {
     return result;
   }
 
+  /// As `run`, for work that returns a cloud.
+  template <typename Work>
+  PreparedCloud make_cloud(const Work& work) {
+    auto cloud = std::make_shared<detail::Cloud>(run(work));
+    cloud->device = engine->device();  // It may have come from a default handle.
+    PreparedCloud handle;
+    handle.cloud_ = std::move(cloud);
+    return handle;
+  }
+
+  const detail::Cloud& readable(const PreparedCloud& cloud, const char* name) const {
+    return readable(cloud.cloud_, name);
+  }
+  const detail::Map& readable(const VoxelMap& map, const char* name) const {
+    return readable(map.map_, name);
+  }
+  /// Where a filter finds the neighbours of `cloud`'s points.
+  const detail::Cloud& surface_for(const detail::Cloud& cloud, const PreparedCloud* surface) const;
+
   /// What a handle refers to, if this context can read it. A default handle is empty.
   template <typename Object>
   const Object& readable(const std::shared_ptr<Object>& object, const char* name) const {

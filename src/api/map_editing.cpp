@@ -36,8 +36,8 @@ io::StoredMap parse_map(std::string_view bytes) {
 }  // namespace
 
 void Context::insert(VoxelMap& map, const PreparedCloud& cloud, const Pose& T_map_cloud) {
-  state().readable(map.map_, "the map");
-  const Cloud& points = state().readable(cloud.cloud_, "the cloud");
+  state().readable(map, "the map");
+  const Cloud& points = state().readable(cloud, "the cloud");
   const Pose pose = detail::validated_pose(T_map_cloud, "T_map_cloud");
   state().run([&](Call& call) { return insert_into(call, map.map_, points, pose, nullptr); });
 }
@@ -45,23 +45,23 @@ void Context::insert(VoxelMap& map, const PreparedCloud& cloud, const Pose& T_ma
 void Context::add_tile(VoxelMap& map, const std::string& name, const PreparedCloud& cloud,
                        const Pose& T_map_cloud) {
   if (name.empty()) throw InvalidArgument("a tile's name must not be empty");
-  if (state().readable(map.map_, "the map").tiles.count(name) > 0) {
+  if (state().readable(map, "the map").tiles.count(name) > 0) {
     throw InvalidArgument("the map already has a tile named " + name);
   }
-  const Cloud& points = state().readable(cloud.cloud_, "the cloud");
+  const Cloud& points = state().readable(cloud, "the cloud");
   const Pose pose = detail::validated_pose(T_map_cloud, "T_map_cloud");
   state().run([&](Call& call) { return insert_into(call, map.map_, points, pose, &name); });
 }
 
 void Context::remove_tile(VoxelMap& map, const std::string& name) {
-  const Map& held = state().readable(map.map_, "the map");
+  const Map& held = state().readable(map, "the map");
   if (held.tiles.count(name) == 0) throw InvalidArgument("the map has no tile named " + name);
   map.map_ = std::make_shared<Map>(
       state().run([&](Call& call) { return detail::without_tile(call, held, name); }));
 }
 
 void Context::crop(VoxelMap& map, const Eigen::Vector3d& centre, double radius) {
-  const Map& held = state().readable(map.map_, "the map");
+  const Map& held = state().readable(map, "the map");
   if (!centre.allFinite()) throw InvalidArgument("the centre is not finite");
   if (!(radius >= 0)) throw InvalidArgument("the radius must be at least 0");
   map.map_ = std::make_shared<Map>(state().run([&](Call& call) {
@@ -70,7 +70,7 @@ void Context::crop(VoxelMap& map, const Eigen::Vector3d& centre, double radius) 
 }
 
 void Context::save_map(const VoxelMap& map, const std::filesystem::path& path) {
-  const Map& held = state().readable(map.map_, "the map");
+  const Map& held = state().readable(map, "the map");
   io::write_atomically(path, io::encode_map(state().run([&](Call& call) {
                          return detail::download_map(call.engine(), held);
                        })));

@@ -19,6 +19,7 @@ constexpr double kLongest = 1e9;
 constexpr double kMostPoints = 1 << 30;
 constexpr double kMostNeighbors = 1024;
 constexpr double kMostCellsInRadius = 8;
+constexpr double kMostAttributes = 1024;
 constexpr double kMostThreads = 1024;
 
 /// NaN is in no range.
@@ -81,6 +82,18 @@ void validate(const PointView& view, const char* name) {
   if (view.data == nullptr && view.count > 0) refuse(" has points but its data is null");
   if (view.indices == nullptr && view.index_count > 0) refuse(" has an index count but no indices");
   if (view.indices != nullptr && !view.index_count) refuse(" has indices but no index count");
+  check_range(view.attribute_count, 0, kMostAttributes, "attribute_count");
+  if (view.attributes == nullptr && view.attribute_count > 0 && view.count > 0) {
+    refuse(" has an attribute count but no attributes");
+  }
+  if (view.attributes != nullptr && view.attribute_count == 0) {
+    refuse(" has attributes but no attribute count");
+  }
+  const auto attribute_bytes = view.attribute_count * std::ptrdiff_t{sizeof(float)};
+  if (view.attribute_stride != 0 && view.attribute_stride > -attribute_bytes &&
+      view.attribute_stride < attribute_bytes) {
+    refuse(" has an attribute_stride shorter than one point's attributes; strides are in bytes");
+  }
   const std::ptrdiff_t size = view.scalar == Scalar::Float64 ? sizeof(double) : sizeof(float);
   const auto too_short = [size](std::ptrdiff_t stride) { return stride > -size && stride < size; };
   if (too_short(view.component_stride) ||
@@ -90,6 +103,8 @@ void validate(const PointView& view, const char* name) {
   const std::uintptr_t all_bits =
       reinterpret_cast<std::uintptr_t>(view.data) | reinterpret_cast<std::uintptr_t>(view.indices) |
       reinterpret_cast<std::uintptr_t>(view.times) | static_cast<std::uintptr_t>(view.time_stride) |
+      reinterpret_cast<std::uintptr_t>(view.attributes) |
+      static_cast<std::uintptr_t>(view.attribute_stride) |
       static_cast<std::uintptr_t>(view.point_stride) |
       static_cast<std::uintptr_t>(view.component_stride);
   if (view.memory == Memory::Device && all_bits % 4 != 0) {
@@ -148,6 +163,34 @@ void validate(const SearchOptions& options) {
   check_range(options.translation, 0, kLongest, "search translation");
   check_range(options.yaw, 0, kInfinite, "search yaw");
   check_range(options.rival_margin, 0, 1, "rival_margin");
+}
+
+void validate(const VoxelGridOptions& options) {
+  for (int axis = 0; axis < 3; ++axis)
+    check_range(options.leaf_size[axis], kShortest, kLongest, "leaf_size");
+  check_range(options.min_points, 0, kInfinite, "min_points");
+}
+
+void validate(const RadiusOutlierOptions& options) {
+  check_range(options.radius, kShortest, kLongest, "radius");
+  check_range(options.min_neighbors, 0, kInfinite, "min_neighbors");
+}
+
+void validate(const StatisticalOutlierOptions& options) {
+  validate_neighbor_count(options.neighbors, "neighbors");
+  check_range(options.deviations, -kLongest, kLongest, "deviations");
+}
+
+void validate(const NormalOptions& options) {
+  check_range(options.neighbors, 3, kMostNeighbors, "neighbors");
+  check_length_or_zero(options.radius, "radius (if not 0)");
+  if (!options.viewpoint.allFinite()) throw InvalidArgument("viewpoint is not finite");
+}
+
+void validate(const ClusterOptions& options) {
+  check_range(options.tolerance, kShortest, kLongest, "tolerance");
+  check_range(static_cast<double>(options.max_size), static_cast<double>(options.min_size),
+              kInfinite, "max_size");
 }
 
 void validate(Method method) {

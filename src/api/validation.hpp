@@ -2,6 +2,7 @@
 
 // Each check throws `InvalidArgument`, naming what is wrong. Nothing below the API checks again.
 
+#include <voxreg/filters.hpp>
 #include <voxreg/geometry.hpp>
 #include <voxreg/options.hpp>
 #include <voxreg/point_view.hpp>
@@ -15,6 +16,11 @@ void validate(const MapOptions& options);
 /// `resolution` is the target map's, or 0 if the target is not one.
 void validate(const SolverOptions& options, double resolution);
 void validate(const SearchOptions& options);
+void validate(const VoxelGridOptions& options);
+void validate(const RadiusOutlierOptions& options);
+void validate(const StatisticalOutlierOptions& options);
+void validate(const NormalOptions& options);
+void validate(const ClusterOptions& options);
 void validate(Method method);
 void validate_neighbor_count(int k, const char* name);
 

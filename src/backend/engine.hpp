@@ -8,7 +8,10 @@
 #include <vector>
 
 #include "backend/buffer.hpp"
+#include "core/centroid_tasks.hpp"
 #include "core/cloud_tasks.hpp"
+#include "core/clusters.hpp"
+#include "core/filter_tasks.hpp"
 #include "core/map_tasks.hpp"
 #include "core/map_updates.hpp"
 #include "core/solver.hpp"
@@ -19,14 +22,20 @@ namespace voxreg::detail {
 /// Called once for each index, in any order and in parallel.
 using Task =
     std::variant<core::SampleInput, core::ReadQueries, core::CellGroups, core::SumCentroids,
-                 core::FinishCentroids, core::CurveKeys, core::FillLeaves, core::BoundChildren,
-                 core::SumVoxels, core::DeriveGaussians, core::VoxelsAsPoints, core::FindVoxels,
-                 core::MergeVoxels, core::CopyVoxels>;
+                 core::SumAttributes, core::FinishCentroids, core::CurveKeys, core::FillLeaves,
+                 core::BoundChildren, core::SumVoxels, core::DeriveGaussians, core::VoxelsAsPoints,
+                 core::FindVoxels, core::MergeVoxels, core::CopyVoxels, core::SumScores,
+                 core::DeriveNormals, core::CopyTags, core::CountMembers, core::ScoreMembers,
+                 core::LabelRoots, core::LabelMembers>;
 
 /// Has `classify(i)`, and `emit(i, rank)` for those that it keeps, ranked in index order.
-using Selection =
-    std::variant<core::SampleUsable, core::KeepUsable, core::Centroids, core::OpenVoxels,
-                 core::UsableVoxels, core::AppendVoxels, core::CopyVoxels>;
+using Selection = std::variant<core::SampleUsable, core::KeepUsable, core::Centroids,
+                               core::OpenVoxels, core::UsableVoxels, core::AppendVoxels,
+                               core::CopyVoxels, core::KeepScored, core::ListClusters>;
+
+/// Answered by walking a tree, once for each query.
+using Search = std::variant<core::CovarianceSearch, core::NearestSearch, core::SpacingSearch,
+                            core::CountSearch, core::LinkSearch>;
 
 /// A `core::BoxTree` with its memory.
 struct Tree {
@@ -85,8 +94,7 @@ class Engine {
   /// Stably sorts `values` by the low `bits` of `keys`, which it may overwrite.
   virtual void sort(Buffer<std::uint64_t>& keys, Buffer<std::uint32_t>& values, int bits) = 0;
 
-  virtual void search(const Tree& tree, const core::CovarianceSearch& search) = 0;
-  virtual void search(const Tree& tree, const core::NearestSearch& search) = 0;
+  virtual void search(const Tree& tree, const Search& search) = 0;
 
   /// Sums `core::point_terms` over the source, in an order that never changes.
   virtual core::Totals reduce(const core::Problem& problem, const core::Pass& pass) = 0;

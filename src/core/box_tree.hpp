@@ -16,6 +16,7 @@ constexpr int kMaxTreeLevels = 5;  ///< Enough for 2^30 points.
 /// keeps repeated points from costing quadratic time.
 using Rank = uint64_t;
 constexpr Rank kWorstRank = ~Rank{0};
+constexpr Rank kNoBound = 0x7F800000FFFFFFFFULL;  ///< Infinitely far, with no index.
 
 VOXREG_HD Rank rank_of(float squared_distance, uint32_t index) {
   return Rank{bit_cast<uint32_t>(squared_distance)} << 32U | index;
@@ -51,7 +52,22 @@ struct alignas(128) Node {
     return unfused_squared_norm(gap(0, i, query.x), gap(1, i, query.y), gap(2, i, query.z));
   }
 
+  /// At least the squared distance between any two points inside.
+  [[nodiscard]] VOXREG_HD float squared_diagonal(uint32_t i) const {
+    return unfused_squared_norm(high[0][i] - low[0][i], high[1][i] - low[1][i],
+                                high[2][i] - low[2][i]);
+  }
+
+  /// At least the squared distance from `query` to any point inside.
+  [[nodiscard]] VOXREG_HD float squared_reach(uint32_t i, Vec3f query) const {
+    return unfused_squared_norm(reach(0, i, query.x), reach(1, i, query.y), reach(2, i, query.z));
+  }
+
  private:
+  [[nodiscard]] VOXREG_HD float reach(int axis, uint32_t i, float value) const {
+    return larger(value - low[axis][i], high[axis][i] - value);
+  }
+
   [[nodiscard]] VOXREG_HD float gap(int axis, uint32_t i, float value) const {
     return smaller(larger(value, low[axis][i]), high[axis][i]) - value;
   }
@@ -64,6 +80,11 @@ struct BoxTree {
   const Leaf* leaves;
   const Node* levels[kMaxTreeLevels];  ///< Level 0 bounds the leaves; the last has one node.
   int level_count;
+};
+
+/// A walk asks its gate before it enters a box that is within its bound. This one lets it in.
+struct OpenGate {
+  VOXREG_HD bool operator()(const Node& /*node*/, uint32_t /*place*/) const { return true; }
 };
 
 }  // namespace voxreg::core

@@ -5,6 +5,19 @@
 
 namespace voxreg::core {
 
+/// Takes a position to the space that a `Grid` divides.
+struct Scaling {
+  Vec3d scale{1, 1, 1};
+  /// Whether the product is rounded to a float. That is how PCL bins, and it decides the cell of a
+  /// point such as 0.7 on a grid of 0.1.
+  bool in_float = false;
+
+  [[nodiscard]] VOXREG_HD Vec3d operator()(Vec3d position) const {
+    const Vec3d product{position.x * scale.x, position.y * scale.y, position.z * scale.z};
+    return in_float ? product.as<float>().as<double>() : product;
+  }
+};
+
 /// Groups points by cell, for downsampling and for the voxel map. The earliest point of each cell
 /// leads it, and cells are numbered in their leaders' order, so slot order reaches no result.
 struct CellGroups {
@@ -12,6 +25,7 @@ struct CellGroups {
   static constexpr uint32_t kRejected = 0xFFFFFFF0U;
 
   PointInput input;
+  Scaling scaling;
   Grid grid;
   HashTable leaders;  ///< From a cell to its earliest point.
   uint32_t* slot_of;  ///< Per point.
@@ -20,7 +34,7 @@ struct CellGroups {
   VOXREG_HD void operator()(uint32_t i) const {
     Vec3d point{};
     const Verdict verdict = input.read(i, point);
-    const uint32_t slot = verdict == kKept ? leaders.claim(grid.key_at(point)) : kNone;
+    const uint32_t slot = verdict == kKept ? leaders.claim(grid.key_at(scaling(point))) : kNone;
     if (slot == kNone) {
       slot_of[i] = kRejected + (verdict == kKept ? kOutOfRange : verdict);
       return;

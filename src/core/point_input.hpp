@@ -52,6 +52,10 @@ struct PointInput {
   Vec3d spin{};      ///< Radians per second.
   Vec3d velocity{};  ///< Metres per second.
 
+  const char* attributes = nullptr;  ///< `attribute_count` adjacent floats per stored point.
+  std::ptrdiff_t attribute_stride = 0;
+  uint32_t attribute_count = 0;
+
   bool placed = false;  ///< Whether each point is then moved by the next two.
   Mat3d rotation{};
   Vec3d translation{};
@@ -66,11 +70,20 @@ struct PointInput {
     Vec3d point{load(x, doubles), load(x + component_stride, doubles),
                 load(x + 2 * component_stride, doubles)};
     if (times != nullptr) {  // The sensor's motion since time 0, to second order in its turn.
-      const double time = load(times + time_stride * input_index(i), false);
+      const double time = load_float(times + time_stride * input_index(i));
       const Vec3d first_order = (cross(spin, point) + velocity) * time;
       point = point + first_order + cross(spin, first_order) * (0.5 * time);
     }
     return placed ? rotation * point + translation : point;
+  }
+
+  [[nodiscard]] VOXREG_HD float attribute(uint32_t i, uint32_t which) const {
+    return load_float(attributes + attribute_stride * input_index(i) + sizeof(float) * which);
+  }
+
+  /// Whether `position` gives the caller's own floats.
+  [[nodiscard]] VOXREG_HD bool is_plain_float() const {
+    return !doubles && times == nullptr && !placed;
   }
 
   /// Judges selected point `i`, and gives its position unless its index is bad.
@@ -85,21 +98,32 @@ struct PointInput {
                                                                                   : kKept;
   }
 
+  [[nodiscard]] VOXREG_HD Verdict classify(uint32_t i) const {
+    Vec3d point{};
+    return read(i, point);
+  }
+
  private:
   /// Host data may have any alignment; device data is aligned to 4 bytes, even when it is double.
   [[nodiscard]] VOXREG_HD static double load(const char* address, bool is_double) {
+    if (!is_double) return load_float(address);
 #ifdef __CUDA_ARCH__
     const int* words = reinterpret_cast<const int*>(address);
-    return is_double ? __hiloint2double(words[1], words[0]) : __int_as_float(words[0]);
+    return __hiloint2double(words[1], words[0]);
 #else
-    double wide = 0.0;
-    float narrow = 0.0F;
-    if (is_double) {
-      memcpy(&wide, address, sizeof wide);
-      return wide;
-    }
-    memcpy(&narrow, address, sizeof narrow);
-    return narrow;
+    double value = 0.0;
+    memcpy(&value, address, sizeof value);
+    return value;
+#endif
+  }
+
+  [[nodiscard]] VOXREG_HD static float load_float(const char* address) {
+#ifdef __CUDA_ARCH__
+    return *reinterpret_cast<const float*>(address);
+#else
+    float value = 0.0F;
+    memcpy(&value, address, sizeof value);
+    return value;
 #endif
   }
 };

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #ifdef __CUDACC__
 #define VOXREG_HD __host__ __device__ __forceinline__
@@ -32,6 +33,7 @@ using std::uint64_t;
 
 constexpr uint32_t kNone = 0xFFFFFFFFU;  ///< No index.
 constexpr float kInfinity = __builtin_huge_valf();
+constexpr float kNan = __builtin_nanf("");
 constexpr double kDoubleInfinity = __builtin_huge_val();
 
 template <typename T>
@@ -106,10 +108,29 @@ VOXREG_HD T atomic_load(const T* address) {
 #endif
 }
 
-/// Returns the value that was there.
-VOXREG_HD uint64_t atomic_compare_exchange(uint64_t* address, uint64_t expected, uint64_t desired) {
+/// May give an earlier value: a GPU answers from the multiprocessor's own cache.
+VOXREG_HD uint32_t stale_load(const uint32_t* address) {
 #ifdef __CUDA_ARCH__
-  return atomicCAS(reinterpret_cast<unsigned long long*>(address), expected, desired);
+  return __ldca(address);
+#else
+  return atomic_load(address);
+#endif
+}
+
+VOXREG_HD void atomic_store(uint32_t* address, uint32_t value) {
+#ifdef __CUDA_ARCH__
+  *address = value;
+#else
+  __atomic_store_n(address, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Returns the value that was there.
+template <typename T>
+VOXREG_HD T atomic_compare_exchange(T* address, T expected, T desired) {
+#ifdef __CUDA_ARCH__
+  using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  return atomicCAS(reinterpret_cast<Word*>(address), expected, desired);
 #else
   __atomic_compare_exchange_n(address, &expected, desired, false, __ATOMIC_RELAXED,
                               __ATOMIC_RELAXED);
@@ -128,9 +149,11 @@ VOXREG_HD void atomic_min(uint32_t* address, uint32_t value) {
 #endif
 }
 
-VOXREG_HD void atomic_add(int64_t* address, int64_t value) {
+template <typename T>
+VOXREG_HD void atomic_add(T* address, T value) {
 #ifdef __CUDA_ARCH__
-  atomicAdd(reinterpret_cast<unsigned long long*>(address), static_cast<unsigned long long>(value));
+  using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  atomicAdd(reinterpret_cast<Word*>(address), static_cast<Word>(value));
 #else
   __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
 #endif

@@ -134,7 +134,7 @@ struct Problem {
 
   /// The pass that the nearest-point methods need before each linearisation.
   [[nodiscard]] VOXREG_HD NearestSearch search_at(const Frame& frame) const {
-    return {points, size, frame.place, 1, factor.limit_squared, false, frame.matches};
+    return {{size, points}, frame.place, 1, factor.limit_squared, false, frame.matches};
   }
 
   [[nodiscard]] VOXREG_HD Pull pull_at(const Frame& frame, uint32_t i, Vec3f arm,

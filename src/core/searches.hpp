@@ -7,13 +7,59 @@
 
 namespace voxreg::core {
 
-/// Every point's regularised covariance, from its neighbours.
+struct Query {
+  Vec3f position;
+  uint32_t index;  ///< In its own cloud.
+  uint32_t leaf;   ///< The leaf that holds it, or `kNone` if it is from another cloud.
+};
+
+/// The points whose surroundings are wanted.
+struct Queries {
+  uint32_t count;
+  const Point* points = nullptr;  ///< Null for the tree's own, which are taken in the tree's order.
+  Vec3f shift{};                  ///< From their origin to the tree's.
+
+  [[nodiscard]] VOXREG_HD Query at(const BoxTree& tree, uint32_t place) const {
+    if (points != nullptr) return {points[place].position + shift, place, kNone};
+    const Leaf& leaf = tree.leaves[place / kFanOut];
+    return {leaf.position(place % kFanOut), leaf.index[place % kFanOut], place / kFanOut};
+  }
+};
+
+/// Each query's regularised covariance, from its neighbours.
 struct CovarianceSearch {
+  Queries queries;
   uint32_t k;            ///< At most the tree's size. Unused if `radius_squared` is positive.
   float radius_squared;  ///< Use all the points this near instead.
   float falloff;         ///< Their weight is exp(-falloff d^2).
   Regularizer regularize;
   Sym3* covariances;
+  /// If not null, gets each query's summed weight, and the covariances are left unregularised.
+  float* weights = nullptr;
+};
+
+/// Each query's mean distance to its `k` nearest points but the first, which is itself.
+struct SpacingSearch {
+  Queries queries;
+  uint32_t k;  ///< At most the tree's size.
+  float* spacings;
+
+  VOXREG_HD void report(const Query& query, double sum_of_distances) const {
+    spacings[query.index] = static_cast<float>(sum_of_distances / larger(k - 1, 1U));
+  }
+};
+
+/// Whether each query has `wanted` points within a radius, itself included.
+struct CountSearch {
+  Queries queries;
+  float radius_squared;
+  uint32_t wanted;
+  float* lacking;  ///< 0 if it has, and 1 if not.
+
+  [[nodiscard]] VOXREG_HD Rank bound() const { return rank_of(radius_squared, kNone); }
+  VOXREG_HD void report(const Query& query, uint32_t found) const {
+    lacking[query.index] = found < wanted ? 1.0F : 0.0F;
+  }
 };
 
 /// Places a cloud's points in another cloud's coordinates. Turning about a pivot inside the cloud
@@ -30,8 +76,7 @@ struct Placement {
 
 /// The `k` nearest points to each query, nearest first.
 struct NearestSearch {
-  const Point* queries;
-  uint32_t count;
+  Queries queries;  ///< Never the tree's own, and moved by `place` alone.
   Placement place;
   uint32_t k;
   float limit_squared;

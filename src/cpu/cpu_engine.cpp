@@ -106,10 +106,7 @@ class CpuEngine final : public Engine {
     cpu::radix_sort(*this, threads_, keys, values, bits);
   }
 
-  void search(const Tree& tree, const core::CovarianceSearch& job) override {
-    cpu::search(threads_, finder_, tree, job);
-  }
-  void search(const Tree& tree, const core::NearestSearch& job) override {
+  void search(const Tree& tree, const Search& job) override {
     cpu::search(threads_, finder_, tree, job);
   }
 

@@ -11,8 +11,7 @@ namespace {
 using core::Vec3f;
 using std::uint32_t;
 
-constexpr uint32_t kLeavesPerChunk = 8;
-constexpr uint32_t kQueriesPerChunk = 256;
+constexpr uint32_t kQueriesPerChunk = 8 * kFanOut;
 
 /// Calls `body(finder)` with the chosen finder.
 template <typename Body>
@@ -43,31 +42,63 @@ struct BallMoments {
   }
 };
 
+/// Counts the points that it is shown, and ends the walk when there are enough.
+struct Counter {
+  Rank bound;
+  uint32_t wanted;
+  uint32_t found;
+
+  void visit(const core::Leaf& /*leaf*/, const Distances& /*distances*/, uint32_t mask) {
+    found += static_cast<uint32_t>(__builtin_popcount(mask));
+    if (found >= wanted) bound = 0;
+  }
+};
+
+struct Linker {
+  Rank bound;
+  const core::LinkSearch& job;
+  core::Query query;
+
+  void visit(const core::Leaf& leaf, const Distances& distances, uint32_t mask) const {
+    for (; mask != 0; mask &= mask - 1) {
+      const uint32_t i = lowest_bit(mask);
+      if (!job.links(query, distances[i], leaf.index[i])) continue;
+      job.forest.join(job.forest.root(query.index), job.forest.root(leaf.index[i]));
+    }
+  }
+};
+
 template <typename Finder>
-core::Sym3 covariance_at(Vec3f point, const core::BoxTree& tree, const core::CovarianceSearch& job,
+core::Moments moments_at(Vec3f point, const core::BoxTree& tree, const core::CovarianceSearch& job,
                          Finder& finder) {
   if (job.radius_squared > 0) {
     BallMoments ball{core::rank_of(job.radius_squared, core::kNone), point, job.falloff, {}};
     walk(tree, point, ball);
-    return ball.moments.covariance();
+    return ball.moments;
   }
   core::Moments moments{};
-  const uint32_t count = finder.find(point, core::rank_of(core::kInfinity, core::kNone));
+  const uint32_t count = finder.find(point, core::kNoBound);
   for (uint32_t i = 0; i < count; ++i) {
     moments.add(tree.points[core::index_of(finder.found()[i])].position - point);
   }
-  return moments.covariance();
+  return moments;
 }
 
-/// One leaf's covariances. They lie entry by entry, so that their decomposition vectorises.
+/// Up to 32 covariances. They lie entry by entry, so that their decomposition vectorises.
 template <typename Finder>
-void leaf_covariances(const core::Leaf& leaf, uint32_t count, const core::BoxTree& tree,
+void find_covariances(uint32_t first, uint32_t count, const core::BoxTree& tree,
                       const core::CovarianceSearch& job, Finder& finder) {
   float c[6][kFanOut] = {};
   for (uint32_t i = 0; i < count; ++i) {
-    const core::Sym3 a = covariance_at(leaf.position(i), tree, job, finder);
+    const core::Query query = job.queries.at(tree, first + i);
+    const core::Moments moments = moments_at(query.position, tree, job, finder);
+    const core::Sym3 a = moments.covariance();
     c[0][i] = a.xx, c[1][i] = a.xy, c[2][i] = a.xz, c[3][i] = a.yy, c[4][i] = a.yz, c[5][i] = a.zz;
+    if (job.weights == nullptr) continue;
+    job.weights[query.index] = moments.weight;
+    job.covariances[query.index] = a;
   }
+  if (job.weights != nullptr) return;
   float s[12][kFanOut];
   for (uint32_t i = 0; i < kFanOut; ++i) {
     const auto [values, v] =
@@ -78,44 +109,84 @@ void leaf_covariances(const core::Leaf& leaf, uint32_t count, const core::BoxTre
     s[9][i] = v.z.x, s[10][i] = v.z.y, s[11][i] = v.z.z;
   }
   for (uint32_t i = 0; i < count; ++i) {
-    const auto vector = [&](int first) {
-      return Vec3f{s[first][i], s[first + 1][i], s[first + 2][i]};
+    const auto vector = [&](int row) {
+      return Vec3f{s[row][i], s[row + 1][i], s[row + 2][i]};
     };
-    job.covariances[leaf.index[i]] = job.regularize({vector(0), {vector(3), vector(6), vector(9)}});
+    job.covariances[job.queries.at(tree, first + i).index] =
+        job.regularize({vector(0), {vector(3), vector(6), vector(9)}});
   }
 }
+
+/// Answers the queries from `begin` to `end` of each kind of search.
+struct Chunk {
+  CpuSearch choice;
+  const detail::Tree& tree;
+  uint32_t begin;
+  uint32_t end;
+
+  void operator()(const core::CovarianceSearch& job) const {
+    with_finder(choice, tree, job.k, [&](auto& finder) {
+      for (uint32_t first = begin; first < end; first += kFanOut) {
+        find_covariances(first, std::min(kFanOut, end - first), tree.view, job, finder);
+      }
+    });
+  }
+
+  void operator()(const core::NearestSearch& job) const {
+    with_finder(choice, tree, std::min(job.k, tree.view.size), [&](auto& finder) {
+      for (uint32_t i = begin; i < end; ++i) {
+        const Vec3f query = job.place(job.queries.points[i].position);
+        const uint32_t count =
+            core::NearestSearch::can_answer(query) ? finder.find(query, job.bound()) : 0;
+        Rank* row = job.found + std::size_t{i} * job.k;
+        for (uint32_t j = 0; j < count; ++j) row[j] = job.reported(tree.view, finder.found()[j]);
+        std::fill(row + count, row + job.k, job.bound());
+      }
+    });
+  }
+
+  void operator()(const core::SpacingSearch& job) const {
+    with_finder(choice, tree, job.k, [&](auto& finder) {
+      for (uint32_t place = begin; place < end; ++place) {
+        const core::Query query = job.queries.at(tree.view, place);
+        const uint32_t count = finder.find(query.position, core::kNoBound);
+        double sum = 0.0;
+        for (uint32_t i = 0; i < count; ++i) sum += std::sqrt(core::distance_of(finder.found()[i]));
+        job.report(query, sum);
+      }
+    });
+  }
+
+  void operator()(const core::CountSearch& job) const {
+    with_simd([&] {
+      for (uint32_t place = begin; place < end; ++place) {
+        const core::Query query = job.queries.at(tree.view, place);
+        Counter counter{job.bound(), job.wanted, 0};
+        walk(tree.view, query.position, counter);
+        job.report(query, counter.found);
+      }
+    });
+  }
+
+  void operator()(const core::LinkSearch& job) const {
+    with_simd([&] {
+      for (uint32_t place = begin; place < end; ++place) {
+        const core::Query query = job.queries.at(tree.view, place);
+        Linker linker{job.bound(), job, query};
+        walk(tree.view, query.position, linker, core::LinkGate{job, query});
+      }
+    });
+  }
+};
 
 }  // namespace
 
 void search(detail::ThreadPool& threads, CpuSearch finder, const detail::Tree& tree,
-            const core::CovarianceSearch& job) {
-  const core::BoxTree& view = tree.view;
-  const uint32_t leaves = detail::groups_for(view.size, kFanOut);
-  threads.run(detail::groups_for(leaves, kLeavesPerChunk), [&](uint32_t chunk) {
-    with_finder(finder, tree, job.k, [&](auto& chosen) {
-      const uint32_t end = std::min((chunk + 1) * kLeavesPerChunk, leaves);
-      for (uint32_t leaf = chunk * kLeavesPerChunk; leaf < end; ++leaf) {
-        const uint32_t count = std::min(kFanOut, view.size - leaf * kFanOut);
-        leaf_covariances(view.leaves[leaf], count, view, job, chosen);
-      }
-    });
-  });
-}
-
-void search(detail::ThreadPool& threads, CpuSearch finder, const detail::Tree& tree,
-            const core::NearestSearch& job) {
-  threads.run(detail::groups_for(job.count, kQueriesPerChunk), [&](uint32_t chunk) {
-    with_finder(finder, tree, std::min(job.k, tree.view.size), [&](auto& chosen) {
-      const uint32_t end = std::min((chunk + 1) * kQueriesPerChunk, job.count);
-      for (uint32_t i = chunk * kQueriesPerChunk; i < end; ++i) {
-        const Vec3f query = job.place(job.queries[i].position);
-        const uint32_t count =
-            core::NearestSearch::can_answer(query) ? chosen.find(query, job.bound()) : 0;
-        Rank* row = job.found + std::size_t{i} * job.k;
-        for (uint32_t j = 0; j < count; ++j) row[j] = job.reported(tree.view, chosen.found()[j]);
-        std::fill(row + count, row + job.k, job.bound());
-      }
-    });
+            const detail::Search& job) {
+  const uint32_t count = std::visit([](const auto& chosen) { return chosen.queries.count; }, job);
+  threads.run(detail::groups_for(count, kQueriesPerChunk), [&](uint32_t chunk) {
+    const uint32_t begin = chunk * kQueriesPerChunk;
+    std::visit(Chunk{finder, tree, begin, std::min(begin + kQueriesPerChunk, count)}, job);
   });
 }
 

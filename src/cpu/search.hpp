@@ -8,9 +8,6 @@
 namespace voxreg::cpu {
 
 void search(detail::ThreadPool& threads, CpuSearch finder, const detail::Tree& tree,
-            const core::CovarianceSearch& job);
-
-void search(detail::ThreadPool& threads, CpuSearch finder, const detail::Tree& tree,
-            const core::NearestSearch& job);
+            const detail::Search& job);
 
 }  // namespace voxreg::cpu

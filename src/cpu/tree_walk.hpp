@@ -39,9 +39,9 @@ inline std::uint32_t lowest_bit(std::uint32_t mask) {
 
 /// Calls `visitor.visit(leaf, distances, mask)` for every leaf that could hold a point ranking
 /// below `visitor.bound`, nearest box first. The mask marks the points no farther than the bound,
-/// which the visitor may lower.
-template <typename Visitor>
-void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor) {
+/// which the visitor may lower. Boxes that `gate` refuses are left out.
+template <typename Visitor, typename Gate = core::OpenGate>
+void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor, const Gate& gate = {}) {
   struct Level {
     Distances distances;
     std::uint32_t node;
@@ -76,8 +76,9 @@ void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor) {
     }
     const std::uint32_t place = core::index_of(nearest);
     here.open &= ~(1U << place);
-    const std::uint32_t least_index = tree.levels[level][here.node].index[place];
-    if (core::rank_of(here.distances[place], least_index) >= visitor.bound) continue;
+    const core::Node& node = tree.levels[level][here.node];
+    if (core::rank_of(here.distances[place], node.index[place]) >= visitor.bound) continue;
+    if (!gate(node, place)) continue;
 
     const std::uint32_t child = here.node * kFanOut + place;
     if (level > 0) {

@@ -28,10 +28,11 @@ class CellTable {
 /// Owns a `core::CellGroups` with every point of `input` entered.
 class Grouping {
  public:
-  Grouping(Engine& engine, const core::PointInput& input, const core::Grid& grid)
+  Grouping(Engine& engine, const core::PointInput& input, const core::Grid& grid,
+           const core::Scaling& scaling = {})
       : table_(engine, input.size),
         slots_(engine.allocate<std::uint32_t>(input.size)),
-        view_{input, grid, table_.view(), slots_.data()} {
+        view_{input, scaling, grid, table_.view(), slots_.data()} {
     engine.run(input.size, view_);
   }
 

@@ -4,30 +4,11 @@
 
 #include <voxreg/errors.hpp>
 
-#include "pipeline/conversions.hpp"
-
 namespace voxreg::detail {
 
 namespace {
 
 constexpr std::uint32_t kMostVoxels = 1U << 30U;
-
-core::PointInput points_of(const Cloud& cloud, const Pose& T_map_cloud) {
-  core::PointInput input{reinterpret_cast<const char*>(cloud.points->data()),
-                         sizeof(core::Point),
-                         sizeof(float),
-                         false,
-                         cloud.size(),
-                         nullptr,
-                         cloud.size(),
-                         0.0,
-                         core::kDoubleInfinity};
-  const core::PivotPose origin = about_pivot(T_map_cloud, cloud.origin);
-  input.placed = !T_map_cloud.matrix().isIdentity(0) || !within(cloud.origin, 0.0);
-  input.rotation = origin.rotation;
-  input.translation = origin.position;
-  return input;
-}
 
 }  // namespace
 
@@ -45,7 +26,7 @@ Tile sum_cloud(Engine& engine, const Cloud& cloud, const core::Sym3* covariances
                const Pose& T_map_cloud, const core::Grid& grid, const core::VoxelModel& model) {
   const std::uint32_t points = cloud.size();
   if (points == 0) return {{}, cloud.counts};
-  const core::PointInput input = points_of(cloud, T_map_cloud);
+  const core::PointInput input = cloud.as_input(T_map_cloud);
   const Grouping grouping(engine, input, grid);
   const core::Tally tally = engine.classify(points, core::OpenVoxels{grouping.view(), {}});
   Tile tile{{engine, tally.of[core::kKept], tally.of[core::kKept]}, cloud.counts};

@@ -158,7 +158,8 @@ Map cropped(Call& call, const Map& map, core::Vec3d centre, double radius) {
 
 std::size_t fewest_points(const Cloud& cloud, bool with_covariances) {
   constexpr int kFewestForAPose = 3;
-  const bool from_nearest = with_covariances && cloud.options.covariance_radius == 0;
+  const bool from_nearest =
+      with_covariances && !cloud.given_covariances && cloud.options.covariance_radius == 0;
   return static_cast<std::size_t>(
       std::max(from_nearest ? cloud.options.covariance_neighbors : 0, kFewestForAPose));
 }

@@ -57,7 +57,7 @@ std::shared_ptr<const Tree> build_tree(Engine& engine, const Cloud& cloud) {
 /// The `k` nearest of `cloud` to each query, downloaded.
 std::vector<Rank> find_nearest(Call& call, const Cloud& cloud, core::NearestSearch search) {
   Engine& engine = call.engine();
-  const auto found = engine.allocate<Rank>(std::size_t{search.count} * search.k);
+  const auto found = engine.allocate<Rank>(std::size_t{search.queries.count} * search.k);
   search.found = found.data();
   engine.search(tree_of(call, cloud), search);
   return engine.to_host(found);
@@ -72,6 +72,7 @@ const Tree& tree_of(Call& call, const Cloud& cloud) {
 }
 
 const Buffer<core::Sym3>& covariances_of(Call& call, const Cloud& cloud) {
+  if (cloud.given_covariances) return *cloud.given_covariances;
   return call.obtain<Buffer<core::Sym3>>(cloud.covariances, [&] {
     auto covariances = std::make_shared<Buffer<core::Sym3>>();
     if (cloud.size() == 0) return covariances;
@@ -80,10 +81,11 @@ const Buffer<core::Sym3>& covariances_of(Call& call, const Cloud& cloud) {
       *covariances = call.engine().allocate<core::Sym3>(cloud.size());
       const CloudOptions& options = cloud.options;
       const core::CovarianceSearch search{
+          {cloud.size()},
           std::min(static_cast<uint32_t>(options.covariance_neighbors), cloud.size()),
           static_cast<float>(options.covariance_radius * options.covariance_radius),
           static_cast<float>(options.covariance_falloff),
-          {options.regularization, static_cast<float>(options.eigenvalue_floor)},
+          regularizer_of(options),
           covariances->data()};
       call.engine().search(tree, search);
       return covariances;
@@ -96,7 +98,8 @@ NearestPoints nearest_points(Call& call, const Cloud& cloud, const PointView& qu
   const StagedInput staged = stage_input(call, queries, {});
   const core::PointInput& input = staged.input;
   if (input.indices != nullptr && input.size > 0) {
-    check_indices(engine.classify(input.size, core::KeepUsable{input, {}, nullptr}), input);
+    PointCounts unused;
+    count_skipped(engine.classify(input.size, core::KeepUsable{input, {}, {}, {}}), input, unused);
   }
   const std::size_t entries = std::size_t{input.size} * static_cast<std::size_t>(k);
   NearestPoints result{k, std::vector<std::int32_t>(entries, -1),
@@ -105,10 +108,13 @@ NearestPoints nearest_points(Call& call, const Cloud& cloud, const PointView& qu
 
   const auto points = engine.allocate<core::Point>(input.size);
   engine.run(input.size, core::ReadQueries{input, cloud.origin, points.data()});
-  const std::vector<Rank> ranks =
-      find_nearest(call, cloud,
-                   {points.data(), input.size, core::Placement::unmoved(), static_cast<uint32_t>(k),
-                    core::kInfinity, true, nullptr});
+  const std::vector<Rank> ranks = find_nearest(call, cloud,
+                                               {{input.size, points.data()},
+                                                core::Placement::unmoved(),
+                                                static_cast<uint32_t>(k),
+                                                core::kInfinity,
+                                                true,
+                                                nullptr});
   for (std::size_t i = 0; i < entries; ++i) {
     result.indices[i] = static_cast<std::int32_t>(core::index_of(ranks[i]));
     result.squared_distances[i] = core::distance_of(ranks[i]);
@@ -122,13 +128,8 @@ double fitness(Call& call, const Cloud& target, const Cloud& source, const core:
   const core::Vec3d shift = pose.position - target.origin;
   if (target.size() == 0 || source.size() == 0 || !within(shift, 1e38)) return kNoScore;
   const core::Placement place{source.pivot, pose.rotation.as<float>(), shift.as<float>()};
-  const core::NearestSearch search{source.points->data(),
-                                   source.size(),
-                                   place,
-                                   1,
-                                   core::squared_length(max_distance),
-                                   false,
-                                   nullptr};
+  const core::NearestSearch search{{source.size(), source.points->data()}, place, 1,
+                                   core::squared_length(max_distance),     false, nullptr};
   double sum = 0.0;
   double count = 0.0;
   for (const Rank rank : find_nearest(call, target, search)) {

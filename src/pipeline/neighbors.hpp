@@ -9,7 +9,11 @@ namespace voxreg::detail {
 /// Built on first use. The cloud has points.
 const Tree& tree_of(Call& call, const Cloud& cloud);
 
-/// Computed on first use; one per point.
+inline core::Regularizer regularizer_of(const CloudOptions& options) {
+  return {options.regularization, static_cast<float>(options.eigenvalue_floor)};
+}
+
+/// Those given, or else computed on first use; one per point.
 const Buffer<core::Sym3>& covariances_of(Call& call, const Cloud& cloud);
 
 /// The view is valid, and `k` is positive.

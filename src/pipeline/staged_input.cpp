@@ -1,5 +1,6 @@
 #include "pipeline/staged_input.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 
@@ -24,6 +25,39 @@ std::vector<char> packed(const core::PointInput& input, std::ptrdiff_t scalar_si
   return bytes;
 }
 
+/// Uploads `count` floats for each of `points`, packed, and points `data` and `stride` at them.
+Buffer<float> upload_floats(Engine& engine, std::uint32_t points, std::uint32_t count,
+                            const char*& data, std::ptrdiff_t& stride) {
+  const std::size_t size = std::size_t{points} * count;
+  const std::size_t row = count * sizeof(float);
+  Buffer<float> buffer = engine.allocate<float>(size);
+  if (stride == static_cast<std::ptrdiff_t>(row)) {
+    engine.upload(buffer.data(), data, buffer.bytes());
+  } else {
+    std::vector<float> values(size);
+    for (std::uint32_t i = 0; i < points; ++i) {
+      for (std::uint32_t j = 0; j < count; ++j) {
+        std::memcpy(&values[std::size_t{i} * count + j], data + i * stride + j * sizeof(float),
+                    sizeof(float));
+      }
+    }
+    engine.upload(buffer.data(), values.data(), buffer.bytes());
+  }
+  data = reinterpret_cast<const char*>(buffer.data());
+  stride = static_cast<std::ptrdiff_t>(row);
+  return buffer;
+}
+
+/// Where the attributes end in each point's record, or 0 if they lie elsewhere.
+std::ptrdiff_t end_of_attributes(const core::PointInput& input) {
+  if (input.attribute_count == 0 || input.attribute_stride != input.point_stride) return 0;
+  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(input.attributes) -
+                                reinterpret_cast<std::uintptr_t>(input.data);
+  if (offset > kWidestUploadedStride || offset % sizeof(float) != 0) return 0;
+  const auto end = static_cast<std::ptrdiff_t>(offset + input.attribute_count * sizeof(float));
+  return end <= input.point_stride ? end : 0;
+}
+
 void upload(Engine& engine, StagedInput& staged) {
   core::PointInput& input = staged.input;
   const std::ptrdiff_t scalar_size = input.doubles ? sizeof(double) : sizeof(float);
@@ -36,24 +70,26 @@ void upload(Engine& engine, StagedInput& staged) {
     input.point_stride = 3 * scalar_size;
     input.component_stride = scalar_size;
   }
-  if (input.stored > 0) {
-    // The last point's padding may lie outside the caller's memory.
-    const std::ptrdiff_t bytes = input.point_stride * (input.stored - 1) + 3 * scalar_size;
-    staged.points = engine.from_host(input.data, static_cast<std::size_t>(bytes));
-  }
-  input.data = staged.points.data();
   if (input.indices != nullptr) {
     staged.indices = engine.from_host(input.indices, input.size);
     input.indices = staged.indices.data();
   }
-  if (input.times != nullptr && input.stored > 0) {
-    std::vector<float> times(input.stored);
-    for (std::uint32_t i = 0; i < input.stored; ++i) {
-      std::memcpy(&times[i], input.times + i * input.time_stride, sizeof(float));
-    }
-    staged.times = engine.from_host(times.data(), times.size());
-    input.times = reinterpret_cast<const char*>(staged.times.data());
-    input.time_stride = sizeof(float);
+  if (input.stored == 0) return;
+
+  // The last point's padding may lie outside the caller's memory.
+  const std::ptrdiff_t attributes_end = as_it_is ? end_of_attributes(input) : 0;
+  const std::ptrdiff_t bytes =
+      input.point_stride * (input.stored - 1) + std::max(3 * scalar_size, attributes_end);
+  staged.points = engine.from_host(input.data, static_cast<std::size_t>(bytes));
+  if (attributes_end > 0) {
+    input.attributes = staged.points.data() + (input.attributes - input.data);
+  } else if (input.attribute_count > 0) {
+    staged.attributes = upload_floats(engine, input.stored, input.attribute_count, input.attributes,
+                                      input.attribute_stride);
+  }
+  input.data = staged.points.data();
+  if (input.times != nullptr) {
+    staged.times = upload_floats(engine, input.stored, 1, input.times, input.time_stride);
   }
 }
 
@@ -73,26 +109,33 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
           twist.isZero(0) ? nullptr : reinterpret_cast<const char*>(view.times),
           view.time_stride,
           {twist[0], twist[1], twist[2]},
-          {twist[3], twist[4], twist[5]}};
+          {twist[3], twist[4], twist[5]},
+          reinterpret_cast<const char*>(view.attributes),
+          view.attribute_stride,
+          static_cast<std::uint32_t>(view.attribute_count)};
 }
 
 StagedInput stage_input(Call& call, const PointView& view, const CloudOptions& options) {
   return call.timed(&StageTimes::upload, [&] {
     Engine& engine = call.engine();
-    StagedInput staged{describe_input(view, options), {}, {}, {}};
+    StagedInput staged{describe_input(view, options), {}, {}, {}, {}};
     if (staged.input.size == 0) return staged;
-    if (view.data != nullptr)
-      engine.admit(view.data, view.memory == Memory::Device, "PointView::data");
-    if (view.indices != nullptr)
-      engine.admit(view.indices, view.memory == Memory::Device, "PointView::indices");
-    if (view.times != nullptr)
-      engine.admit(view.times, view.memory == Memory::Device, "PointView::times");
+    const auto admit = [&](const void* memory, const char* name) {
+      if (memory != nullptr) engine.admit(memory, view.memory == Memory::Device, name);
+    };
+    admit(view.data, "PointView::data");
+    admit(view.indices, "PointView::indices");
+    admit(view.times, "PointView::times");
+    admit(view.attributes, "PointView::attributes");
     if (view.memory == Memory::Host && engine.device() != Engine::kHost) upload(engine, staged);
     return staged;
   });
 }
 
-void check_indices(const core::Tally& tally, const core::PointInput& input) {
+void count_skipped(const core::Tally& tally, const core::PointInput& input, PointCounts& counts) {
+  counts.non_finite += tally.of[core::kNonFinite];
+  counts.filtered += tally.of[core::kFiltered];
+  counts.out_of_range += tally.of[core::kOutOfRange];
   if (tally.of[core::kBadIndex] == 0) return;
   throw InvalidArgument(std::to_string(tally.of[core::kBadIndex]) +
                         " of PointView::indices are outside the view's " +

@@ -2,6 +2,7 @@
 
 #include <voxreg/options.hpp>
 #include <voxreg/point_view.hpp>
+#include <voxreg/result.hpp>
 
 #include "pipeline/call.hpp"
 
@@ -13,6 +14,7 @@ struct StagedInput {
   Buffer<char> points;  ///< Empty where the engine reads the caller's memory.
   Buffer<std::int32_t> indices;
   Buffer<float> times;
+  Buffer<float> attributes;
 };
 
 /// Describes a valid view in the caller's own memory.
@@ -21,7 +23,8 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
 /// Uploads a valid view if the engine cannot read it where it is.
 StagedInput stage_input(Call& call, const PointView& view, const CloudOptions& options);
 
-/// Throws `InvalidArgument` if a view's indices pointed outside it.
-void check_indices(const core::Tally& tally, const core::PointInput& input);
+/// Adds what `tally` skipped to `counts`. Throws `InvalidArgument` if a view's indices pointed
+/// outside it.
+void count_skipped(const core::Tally& tally, const core::PointInput& input, PointCounts& counts);
 
 }  // namespace voxreg::detail

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <thread>
 
@@ -184,6 +185,59 @@ TEST_F(OnGpu, ARealAllocationFailureIsReportedOnceAndSurvived) {
     }
   }
   EXPECT_TRUE(context.align(view(street_pair().target), view(street_pair().source)).converged());
+}
+
+TEST_F(OnGpu, ARealLaunchFailureIsReportedOnceAndSurvived) {
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  for (const Reduction reduction : {Reduction::Thrust, Reduction::Fused}) {
+    ContextOptions on_stream;
+    on_stream.stream = stream;
+    Context context(on_stream);
+    Options options;
+    options.solver.reduction = reduction;
+    const VoxelMap map = context.build_map(context.prepare(view(street_pair().target)));
+    const PreparedCloud source = context.prepare(view(street_pair().source));
+    const auto align = [&] { return context.align(map, source, Pose::Identity(), options); };
+    const Result expected = align();
+
+    // Waiting for a stream spoils its capture, and every launch on it fails until that ends.
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), cudaSuccess);
+    ASSERT_NE(cudaStreamSynchronize(stream), cudaSuccess);
+    static_cast<void>(cudaGetLastError());
+    const std::function<void()> calls[] = {align, [&] { context.remove_radius_outliers(source); }};
+    for (const auto& call : calls) {
+      try {
+        call();
+        ADD_FAILURE() << "the launch did not fail";
+      } catch (const DeviceError& error) {
+        EXPECT_NE(std::string(error.what()).find(" failed: cudaErrorStreamCaptureInvalidated"),
+                  std::string::npos)
+            << error.what();
+      }
+      EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+    }
+    cudaGraph_t graph = nullptr;
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaErrorStreamCaptureInvalidated);
+    static_cast<void>(cudaGetLastError());
+    EXPECT_EQ(align().T_target_source.matrix(), expected.T_target_source.matrix());
+  }
+  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+
+TEST_F(OnGpu, DeviceAttributesEqualHostAttributes) {
+  const Points points = random_points(3000, 5);
+  const auto memory = on_device(points.data(), points.size() * sizeof points[0]);
+  Context context = make_context(Backend::Cuda);
+  const auto mean_heights = [&](const float* data, Memory where) {
+    PointView scan = view(data, points.size(), 3, where);
+    scan.attributes = data + 2;
+    scan.attribute_count = 1;
+    scan.attribute_stride = scan.point_stride;
+    return context.attributes(context.prepare(scan, {0, 100, 1.0}));
+  };
+  EXPECT_EQ(mean_heights(reinterpret_cast<float*>(memory.get()), Memory::Device),
+            mean_heights(points[0].data(), Memory::Host));
 }
 
 TEST_F(OnGpu, RefusesACloudFromTheOtherBackend) {

@@ -87,6 +87,12 @@ Points random_points(std::size_t count, float edge, unsigned seed) {
   return points;
 }
 
+float squared_distance(const Eigen::Vector3f& a, const Eigen::Vector3f& b) {
+  const Eigen::Vector3f d = a - b;
+  const volatile float x = d.x() * d.x(), y = d.y() * d.y(), z = d.z() * d.z();  // Never fused.
+  return x + y + z;
+}
+
 Points moved(const Points& points, const Pose& pose) {
   Points result;
   for (const Eigen::Vector3f& point : points)

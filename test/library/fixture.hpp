@@ -63,6 +63,8 @@ const Pair& street_pair();
 
 /// Uniform in a cube of edge `edge` about the origin.
 Points random_points(std::size_t count, float edge, unsigned seed = 1);
+/// Rounded after each operation, as PCL's is.
+float squared_distance(const Eigen::Vector3f& a, const Eigen::Vector3f& b);
 Points moved(const Points& points, const Pose& pose);
 /// The rotation `delta.head<3>()` and the translation `delta.tail<3>()`.
 Pose pose_of(const Vector6& delta);

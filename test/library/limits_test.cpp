@@ -83,6 +83,24 @@ TEST_P(OnSolver, EveryAllocationOfASearchOrQueryMayFail) {
   });
 }
 
+TEST_P(OnBackend, EveryAllocationOfAFilterMayFail) {
+  const Points points = random_points(600, 3);
+  PointView scan = view(points);
+  scan.attributes = points[0].data();
+  scan.attribute_count = 1;
+  const auto run_all = [&] {
+    PreparedCloud cloud = context().voxel_grid(context().prepare(scan), {{0.4, 0.4, 0.4}, 2});
+    cloud = context().remove_radius_outliers(context().estimate_normals(cloud));
+    cloud = context().keep_clusters(context().remove_statistical_outliers(cloud), {0.45, 3});
+    return context().cluster(cloud, {0.4}).labels;
+  };
+  const std::vector<std::int32_t> expected = run_all();
+  std::vector<std::int32_t> after;
+  fail_each_allocation(context(), [&] { after = run_all(); });
+  EXPECT_FALSE(after.empty());
+  EXPECT_EQ(after, expected);
+}
+
 TEST_P(OnBackend, TheMemoryLimitIsKeptAndTheEstimateSuffices) {
   const Points points = random_points(150'000, 400);  // Nearly one voxel per point.
   const Points few = random_points(100, 2);
@@ -117,6 +135,16 @@ TEST_P(OnBackend, WhatIsPastALimitIsRefusedWithoutAllocating) {
       refuses("1073741824", [&] { context().prepare(view(points[0].data(), (1U << 30U) + 1)); }));
   EXPECT_TRUE(refuses("1024", [&] { context().nearest(cloud, view(points), 1025); }));
   EXPECT_TRUE(refuses("1024", [&] { context().prepare(view(points), {0, 100, 0, 1025}); }));
+  EXPECT_TRUE(refuses("1024", [&] { context().estimate_normals(cloud, {1025}); }));
+  Options wide = options();
+  wide.solver.neighbors = Neighbors::Radius;
+  wide.solver.radius = 1e6;
+  EXPECT_TRUE(refuses("to 8", [&] { context().align(map, cloud, Pose::Identity(), wide); }));
+  wide = options();
+  wide.search.translation = 1e6;
+  ContextAccess::engine(context()).pool().fail_at(0);
+  EXPECT_TRUE(refuses("1000000", [&] { context().search(map, cloud, Pose::Identity(), wide); }));
+  ContextAccess::engine(context()).pool().fail_at(1);
   EXPECT_TRUE(
       refuses("1000000", [&] { context().align_batch(map, cloud, std::vector<Pose>(1'000'001)); }));
 }
