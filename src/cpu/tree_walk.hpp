@@ -3,6 +3,7 @@
 // Walks a box tree on the CPU. The loops over 32 places are written for the compiler to vectorise.
 
 #include <array>
+#include <type_traits>
 
 #include "core/box_tree.hpp"
 
@@ -61,9 +62,16 @@ void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor, const 
   enter(level, 0);
   while (level < tree.level_count) {
     Level& here = levels[level];
+    const core::Node& node = tree.levels[level][here.node];
     if (here.bound != visitor.bound) {
       here.bound = visitor.bound;
       here.open &= mask_within(here.distances, core::distance_of(here.bound));
+      // A gate may refuse most boxes, and choosing the nearest takes longer the more are open.
+      if constexpr (!std::is_same_v<Gate, core::OpenGate>) {
+        for (std::uint32_t rest = here.open; rest != 0; rest &= rest - 1) {
+          if (!gate(node, lowest_bit(rest))) here.open &= ~(1U << lowest_bit(rest));
+        }
+      }
     }
     Rank nearest = core::kWorstRank;
     for (std::uint32_t rest = here.open; rest != 0; rest &= rest - 1) {
@@ -76,7 +84,6 @@ void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor, const 
     }
     const std::uint32_t place = core::index_of(nearest);
     here.open &= ~(1U << place);
-    const core::Node& node = tree.levels[level][here.node];
     if (core::rank_of(here.distances[place], node.index[place]) >= visitor.bound) continue;
     if (!gate(node, place)) continue;
 
