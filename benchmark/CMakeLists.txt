@@ -1,7 +1,8 @@
 # Everything but main and the peers, so that the tests can link the arithmetic.
 add_library(voxreg_benchmark_parts STATIC
-  arguments.cpp folder_inputs.cpp hardware.cpp kitti_odometry.cpp large_clouds.cpp measure.cpp
-  report.cpp simulated_inputs.cpp slam_workloads.cpp suite.cpp workloads.cpp)
+  answer.cpp arguments.cpp filter_workloads.cpp folder_inputs.cpp hardware.cpp kitti_odometry.cpp
+  large_clouds.cpp measure.cpp report.cpp simulated_inputs.cpp slam_workloads.cpp suite.cpp
+  workloads.cpp)
 voxreg_compile_options(voxreg_benchmark_parts)
 target_include_directories(voxreg_benchmark_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(voxreg_benchmark_parts PUBLIC voxreg::voxreg voxreg_io voxreg_sim)
@@ -14,11 +15,14 @@ if(VOXREG_HAS_CUDA)
 endif()
 
 if(VOXREG_HAS_PCL)
+  if(NOT TARGET pcl_segmentation)
+    find_package(PCL 1.10 QUIET REQUIRED COMPONENTS features segmentation)
+  endif()
   # A target of its own, which keeps PCL's compiler flags off the other files.
-  add_library(voxreg_benchmark_peers STATIC pcl_adapter.cpp pcl_peers.cpp)
+  add_library(voxreg_benchmark_peers STATIC pcl_adapter.cpp pcl_filter_peers.cpp pcl_peers.cpp)
   voxreg_compile_options(voxreg_benchmark_peers)
   target_link_libraries(voxreg_benchmark_peers PRIVATE voxreg_io voxreg::pcl
-    pcl_common pcl_filters pcl_kdtree pcl_registration pcl_search)
+    pcl_common pcl_features pcl_filters pcl_kdtree pcl_registration pcl_search pcl_segmentation)
   # GCC 12 sees bounds errors in vector loads that Eigen never reaches for three floats.
   target_compile_options(voxreg_benchmark_peers PRIVATE -Wno-array-bounds)
   # Under ASan, Eigen would change its allocator, and free wrongly what PCL's library allocated.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include <voxreg/result.hpp>
 #include <voxreg/statistics.hpp>
 
+#include "answer.hpp"
 #include "io/trajectory_error.hpp"
 
 namespace voxreg::bench {
@@ -30,6 +32,22 @@ struct Job {
   io::PoseError bound;
   std::size_t points = 0;  ///< Input points of one step.
   std::optional<OwnContext> own_context;
+  /// Not timed. What the last run found, if that is something other than a pose.
+  std::function<Answer()> answer;
 };
+
+/// Times `work()`, which makes its output afresh. `to_answer(output)` is not timed.
+template <typename Work, typename Convert>
+Job answering_job(std::size_t points, Work work, Convert to_answer) {
+  const auto output = std::make_shared<decltype(work())>();
+  Job job;
+  job.points = points;
+  job.run = [output, work](std::size_t) {
+    *output = work();
+    return std::optional<Result>();
+  };
+  job.answer = [output, to_answer] { return Answer(to_answer(*output)); };
+  return job;
+}
 
 }  // namespace voxreg::bench

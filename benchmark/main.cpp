@@ -60,8 +60,9 @@ void declare_options(CLI::App& app, Arguments& arguments) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Times voxreg's registration, and checks every pose.", "voxreg-benchmark");
-  app.footer("Exits with 1 if a pose is wrong or did not converge, and with 2 for bad input.");
+  CLI::App app("Times voxreg's registration and filters, and checks the results.",
+               "voxreg-benchmark");
+  app.footer("Exits with 1 if a result is wrong or did not converge, and with 2 for bad input.");
   Arguments arguments;
   declare_options(app, arguments);
   try {

@@ -85,6 +85,7 @@ Measurement measure(const Job& job, const Context* context, Repetitions repetiti
     }
     if (result) judge(*result, job.expected[step], job.bound, measurement);
   }
+  if (job.answer) measurement.answer = job.answer();
   measurement.median_ms = median(times);
   measurement.p99_ms = percentile_99(times);
   return measurement;

@@ -29,8 +29,9 @@ struct Measurement {
   std::size_t points = 0;
   bool valid = true;  ///< Every pose converged, and is within the job's bound.
   std::optional<Accuracy> accuracy;
-  std::size_t allocations = 0;  ///< During the timed steps.
-  StageTimes stage_ms;          ///< The mean per step.
+  std::optional<Answer> answer;  ///< The last timed repetition's.
+  std::size_t allocations = 0;   ///< During the timed steps.
+  StageTimes stage_ms;           ///< The mean per step.
 };
 
 /// Warms the job up, then times it. `context` is the job's, or null if it has none.

@@ -13,12 +13,26 @@ double per_point(std::size_t bytes, std::size_t points) {
   return static_cast<double>(bytes) / static_cast<double>(std::max<std::size_t>(points, 1));
 }
 
+bool is_checkable(const Row& row) {
+  return row.system == "voxreg" && row.measurement.answer;
+}
+
+void print_comparison(const Row& row) {
+  if (!row.against_pcl) {
+    std::printf("  not checked: no row of PCL's");
+  } else if (row.measurement.valid) {
+    std::printf("  %.1fx PCL; %s", row.against_pcl->speedup, row.against_pcl->detail.c_str());
+  } else {
+    std::printf("  INVALID: unlike PCL: %s", row.against_pcl->detail.c_str());
+  }
+}
+
 void print_label_header() {
-  std::printf("\n%-16s %-8s %-7s %-9s", "workload", "system", "backend", "reduction");
+  std::printf("\n%-20s %-8s %-7s %-9s", "workload", "system", "backend", "reduction");
 }
 
 void print_label(const Row& row) {
-  std::printf("%-16s %-8s %-7s %-9s", row.workload.c_str(), row.system.c_str(), row.backend.c_str(),
+  std::printf("%-20s %-8s %-7s %-9s", row.workload.c_str(), row.system.c_str(), row.backend.c_str(),
               row.reduction.c_str());
 }
 
@@ -34,6 +48,11 @@ void write_fields(io::JsonWriter& json, const Row& row) {
   if (const auto& accuracy = measured.accuracy) {
     json.field("status", to_string(accuracy->status)).field("iterations", accuracy->iterations);
     json.field("error_m", accuracy->worst.metres).field("error_deg", accuracy->worst.degrees);
+  }
+  if (is_checkable(row)) json.field("checked", row.against_pcl.has_value());
+  if (const auto& comparison = row.against_pcl) {
+    json.field("check", comparison->detail);
+    if (measured.valid) json.field("speedup", comparison->speedup);
   }
   if (row.peak_bytes) {
     json.field("allocations", measured.allocations).field("peak_bytes", *row.peak_bytes);
@@ -90,6 +109,7 @@ void print_table_row(const Row& row) {
     const Status status = measured.accuracy->status;
     std::printf("  INVALID: %s", status == Status::Converged ? "wrong pose" : to_string(status));
   }
+  if (is_checkable(row)) print_comparison(row);
   std::printf("\n");
   std::fflush(stdout);
 }

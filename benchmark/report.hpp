@@ -10,6 +10,12 @@
 
 namespace voxreg::bench {
 
+/// How an answer and its time compare with those of PCL's class in the same run.
+struct Comparison {
+  std::string detail;
+  double speedup = 0.0;
+};
+
 /// One workload on one system, backend and reduction.
 struct Row {
   std::string workload;
@@ -21,6 +27,7 @@ struct Row {
   Measurement measurement;
   /// Present on voxreg's rows, which are also the only ones with allocations and stage times.
   std::optional<std::size_t> peak_bytes;
+  std::optional<Comparison> against_pcl;
 };
 
 /// Writes the keys that docs/benchmark.md lists into an open object.

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "pcl_filter_peers.hpp"
 #include "pcl_peers.hpp"
 #include "report.hpp"
 #include "workloads.hpp"
@@ -32,7 +33,7 @@ Row measure_row(const Workload& workload, const JobMaker& make_job, Variant vari
   Row row;
   row.workload = workload.name;
   row.backend = to_string(variant.context.backend);
-  row.reduction = to_string(variant.reduction);
+  if (workload.has_reduction) row.reduction = to_string(variant.reduction);
   row.threads = variant.context.threads;
   {
     Context context(variant.context);
@@ -60,6 +61,35 @@ std::vector<Peer> peers_on([[maybe_unused]] const Workload& workload,
   if (std::string(workload.name) == "pair") return pcl_peers(inputs.small_pair());
 #endif
   return {};
+}
+
+Row measure_peer(const Workload& workload, const Peer& peer, int repetitions) {
+  constexpr int kMostPeerRepetitions = 5;  // Most take hundreds of milliseconds.
+  Row row;
+  row.workload = workload.name;
+  row.system = peer.system;
+  row.measurement = measure(peer.job, nullptr, {std::min(repetitions, kMostPeerRepetitions)});
+  return row;
+}
+
+/// The row of PCL's class that does the same work, and whose answer voxreg's must match.
+std::optional<Row> measure_reference([[maybe_unused]] const Workload& workload,
+                                     [[maybe_unused]] Inputs& inputs,
+                                     [[maybe_unused]] int repetitions) {
+#if VOXREG_BENCHMARK_PCL
+  if (const std::optional<Job> job = pcl_filter_peer(workload.name, inputs)) {
+    return measure_peer(workload, {"pcl", *job}, repetitions);
+  }
+#endif
+  return std::nullopt;
+}
+
+void check_against(const Measurement& reference, Row& row) {
+  Measurement& ours = row.measurement;
+  if (!ours.answer || !reference.answer) throw std::logic_error(row.workload + " has no answer");
+  const Agreement agreement = compare(*ours.answer, *reference.answer);
+  ours.valid = agreement.agrees;
+  row.against_pcl = {agreement.detail, reference.median_ms / ours.median_ms};
 }
 
 }  // namespace
@@ -94,19 +124,22 @@ bool run_suite(const Arguments& arguments) {
       std::fprintf(stderr, "skipping %s: %s\n", workload.name, missing.what());
       continue;
     }
+    std::optional<Row> reference;
+    if (!arguments.no_peers)
+      reference = measure_reference(workload, *inputs, arguments.repetitions);
+    if (reference) add(*reference);
+    std::optional<Backend> last_backend;
     for (const Variant& variant : variants) {
       if (workload.group == Group::CudaOnly && !on_cuda(variant)) continue;
-      add(measure_row(workload, make_job, variant, arguments.repetitions));
+      if (!workload.has_reduction && last_backend == variant.context.backend) continue;
+      last_backend = variant.context.backend;
+      Row row = measure_row(workload, make_job, variant, arguments.repetitions);
+      if (reference) check_against(reference->measurement, row);
+      add(std::move(row));
     }
     if (arguments.no_peers) continue;
     for (const Peer& peer : peers_on(workload, *inputs)) {
-      constexpr int kMostPeerRepetitions = 5;  // Each takes hundreds of milliseconds.
-      Row row;
-      row.workload = workload.name;
-      row.system = peer.system;
-      row.measurement =
-          measure(peer.job, nullptr, {std::min(arguments.repetitions, kMostPeerRepetitions)});
-      add(std::move(row));
+      add(measure_peer(workload, peer, arguments.repetitions));
     }
   }
 

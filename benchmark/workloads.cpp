@@ -1,10 +1,12 @@
 #include "workloads.hpp"
 
 #include <memory>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
 #include "device_scan.hpp"
+#include "filter_workloads.hpp"
 #include "large_clouds.hpp"
 #include "pcl_adapter.hpp"
 #include "slam_workloads.hpp"
@@ -149,20 +151,24 @@ JobMaker scaling_sparse(const WorkloadInputs& inputs) {
 
 enum class Shape { Ordinary, Equal, Line, Outlier };
 
-/// Preparing and mapping an ordinary cloud, or as many points in a shape that is hard on an index.
-template <Shape Chosen>
-JobMaker shaped(const WorkloadInputs& inputs) {
+/// An ordinary cloud, or as many points in a shape that is hard on an index.
+Scan shaped_cloud(const WorkloadInputs& inputs, Shape shape) {
   const std::size_t count = inputs.scaling_points;
   Scan cloud = tiled(cropped(inputs.scans.map_pair().target, count), count);
   for (std::size_t i = 0; i < cloud.size(); ++i) {
     Eigen::Map<Eigen::Vector3f> point(&cloud.floats[4 * i]);
     // The line's points come in no order, so that only the sort can give them one.
     const float along = 1e-4F * static_cast<float>(i * 7919 % cloud.size());
-    if (Chosen == Shape::Equal) point << 1, 2, 3;
-    if (Chosen == Shape::Line) point << along, 0.5F * along, 0;
-    if (Chosen == Shape::Outlier && i == 0) point << 1e7F, 0, 0;
+    if (shape == Shape::Equal) point << 1, 2, 3;
+    if (shape == Shape::Line) point << along, 0.5F * along, 0;
+    if (shape == Shape::Outlier && i == 0) point << 1e7F, 0, 0;
   }
-  return [cloud](Context& context, const Options& options) {
+  return cloud;
+}
+
+template <Shape Chosen>
+JobMaker shaped(const WorkloadInputs& inputs) {
+  return [cloud = shaped_cloud(inputs, Chosen)](Context& context, const Options& options) {
     Job job;
     job.points = cloud.size();
     job.run = [&context, &cloud, options](std::size_t) {
@@ -172,6 +178,30 @@ JobMaker shaped(const WorkloadInputs& inputs) {
     };
     return job;
   };
+}
+
+template <Shape Chosen>
+JobMaker clustered(const WorkloadInputs& inputs) {
+  return [cloud = shaped_cloud(inputs, Chosen)](Context& context, const Options&) {
+    Job job;
+    job.points = cloud.size();
+    job.run = [&context, &cloud](std::size_t) {
+      const Clusters clusters = context.cluster(cloud.view(), {kClusterTolerance});
+      const std::vector<std::size_t>& sizes = clusters.sizes;
+      if (std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}) != cloud.size() ||
+          ((Chosen == Shape::Equal || Chosen == Shape::Line) && sizes.size() != 1) ||
+          (Chosen == Shape::Outlier && sizes.at(clusters.labels[0]) != 1)) {
+        throw std::logic_error("the clusters are wrong");
+      }
+      return std::optional<Result>();
+    };
+    return job;
+  };
+}
+
+Workload without_reduction(Workload workload) {
+  workload.has_reduction = false;
+  return workload;
 }
 
 }  // namespace
@@ -203,6 +233,11 @@ const std::vector<Workload>& workloads() {
       {"scan-to-map", scan_to_map, Group::Standard, 1000},
       {"search", search},
       {"batch", batch},
+      without_reduction({"cluster", cluster}),
+      without_reduction({"voxel-grid", voxel_grid}),
+      without_reduction({"radius-outliers", radius_outliers}),
+      without_reduction({"statistical-outliers", statistical_outliers}),
+      without_reduction({"normals", normals}),
 #if VOXREG_BENCHMARK_PCL
       {"pair-pcl", pair_pcl, Group::Pcl},
       {"pair-pcl-fitness", pair_pcl_fitness, Group::Pcl},
@@ -217,6 +252,10 @@ const std::vector<Workload>& workloads() {
       {"shape-equal", shaped<Shape::Equal>, Group::Scaling},
       {"shape-line", shaped<Shape::Line>, Group::Scaling},
       {"shape-outlier", shaped<Shape::Outlier>, Group::Scaling},
+      without_reduction({"cluster-ordinary", clustered<Shape::Ordinary>, Group::Scaling}),
+      without_reduction({"cluster-equal", clustered<Shape::Equal>, Group::Scaling}),
+      without_reduction({"cluster-line", clustered<Shape::Line>, Group::Scaling}),
+      without_reduction({"cluster-outlier", clustered<Shape::Outlier>, Group::Scaling}),
   };
   // clang-format on
   return table;

@@ -33,6 +33,7 @@ struct Workload {
   JobMaker (*load)(const WorkloadInputs& inputs);  ///< May throw `MissingInput`.
   Group group = Group::Standard;
   int least_cuda_repetitions = 1;  ///< Unless the user gives a number.
+  bool has_reduction = true;       ///< If not, it gets one row for each backend.
 };
 
 const std::vector<Workload>& workloads();
