@@ -1,4 +1,4 @@
-voxreg_add_test(benchmark_test SOURCES arithmetic_test.cpp program_test.cpp
+voxreg_add_test(benchmark_test SOURCES answer_test.cpp arithmetic_test.cpp program_test.cpp
   LIBRARIES voxreg_benchmark_parts)
 target_compile_definitions(benchmark_test PRIVATE
   VOXREG_BIN_DIR="$<TARGET_FILE_DIR:voxreg-benchmark>")

@@ -41,20 +41,26 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
   EXPECT_EQ(outcome.out.find("]\n"), outcome.out.size() - 2);
   EXPECT_EQ(column(outcome, "workload"),
             (Words{"pair", "pair-ndt", "dense", "odometry", "map-build", "localize", "pair-direct7",
-                   "pair-direct27", "scan-to-map", "search", "batch"}));
-  for (const JsonRow& row : outcome.rows()) {
+                   "pair-direct27", "scan-to-map", "search", "batch", "cluster", "voxel-grid",
+                   "radius-outliers", "statistical-outliers", "normals"}));
+  const std::vector<JsonRow> rows = outcome.rows();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const JsonRow& row = rows[i];
+    const bool aligns = i + 5 < rows.size();
     SCOPED_TRACE(row.text);
     EXPECT_EQ(row["system"], "voxreg");
     EXPECT_EQ(row["backend"], "cpu");
-    EXPECT_EQ(row["reduction"], "thrust");
+    EXPECT_EQ(row["reduction"], aligns ? "thrust" : "none");
     EXPECT_EQ(row["valid"], "true");
     EXPECT_EQ(row["simulated"], "false");
     EXPECT_EQ(row["repetitions"], "2");
     EXPECT_EQ(row["threads"], "2");
     EXPECT_GT(row.number("median_ms"), 0.0);
     EXPECT_GE(row.number("p99_ms"), row.number("median_ms"));
-    EXPECT_GE(row.number("iterations"), 1.0);
     EXPECT_GT(row.number("peak_bytes"), 0.0);
+    EXPECT_EQ(row["checked"], aligns ? "" : "false");
+    if (!aligns) continue;
+    EXPECT_GE(row.number("iterations"), 1.0);
     EXPECT_GT(row.number("solve"), 0.0);
     EXPECT_EQ(row.number("map") == 0.0, row["workload"] == "localize" ||
                                             row["workload"] == "batch" ||
@@ -130,13 +136,53 @@ TEST_F(BenchmarkProgram, ShowsPeersWhenBuiltWithPcl) {
             (VOXREG_BENCHMARK_PCL ? Words{"voxreg", "pcl-gicp", "pcl-ndt"} : Words{"voxreg"}));
 }
 
+TEST_F(BenchmarkProgram, ChecksEachFilterAgainstPclAndGivesTheRatio) {
+  if (!VOXREG_BENCHMARK_PCL) GTEST_SKIP() << "built without PCL";
+  write_drive(30, 30);
+  const Outcome outcome = run(
+      "--data . --json --backend all --reduction all --repetitions 1 --workload cluster --workload "
+      "voxel-grid --workload radius-outliers --workload statistical-outliers --workload normals");
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+  const std::vector<JsonRow> rows = outcome.rows();
+  const std::size_t per_workload = gpu_info().usable ? 3 : 2;
+  ASSERT_EQ(rows.size(), 5 * per_workload);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    SCOPED_TRACE(rows[i].text);
+    const JsonRow& pcl = rows[i - i % per_workload];
+    EXPECT_EQ(pcl["system"], "pcl");
+    if (i % per_workload == 0) continue;
+    EXPECT_EQ(rows[i]["workload"], pcl["workload"]);
+    EXPECT_EQ(rows[i]["checked"], "true");
+    EXPECT_DOUBLE_EQ(rows[i].number("speedup"),
+                     pcl.number("median_ms") / rows[i].number("median_ms"));
+  }
+  const Outcome table = run("--data . --backend cpu --repetitions 1 --workload cluster");
+  EXPECT_TRUE(contains(table.out, "x PCL; the same ")) << table.out;
+}
+
+TEST_F(BenchmarkProgram, MarksAnAnswerUnlikePcls) {
+  if (!VOXREG_BENCHMARK_PCL) GTEST_SKIP() << "built without PCL";
+  write_drive(30, 30);
+  // A far point overflows PCL's index of cells, and it then hands back its input.
+  Scan scan = io::read_cloud(path("kitti_01/velodyne/000030.bin"));
+  scan.floats.insert(scan.floats.end(), {2000, 2000, 2000, 0});
+  io::write_cloud(path("kitti_01/velodyne/000030.bin"), scan);
+  const std::string arguments = "--data . --backend cpu --repetitions 1 --workload voxel-grid";
+  const Outcome json = run(arguments + " --json");
+  EXPECT_EQ(json.exit_code, 1);
+  EXPECT_EQ(column(json, "valid"), (Words{"true", "false"}));
+  EXPECT_EQ(column(json, "speedup"), (Words{"", ""}));
+  EXPECT_TRUE(contains(run(arguments).out, "INVALID: unlike PCL"));
+}
+
 TEST_F(BenchmarkProgram, ScalesTheTargetTenfold) {
   write_map();
   const Outcome outcome = run(quick("--data . --json --scaling --scaling-points 2500"));
   ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   ASSERT_EQ(column(outcome, "workload"),
             (Words{"scaling-1x", "scaling-10x", "scaling-sparse", "shape-ordinary", "shape-equal",
-                   "shape-line", "shape-outlier"}));
+                   "shape-line", "shape-outlier", "cluster-ordinary", "cluster-equal",
+                   "cluster-line", "cluster-outlier"}));
   const std::vector<JsonRow> rows = outcome.rows();
   EXPECT_EQ(rows[1].number("points") - rows[0].number("points"), 22500.0);
   EXPECT_EQ(rows[2].number("points"), 2500.0);
