@@ -62,8 +62,18 @@ Column to_column(const pcl::PCLPointField& field) {
     case pcl::PCLPointField::FLOAT64:
       return {load<double>, false, field.offset};
     default:
-      throw ParseError("its coordinates or intensities are 64-bit integers, which are not read");
+      throw ParseError("PCL gave its field " + excerpt(field.name) + " an unknown type");
   }
+}
+
+/// It has no `load` if there is no such field.
+Column find_column(const pcl::PCLPointCloud2& blob, const std::string& name) {
+  for (const pcl::PCLPointField& field : blob.fields) {
+    if (field.name == name) return to_column(field);
+    if (field.name == name + kCheckedSigned) return {load<std::int64_t>, false, field.offset};
+    if (field.name == name + kCheckedUnsigned) return {load<std::uint64_t>, false, field.offset};
+  }
+  return {};
 }
 
 template <typename T>
@@ -82,14 +92,8 @@ void add_points(const pcl::PCLPointCloud2& blob, const std::array<Column, 4>& co
 
 CloudFile unpack(const pcl::PCLPointCloud2& blob, std::size_t points) {
   std::array<Column, 4> columns;
-  Column time;
-  for (const pcl::PCLPointField& field : blob.fields) {
-    if (field.name == kCheckedTime) time = to_column(field);
-    if (field.name == kCheckedTicks) time = {load<std::int64_t>, false, field.offset};
-    for (std::size_t i = 0; i < 4; ++i) {
-      if (field.name == kCheckedNames[i]) columns[i] = to_column(field);
-    }
-  }
+  for (std::size_t i = 0; i < 4; ++i) columns[i] = find_column(blob, kCheckedNames[i]);
+  const Column time = find_column(blob, kCheckedTime);
   if (blob.data.size() != points * blob.point_step) throw ParseError("its points are damaged");
   CloudFile cloud;
   if (columns[0].fits_float && columns[1].fits_float && columns[2].fits_float) {

@@ -46,10 +46,9 @@ const char* checked_name(const StoredField& field, std::size_t position) {
 }
 
 StoredField checked_binary_field(const StoredField& field, std::size_t position) {
-  const bool ticks =
-      names_time(lower_case(field.name)) && field.type.size == 8 && field.type.kind != 'F';
-  if (ticks) return {kCheckedTicks, {'F', 8}};
-  return {checked_name(field, position), field.type};
+  const std::string name = checked_name(field, position);
+  if (field.type.size < 8 || field.type.kind == 'F') return {name, field.type};
+  return {name + (field.type.kind == 'I' ? kCheckedSigned : kCheckedUnsigned), {'F', 8}};
 }
 
 void check_room(std::uint64_t rows, std::size_t row_bytes, std::size_t available,

@@ -39,8 +39,10 @@ struct CheckedCloud {
 /// The names of x, y, z and intensity in a `CheckedCloud`. PCL narrows a PLY "intensity".
 inline constexpr const char* kCheckedNames[] = {"x", "y", "z", "value"};
 inline constexpr const char* kCheckedTime = "time";
-/// A time of 64-bit integers, declared as doubles because not every version of PCL has that type.
-inline constexpr const char* kCheckedTicks = "ticks";
+/// 64-bit integers are declared as doubles, because not every version of PCL has those types. Their
+/// names then end in one of these.
+inline constexpr const char* kCheckedSigned = "_int64";
+inline constexpr const char* kCheckedUnsigned = "_uint64";
 
 /// Whether a lower-case column name means intensity.
 bool names_intensity(std::string_view name);

@@ -126,6 +126,51 @@ TEST_F(PclFormats, AsciiKeepsDoublesAndNonFinitePoints) {
   }
 }
 
+TEST_F(PclFormats, Reads64BitIntegersInAnyField) {
+  // An unused id; signed x, y and z; an intensity and a time, unsigned. Taken for doubles, the bits
+  // of the negative numbers are NaNs, and those of the small ones are denormal.
+  using Row = std::vector<std::int64_t>;
+  const Row rows = {-1, 5000000001, -2, 3, 7, 1700000000000000000, 9, -4, 5, -6, 8, INT64_MIN};
+  const std::string text =
+      "18446744073709551615 5000000001 -2 3 7 1700000000000000000\n"
+      "9 -4 5 -6 8 9223372036854775808\n";
+  Row columns;
+  for (std::size_t i = 0; i < 6; ++i) columns.insert(columns.end(), {rows[i], rows[i + 6]});
+  const std::string pcd =
+      "FIELDS id x y z intensity t\nSIZE 8 8 8 8 8 8\nTYPE U I I I U U\nPOINTS 2\nDATA ";
+  const std::string ply =
+      " 1.0\nelement vertex 2\nproperty uint64 id\nproperty int64 x\nproperty long y\n"
+      "property int64 z\nproperty ulong intensity\nproperty uint64 t\nend_header\n";
+  const std::pair<const char*, std::string> files[] = {
+      {"ascii.pcd", pcd + "ascii\n" + text},
+      {"binary.pcd", pcd + "binary\n" + bytes(rows)},
+      {"compressed.pcd", pcd + "binary_compressed\n" + compress(bytes(columns))},
+      {"ascii.ply", "ply\nformat ascii" + ply + text},
+      {"little.ply", "ply\nformat binary_little_endian" + ply + bytes(rows)},
+      {"big.ply", "ply\nformat binary_big_endian" + ply + bytes(rows, true)}};
+  for (const auto& [name, file] : files) {
+    io::CloudFile cloud;
+    EXPECT_NO_THROW(cloud = read(name, file)) << name;
+    EXPECT_EQ(cloud.doubles, (std::vector<double>{5000000001, -2, 3, 7, -4, 5, -6, 8})) << name;
+    EXPECT_EQ(cloud.stamps, (std::vector<double>{1.7e18, 0x1p63})) << name;
+  }
+}
+
+TEST_F(PclFormats, FloatsStayFloatsBeside64BitIntegers) {
+  const std::string body = bytes<float>({1.5F, -2.25F, 3}) + bytes<std::int64_t>({7, -50}) +
+                           bytes<float>({4, 5.5F, -6}) + bytes<std::int64_t>({8, 50});
+  const std::string pcd =
+      "FIELDS x y z intensity time\nSIZE 4 4 4 8 8\nTYPE F F F I I\nPOINTS 2\nDATA binary\n";
+  const std::string ply =
+      "ply\nformat binary_little_endian 1.0\nelement vertex 2\nproperty float x\n"
+      "property float y\nproperty float z\nproperty int64 intensity\nproperty int64 time\n"
+      "end_header\n";
+  for (const io::CloudFile& cloud : {read("a.pcd", pcd + body), read("a.ply", ply + body)}) {
+    EXPECT_EQ(cloud.floats, kPoints);
+    EXPECT_EQ(cloud.stamps, (std::vector<double>{-50, 50}));
+  }
+}
+
 TEST_F(PclFormats, EveryTruncationOfABinaryFileIsRefused) {
   const std::pair<const char*, std::string> files[] = {
       {"a.pcd", kPcdFields + "POINTS 2\nDATA binary\n" + bytes(kPoints)},

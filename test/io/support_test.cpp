@@ -9,6 +9,7 @@
 
 #include "io/atomic_file.hpp"
 #include "io/descriptor.hpp"
+#include "io/growing_file.hpp"
 #include "io/json.hpp"
 #include "io/progress_bar.hpp"
 #include "io/scan_folder.hpp"
@@ -58,6 +59,21 @@ TEST(AtomicFile, AFailedWriteLeavesTheOldFileAndNothingElse) {
   std::signal(SIGXFSZ, handler);
   EXPECT_TRUE(refused);
   EXPECT_EQ(content(file), "old");
+  EXPECT_EQ(count_files(scratch.folder()), 1);
+}
+
+// This device gives a real ENOSPC. It is written directly: filling a file system, to fail in the
+// temporary file, takes the right to mount a small one.
+TEST(AtomicFile, NamesAFullDevice) {
+  if (!fs::is_character_file("/dev/full")) GTEST_SKIP() << "there is no /dev/full";
+  const Scratch scratch;
+  const fs::path link = scratch.path("full");
+  fs::create_symlink("/dev/full", link);
+  const std::string cause = std::generic_category().message(ENOSPC);
+  EXPECT_TRUE(refuses(write_much, link, cause));
+  EXPECT_TRUE(
+      refuses([](const fs::path& path) { io::GrowingFile(path).append("row"); }, link, cause));
+  EXPECT_TRUE(fs::is_symlink(link));
   EXPECT_EQ(count_files(scratch.folder()), 1);
 }
 
