@@ -9,6 +9,9 @@ endif()
 add_executable(native native.cpp)
 target_link_libraries(native PRIVATE voxreg::voxreg)
 
+add_executable(filter_register_cluster filter_register_cluster.cpp)
+target_link_libraries(filter_register_cluster PRIVATE voxreg::voxreg)
+
 if(TARGET voxreg::pcl)
   enable_language(C) # PCL's io component looks for MPI through VTK.
   find_package(PCL REQUIRED QUIET COMPONENTS io filters)
