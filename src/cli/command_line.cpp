@@ -100,7 +100,7 @@ void Arguments::add_set(const std::string& name, const Choices<bool*>& words,
 }
 
 void Arguments::require(const std::string& name) {
-  app_->get_option(name)->required();
+  app_->get_option(name)->required()->default_str("");
 }
 
 bool Arguments::given(const std::string& name) const {

@@ -24,6 +24,13 @@ Choices<T> named(std::initializer_list<T> values) {
 
 }  // namespace
 
+void add_context_flags(Arguments arguments, ContextOptions& options) {
+  arguments.add_choice("--backend", options.backend,
+                       named({Backend::Auto, Backend::Cpu, Backend::Cuda}),
+                       "auto is the GPU when one works, else the CPU");
+  arguments.add_count("--threads", options.threads, 0, "CPU threads; 0 is every core");
+}
+
 RegistrationFlags::RegistrationFlags(Arguments arguments, Job job, Options defaults)
     : arguments_(arguments), job_(job), options_(std::move(defaults)) {
   Choices<Method> methods = named({Method::Vgicp, Method::Ndt, Method::NdtD2d});
@@ -35,10 +42,7 @@ RegistrationFlags::RegistrationFlags(Arguments arguments, Job job, Options defau
   arguments.add_choice("--method", options_.method, methods, "How points are matched and scored");
   add_cloud_flags();
   if (job != Job::Map) add_solver_flags();
-  arguments.add_choice("--backend", context_.backend,
-                       named({Backend::Auto, Backend::Cpu, Backend::Cuda}),
-                       "auto is the GPU when one works, else the CPU");
-  arguments.add_count("--threads", context_.threads, 0, "CPU threads; 0 is every core");
+  add_context_flags(arguments, context_);
 }
 
 void RegistrationFlags::add_cloud_flags() {

@@ -9,6 +9,9 @@
 
 namespace voxreg::cli {
 
+/// Adds --backend and --threads. `options` must outlive the parse.
+void add_context_flags(Arguments arguments, ContextOptions& options);
+
 enum class Job : std::uint8_t {
   Align,
   Map,       ///< Has no solver, and only the voxel methods.

@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <limits>
+#include <memory>
+
+#include <voxreg/context.hpp>
+#include <voxreg/errors.hpp>
+
+#include "cli/cloud_report.hpp"
+#include "cli/registration_flags.hpp"
+#include "cli/subcommands.hpp"
+#include "io/cloud_file.hpp"
+#include "io/cluster_file.hpp"
+#include "io/json.hpp"
+
+namespace voxreg::cli {
+namespace {
+
+struct Request {
+  std::string input;
+  std::string output;
+  double tolerance = 0.0;
+  int min_size = 1;
+  int max_size = std::numeric_limits<int>::max();
+  ContextOptions context;
+  bool json = false;
+};
+
+struct Report {
+  std::vector<std::size_t> sizes;
+  std::size_t unclustered = 0;  ///< Of the points used.
+  Backend backend = Backend::Cpu;
+  double time_ms = 0.0;
+  CloudReport input;
+};
+
+template <typename T>
+std::size_t count_finite(const std::vector<T>& values) {
+  std::size_t finite = 0;
+  for (std::size_t at = 0; at < values.size(); at += 4) {
+    if (Eigen::Matrix<T, 3, 1>(&values[at]).allFinite()) ++finite;
+  }
+  return finite;
+}
+
+PointCounts counts_of(const io::CloudFile& cloud) {
+  PointCounts counts;
+  counts.input = cloud.size();
+  counts.used = count_finite(cloud.floats) + count_finite(cloud.doubles);
+  counts.non_finite = counts.input - counts.used;
+  return counts;
+}
+
+void print_json(const Report& report) {
+  io::JsonWriter json;
+  json.begin_object().field("clusters", report.sizes.size()).key("cluster_sizes").begin_array();
+  for (const std::size_t size : report.sizes) json.value(size);
+  json.end_array().field("unclustered", report.unclustered);
+  json.field("backend", to_string(report.backend)).field("time_ms", report.time_ms);
+  add_cloud(json, "input", report.input);
+  std::puts(json.end_object().str().c_str());
+}
+
+void print_text(const Report& report) {
+  constexpr std::size_t kSizesShown = 10;
+  const std::vector<std::size_t>& sizes = report.sizes;
+  std::printf("clusters %zu, and %zu point%s in none (on %s, %.1f ms)\n", sizes.size(),
+              report.unclustered, report.unclustered == 1 ? "" : "s", to_string(report.backend),
+              report.time_ms);
+  print_cloud("input", report.input);
+  if (sizes.empty()) return;
+  std::printf("sizes   ");
+  for (std::size_t i = 0; i < std::min(sizes.size(), kSizesShown); ++i) {
+    std::printf(" %zu", sizes[i]);
+  }
+  std::puts(sizes.size() > kSizesShown ? " ..." : "");
+}
+
+int cluster(const Request& request) {
+  if (request.min_size > request.max_size) {
+    throw InvalidArgument("--min-size must not be above --max-size");
+  }
+  if (!request.output.empty()) io::check_cluster_output(request.output);
+  const io::CloudFile cloud = io::read_cloud(request.input);
+  Context context(request.context);
+  ClusterOptions options;
+  options.tolerance = request.tolerance;
+  options.min_size = request.min_size;
+  options.max_size = request.max_size;
+
+  const auto start = std::chrono::steady_clock::now();
+  const Clusters clusters = context.cluster(cloud.view(), options);
+  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+
+  // Before any printing, so that exit code 2 always comes with an empty stdout.
+  if (!request.output.empty()) io::write_clusters(request.output, cloud, clusters.labels);
+  const PointCounts counts = counts_of(cloud);
+  const std::size_t unlabelled = std::count(clusters.labels.begin(), clusters.labels.end(), -1);
+  const Report report{clusters.sizes,
+                      unlabelled - counts.non_finite,
+                      context.backend(),
+                      time.count(),
+                      {request.input, cloud.missing_returns, counts}};
+  (request.json ? print_json : print_text)(report);
+  return kExitSuccess;
+}
+
+}  // namespace
+
+Action declare_cluster(Arguments arguments) {
+  const auto request = std::make_shared<Request>();
+  arguments.add_path("CLOUD", "CLOUD", request->input, ".bin, .pcd, .ply, .xyz, .txt or .csv");
+  arguments.add_number("--tolerance", "M", request->tolerance, Range::Positive,
+                       "Points nearer to each other than this are in one cluster");
+  arguments.require("--tolerance");
+  arguments.add_count("--min-size", request->min_size, 1, "Leave out clusters of fewer points");
+  arguments.add_count("--max-size", request->max_size, 1, "Leave out clusters of more points");
+  arguments.add_path("--output", "CLOUD", request->output,
+                     "Write the whole cloud, coloured and labelled by cluster; not .bin");
+  arguments.add_flag("--json", request->json, "Print one JSON object");
+  add_context_flags(arguments, request->context);
+  return [request] { return cluster(*request); };
+}
+
+}  // namespace voxreg::cli

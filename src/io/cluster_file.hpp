@@ -1,0 +1,29 @@
+#pragma once
+
+// A cloud with a colour and a label for each point's cluster.
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "io/cloud_file.hpp"
+
+namespace voxreg::io {
+
+using Colour = std::array<std::uint8_t, 3>;  ///< Red, green, blue.
+
+inline constexpr Colour kUnclustered = {128, 128, 128};
+
+/// The colours of the first `count` clusters. None is greyish, and the first ten million differ.
+std::vector<Colour> cluster_colours(std::size_t count);
+
+/// Throws `FileError` if `path` plainly cannot be written, or its format holds no colour.
+void check_cluster_output(const std::filesystem::path& path);
+
+/// `labels` are as in `Clusters`. The file's are one higher, since PCL's label has no sign. A
+/// failure leaves an old file whole.
+void write_clusters(const std::filesystem::path& path, const CloudFile& cloud,
+                    const std::vector<std::int32_t>& labels);
+
+}  // namespace voxreg::io
