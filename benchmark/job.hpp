@@ -38,7 +38,7 @@ struct Job {
 
 /// Times `work()`, which makes its output afresh. `to_answer(output)` is not timed.
 template <typename Work, typename Convert>
-Job answering_job(std::size_t points, Work work, Convert to_answer) {
+Job answering_job(std::size_t points, const Work& work, const Convert& to_answer) {
   const auto output = std::make_shared<decltype(work())>();
   Job job;
   job.points = points;
