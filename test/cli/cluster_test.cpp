@@ -84,7 +84,8 @@ TEST_F(Cluster, WritesEveryPointWithItsColourAndLabel) {
   ASSERT_EQ(cluster({"--min-size", "2", "--output", scratch_.path("out.csv")}).code, 0);
   const auto marked = [](int label) {
     std::string text;
-    for (const int value : io::cluster_colours(label).back()) text += "," + std::to_string(value);
+    const io::Colour colour = io::cluster_colours(label).back();
+    for (const int value : colour) text += "," + std::to_string(value);
     return text + "," + std::to_string(label) + "\n";
   };
   EXPECT_EQ(content(scratch_.path("out.csv")),
