@@ -7,7 +7,7 @@
 
 #include "backend/backends.hpp"
 #include "queue.hpp"
-#include "uploader.hpp"
+#include "staging.hpp"
 
 namespace voxreg::detail {
 
@@ -63,7 +63,7 @@ class CudaEngine final : public Engine {
   explicit CudaEngine(const ContextOptions& options)
       : Engine(std::make_unique<DeviceMemory>(options.device)),
         device_(options.device),
-        uploader_(options.threads) {
+        staging_(options.threads) {
     const DeviceScope scope(device_);
     check(scope.status(), "cudaSetDevice");
     queue_.multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
@@ -82,7 +82,7 @@ class CudaEngine final : public Engine {
 
   ~CudaEngine() override {
     const DeviceScope scope(device_);
-    uploader_.release();
+    staging_.release();
     mailbox_.reset();
     callers_work_.reset();
     own_stream_.reset();
@@ -116,7 +116,7 @@ class CudaEngine final : public Engine {
   void wait() override {
     if (busy_) check(cudaStreamSynchronize(queue_.stream), "cudaStreamSynchronize");
     busy_ = false;
-    uploader_.stream_is_idle();
+    staging_.stream_is_idle();
   }
 
   void admit(const void* memory, bool on_device, const char* name) override {
@@ -139,13 +139,16 @@ class CudaEngine final : public Engine {
   }
 
   void upload(void* to, const void* from, std::size_t bytes) override {
-    uploader_.upload(to, from, bytes, queue().stream);
+    staging_.upload(to, from, bytes, queue().stream);
   }
 
-  void download(void* to, const void* from, std::size_t bytes) override {
+  const void* fetch(const void* from, std::size_t bytes) override {
+    void* to =
+        bytes <= sizeof queue_.mailbox->fetched ? queue_.mailbox->fetched : staging_.buffer();
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, queue().stream),
           "cudaMemcpyAsync");
     wait();
+    return to;
   }
 
   void fill_with_ones(void* memory, std::size_t bytes) override {
@@ -213,7 +216,7 @@ class CudaEngine final : public Engine {
                           buffer.data() + first,
                           static_cast<uint32_t>(std::min(slice, states.size() - first)));
       }
-      download(states.data(), buffer.data(), buffer.bytes());
+      states = to_host(buffer);
     }
     return true;
   }
@@ -240,7 +243,7 @@ class CudaEngine final : public Engine {
   }
 
   int device_;
-  cuda::Uploader uploader_;
+  cuda::Staging staging_;
   bool cooperative_ = false;
   bool busy_ = false;
   std::unique_ptr<CUstream_st, Destroy> own_stream_;

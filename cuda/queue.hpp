@@ -17,6 +17,7 @@ constexpr uint32_t kMostSelectionBlocks = 256;
 struct Mailbox {
   core::Tally tallies[kMostSelectionBlocks];
   core::SolverState solver;
+  alignas(16) char fetched[32 << 10];  ///< For a download too small to need the staging buffer.
 };
 
 struct Queue {

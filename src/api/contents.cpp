@@ -15,13 +15,6 @@ using detail::Call;
 using detail::Cloud;
 using detail::to_eigen;
 
-template <typename From, typename Convert>
-auto converted(const std::vector<From>& values, const Convert& convert) {
-  std::vector<decltype(convert(values.front()))> result(values.size());
-  std::transform(values.begin(), values.end(), result.begin(), convert);
-  return result;
-}
-
 core::Sym3 checked_covariance(const Eigen::Matrix3d& c) {
   if (!c.allFinite() || c.cwiseAbs().maxCoeff() > 1e30 || c.diagonal().minCoeff() < 0) {
     throw InvalidArgument("a covariance is not finite, or has a negative variance");
@@ -70,7 +63,8 @@ PreparedCloud Context::with_covariances(const PreparedCloud& cloud,
     throw InvalidArgument("there are " + std::to_string(covariances.size()) + " covariances for " +
                           std::to_string(copy.size()) + " points");
   }
-  const std::vector<core::Sym3> narrowed = converted(covariances, checked_covariance);
+  std::vector<core::Sym3> narrowed(covariances.size());
+  std::transform(covariances.begin(), covariances.end(), narrowed.begin(), checked_covariance);
   return state().make_cloud([&](Call& call) {
     copy.given_covariances = std::make_shared<detail::Buffer<core::Sym3>>(
         call.engine().from_host(narrowed.data(), narrowed.size()));
@@ -80,9 +74,10 @@ PreparedCloud Context::with_covariances(const PreparedCloud& cloud,
 
 std::vector<Eigen::Vector3d> Context::points(const PreparedCloud& cloud) {
   const Cloud& held = state().readable(cloud, "the cloud");
-  return converted(
-      state().run([&](Call& call) { return call.engine().to_host(*held.points); }),
-      [&](core::Point point) { return to_eigen(held.origin + point.position.as<double>()); });
+  const auto placed = [origin = held.origin](const core::Point& point) {
+    return to_eigen(origin + point.position.as<double>());
+  };
+  return state().run([&](Call& call) { return call.engine().to_host(*held.points, placed); });
 }
 
 std::vector<std::int32_t> Context::input_indices(const PreparedCloud& cloud) {
@@ -96,22 +91,20 @@ std::vector<float> Context::attributes(const PreparedCloud& cloud) {
 }
 
 std::vector<Normal> Context::normals(const PreparedCloud& cloud) {
-  static_assert(sizeof(Normal) == sizeof(core::Normal));
   const Cloud& held = state().readable(cloud, "the cloud");
   if (held.size() == 0) return {};
   if (!held.normals) throw InvalidArgument("the cloud has no normals; see estimate_normals");
-  return state().run([&](Call& call) {
-    std::vector<Normal> normals(held.size());
-    call.engine().download(normals.data(), held.normals->data(), held.normals->bytes());
-    return normals;
-  });
+  const auto converted = [](const core::Normal& normal) {
+    return Normal{{normal.direction.x, normal.direction.y, normal.direction.z}, normal.curvature};
+  };
+  return state().run([&](Call& call) { return call.engine().to_host(*held.normals, converted); });
 }
 
 std::vector<Eigen::Matrix3d> Context::covariances(const PreparedCloud& cloud) {
   const Cloud& held = state().readable(cloud, "the cloud");
-  return converted(
-      state().run([&](Call& call) { return call.engine().to_host(covariances_of(call, held)); }),
-      [](const core::Sym3& covariance) { return to_eigen(covariance); });
+  const auto widened = [](const core::Sym3& covariance) { return to_eigen(covariance); };
+  return state().run(
+      [&](Call& call) { return call.engine().to_host(covariances_of(call, held), widened); });
 }
 
 std::vector<Voxel> Context::voxels(const VoxelMap& map) {

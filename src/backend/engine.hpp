@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -60,6 +62,7 @@ struct FusedLimits {
 class Engine {
  public:
   static constexpr int kHost = -1;
+  static constexpr std::size_t kMostFetchedBytes = std::size_t{8} << 20U;
 
   FusedLimits fused_limits;
 
@@ -84,7 +87,9 @@ class Engine {
   virtual void admit(const void* memory, bool on_device, const char* name) = 0;
   /// Pageable memory may be reused on return; pinned memory only after `wait`.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
-  virtual void download(void* to, const void* from, std::size_t bytes) = 0;
+  /// Up to `kMostFetchedBytes` of the engine's memory where the host can read them, until the
+  /// engine's next use.
+  virtual const void* fetch(const void* from, std::size_t bytes) = 0;
   virtual void fill_with_ones(void* memory, std::size_t bytes) = 0;
 
   virtual void run(std::uint32_t count, const Task& task) = 0;
@@ -123,11 +128,34 @@ class Engine {
     return buffer;
   }
 
+  /// Calls `take(first, last)` with each part of an array in turn, in host memory.
+  template <typename T, typename Take>
+  void read(const T* values, std::size_t size, const Take& take) {
+    constexpr std::size_t kMost = kMostFetchedBytes / sizeof(T);
+    for (std::size_t done = 0; done < size; done += kMost) {
+      const std::size_t count = std::min(kMost, size - done);
+      const T* first = static_cast<const T*>(fetch(values + done, count * sizeof(T)));
+      take(first, first + count);
+    }
+  }
+
   template <typename T>
   std::vector<T> to_host(const T* values, std::size_t size) {
-    std::vector<T> copy(size);
-    if (size > 0) download(copy.data(), values, size * sizeof(T));
+    std::vector<T> copy;
+    copy.reserve(size);
+    read(values, size,
+         [&](const T* first, const T* last) { copy.insert(copy.end(), first, last); });
     return copy;
+  }
+
+  /// Downloads `convert(value)` for each value.
+  template <typename T, typename Convert>
+  auto to_host(const Buffer<T>& buffer, const Convert& convert) {
+    std::vector<std::invoke_result_t<Convert, T>> converted(buffer.size());
+    auto next = converted.begin();
+    read(buffer.data(), buffer.size(),
+         [&](const T* first, const T* last) { next = std::transform(first, last, next, convert); });
+    return converted;
   }
 
   template <typename T>

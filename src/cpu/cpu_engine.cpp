@@ -54,7 +54,7 @@ class CpuEngine final : public Engine {
   void upload(void* to, const void* from, std::size_t bytes) override {
     std::memcpy(to, from, bytes);
   }
-  void download(void* to, const void* from, std::size_t bytes) override { upload(to, from, bytes); }
+  const void* fetch(const void* from, std::size_t /*bytes*/) override { return from; }
   void fill_with_ones(void* memory, std::size_t bytes) override {
     std::memset(memory, 0xFF, bytes);
   }

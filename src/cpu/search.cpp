@@ -109,9 +109,7 @@ void find_covariances(uint32_t first, uint32_t count, const core::BoxTree& tree,
     s[9][i] = v.z.x, s[10][i] = v.z.y, s[11][i] = v.z.z;
   }
   for (uint32_t i = 0; i < count; ++i) {
-    const auto vector = [&](int row) {
-      return Vec3f{s[row][i], s[row + 1][i], s[row + 2][i]};
-    };
+    const auto vector = [&](int row) { return Vec3f{s[row][i], s[row + 1][i], s[row + 2][i]}; };
     job.covariances[job.queries.at(tree, first + i).index] =
         job.regularize({vector(0), {vector(3), vector(6), vector(9)}});
   }

@@ -66,9 +66,10 @@ Clusters cluster(Call& call, const Cloud& cloud, const ClusterOptions& options) 
     engine.run(static_cast<uint32_t>(roots.size()), core::LabelRoots{roots.data(), labels.data()});
     engine.run(cloud.size(), core::LabelMembers{partition.view().forest, labels.data()});
 
-    Clusters clusters{std::vector<std::int32_t>(cloud.size()),
-                      std::vector<std::size_t>(roots.size())};
-    engine.download(clusters.labels.data(), labels.data(), labels.bytes());
+    // `kNone` becomes -1.
+    Clusters clusters{
+        engine.to_host(labels, [](uint32_t label) { return static_cast<std::int32_t>(label); }),
+        std::vector<std::size_t>(roots.size())};
     for (const std::int32_t label : clusters.labels) {
       if (label >= 0) ++clusters.sizes[static_cast<std::size_t>(label)];
     }

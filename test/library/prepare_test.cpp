@@ -66,6 +66,13 @@ TEST_P(OnBackend, ReadsEveryHostLayoutAlike) {
   }
 }
 
+TEST_P(OnBackend, TransfersLargerThanTheStagingBufferArriveWhole) {
+  const Points points = random_points(800'001, 50);
+  const auto back = context().points(context().prepare(view(points)));
+  ASSERT_EQ(back.size(), points.size());
+  for (std::size_t i = 0; i < points.size(); ++i) ASSERT_EQ(back[i], points[i].cast<double>()) << i;
+}
+
 TEST_P(OnBackend, KeepsDoublesPreciseFarFromTheOrigin) {
   std::vector<Eigen::Vector3d> points;
   for (const Eigen::Vector3f& point : random_points(500, 50)) {

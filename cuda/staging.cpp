@@ -1,7 +1,9 @@
-#include "uploader.hpp"
+#include "staging.hpp"
 
 #include <algorithm>
 #include <cstring>
+
+#include "backend/engine.hpp"
 
 namespace voxreg::cuda {
 
@@ -12,7 +14,7 @@ constexpr int kMostThreads = 8;
 constexpr std::size_t kFewestStagedBytes = std::size_t{768} << 10U;
 constexpr std::size_t kBytesPerTask = std::size_t{64} << 10U;
 constexpr std::size_t kBytesPerPiece = std::size_t{1} << 20U;
-constexpr std::size_t kStagingBytes = std::size_t{8} << 20U;
+constexpr std::size_t kStagingBytes = detail::Engine::kMostFetchedBytes;
 
 bool is_pageable(const void* memory) {
   cudaPointerAttributes found{};
@@ -32,13 +34,17 @@ Pinned allocate_pinned(std::size_t bytes) {
   return Pinned(memory);
 }
 
-Uploader::Uploader(int threads) : threads_(std::min(threads, kMostThreads)) {}
+Staging::Staging(int threads) : threads_(std::min(threads, kMostThreads)) {}
 
-void Uploader::upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+void* Staging::buffer() {
+  if (!buffer_) buffer_ = allocate_pinned(kStagingBytes);
+  return buffer_.get();
+}
+
+void Staging::upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
   if (bytes < kFewestStagedBytes || threads_.threads() == 1 || !is_pageable(from)) {
     return send(to, from, bytes, stream);
   }
-  if (!staging_) staging_ = allocate_pinned(kStagingBytes);
   for (std::size_t done = 0; done < bytes; done += kBytesPerPiece) {
     const std::size_t size = std::min(kBytesPerPiece, bytes - done);
     if (used_ + size > kStagingBytes) {
@@ -46,7 +52,7 @@ void Uploader::upload(void* to, const void* from, std::size_t bytes, cudaStream_
       stream_is_idle();
     }
     const char* source = static_cast<const char*>(from) + done;
-    char* piece = static_cast<char*>(staging_.get()) + used_;
+    char* piece = static_cast<char*>(buffer()) + used_;
     used_ += size;
     const auto tasks = static_cast<std::uint32_t>((size + kBytesPerTask - 1) / kBytesPerTask);
     threads_.run(tasks, [&](std::uint32_t task) {
