@@ -19,6 +19,7 @@ set_target_properties(voxreg_fast_gicp PROPERTIES EXPORT_NAME fast_gicp)
 target_link_libraries(voxreg_fast_gicp INTERFACE voxreg_pcl)
 # Installed in a folder of their own, so that they cannot shadow a real fast_gicp.
 target_include_directories(voxreg_fast_gicp INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/voxreg_compat>)
 # The CUDA classes fall back to the CPU, so they always exist.
 target_compile_definitions(voxreg_fast_gicp INTERFACE USE_VGICP_CUDA)

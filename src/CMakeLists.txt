@@ -60,8 +60,15 @@ add_library(voxreg SHARED)
 add_library(voxreg::voxreg ALIAS voxreg)
 voxreg_compile_options(voxreg)
 target_compile_features(voxreg PUBLIC cxx_std_17)
+# Inside another project, include/fast_gicp must stay out of sight, or it could shadow the real one.
+set(headers ${PROJECT_SOURCE_DIR}/include)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(headers ${PROJECT_BINARY_DIR}/include)
+  file(MAKE_DIRECTORY ${headers})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/voxreg ${headers}/voxreg SYMBOLIC)
+endif()
 target_include_directories(voxreg PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  $<BUILD_INTERFACE:${headers}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(voxreg PUBLIC Eigen3::Eigen PRIVATE $<BUILD_INTERFACE:voxreg_objects>)
 target_link_options(voxreg PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(voxreg PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION

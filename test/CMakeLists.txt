@@ -13,6 +13,7 @@ function(voxreg_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
+add_subdirectory(docs)
 add_subdirectory(library)
 add_subdirectory(io)
 add_subdirectory(sim)

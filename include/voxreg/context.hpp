@@ -82,8 +82,8 @@ class VOXREG_API Context {
   void add_tile(VoxelMap& map, const std::string& name, const PreparedCloud& cloud,
                 const Pose& T_map_cloud = Pose::Identity());
   void remove_tile(VoxelMap& map, const std::string& name);
-  /// Drops the voxels whose centre is more than `radius` metres from `centre`, from tiles too.
-  void crop(VoxelMap& map, const Eigen::Vector3d& centre, double radius);
+  /// Drops the voxels whose middle is more than `radius` metres from `center`, from tiles too.
+  void crop(VoxelMap& map, const Eigen::Vector3d& center, double radius);
 
   /// Writes the map with its options and tiles. A failure throws `FileError`, and leaves an old
   /// file whole. Either backend reads what either wrote.

@@ -60,12 +60,12 @@ void Context::remove_tile(VoxelMap& map, const std::string& name) {
       state().run([&](Call& call) { return detail::without_tile(call, held, name); }));
 }
 
-void Context::crop(VoxelMap& map, const Eigen::Vector3d& centre, double radius) {
+void Context::crop(VoxelMap& map, const Eigen::Vector3d& center, double radius) {
   const Map& held = state().readable(map, "the map");
-  if (!centre.allFinite()) throw InvalidArgument("the centre is not finite");
+  if (!center.allFinite()) throw InvalidArgument("the center is not finite");
   if (!(radius >= 0)) throw InvalidArgument("the radius must be at least 0");
   map.map_ = std::make_shared<Map>(state().run([&](Call& call) {
-    return detail::cropped(call, held, {centre.x(), centre.y(), centre.z()}, radius);
+    return detail::cropped(call, held, {center.x(), center.y(), center.z()}, radius);
   }));
 }
 

@@ -69,7 +69,7 @@ void RegistrationFlags::add_solver_flags() {
       "Voxels per point; by default direct1 for vgicp and direct7 for both NDTs");
   arguments_.add_number("--radius", "M", solver.radius, Range::Positive,
                         "Match voxels whose mean is this near; implies --neighbors radius");
-  arguments_.add_number("--max-distance", "M", solver.max_correspondence_distance,
+  arguments_.add_number("--max-correspondence-distance", "M", solver.max_correspondence_distance,
                         Range::PositiveOrInfinite, "Leave out pairs that are farther apart");
   arguments_.add_choice<Kernel>("--kernel", solver.kernel,
                                 {{"none", Kernel::None},

@@ -151,8 +151,8 @@ TEST_F(Align, EveryOtherFlagReachesTheLibrary) {
   for (const auto& [name, kernel] : kernels) {
     options.solver.kernel = kernel;
     expect_same({"--resolution=0.75", "--min-range=5", "--max-range=25", "--neighbors=direct7",
-                 "--max-distance=0.9", "--kernel-width=0.5", "--optimizer=levenberg-marquardt",
-                 "--max-iterations=2", "--kernel", name},
+                 "--max-correspondence-distance=0.9", "--kernel-width=0.5",
+                 "--optimizer=levenberg-marquardt", "--max-iterations=2", "--kernel", name},
                 options);
   }
 }

@@ -32,6 +32,6 @@ function(add_package_test step)
   endif()
 endfunction()
 
-foreach(step install programs native avx2 pcl device_input components)
+foreach(step install programs native avx2 pcl device_input components manual)
   add_package_test(${step})
 endforeach()

@@ -1,0 +1,48 @@
+// Runs the native C++ of the README and the docs, on two simulated scans.
+
+#include <iostream>
+
+#include <gtest/gtest.h>
+
+#include <voxreg/voxreg.hpp>
+
+#include "sim/simulator.hpp"
+
+namespace {
+
+class Docs : public testing::Test {
+ protected:
+  void expect_right_pose(const voxreg::Result& result) const {
+    const Eigen::Isometry3d truth(simulator.T_world_sensor(0).inverse() *
+                                  simulator.T_world_sensor(1));
+    EXPECT_TRUE(result.converged());
+    EXPECT_LT((result.T_target_source.translation() - truth.translation()).norm(), 0.05);
+  }
+
+  voxreg::sim::Simulator simulator;
+  std::vector<Eigen::Vector4f> target = simulator.scan(0);
+  std::vector<Eigen::Vector4f> source = simulator.scan(1);
+};
+
+TEST_F(Docs, TheReadmeRegistersAPair) {
+#include "README_1.cpp.inc"
+  expect_right_pose(result);
+}
+
+TEST_F(Docs, TheGuideRegistersInSteps) {
+#include "guide_1.cpp.inc"
+  expect_right_pose(result);
+  EXPECT_EQ(map.counts().input, target.size() + source.size());
+}
+
+TEST_F(Docs, TheFiltersFeedRegistrationAndClustering) {
+  voxreg::Context context;
+  const voxreg::VoxelMap map = context.build_map(context.prepare(voxreg::view(target)));
+  const std::vector<Eigen::Vector4f>& scan = source;
+#include "filters_1.cpp.inc"
+  expect_right_pose(result);
+  EXPECT_GT(clusters.sizes.size(), 1U);
+  EXPECT_EQ(intensities.size(), clusters.labels.size());
+}
+
+}  // namespace

@@ -1,0 +1,18 @@
+# A project around the CMake code of the docs, which is in the folder DOC_CODE.
+cmake_minimum_required(VERSION 3.22)
+project(manual CXX)
+
+add_executable(my_program ../../../examples/native.cpp)
+if(FETCHCONTENT_SOURCE_DIR_VOXREG)
+  include(${DOC_CODE}/building_2.cmake.inc)
+  get_target_property(folders voxreg::voxreg INTERFACE_INCLUDE_DIRECTORIES)
+  if(folders MATCHES "BUILD_INTERFACE:([^>]*)>" AND EXISTS ${CMAKE_MATCH_1}/fast_gicp)
+    message(FATAL_ERROR "voxreg::voxreg would shadow a real fast_gicp")
+  endif()
+else()
+  include(${DOC_CODE}/building_1.cmake.inc)
+  if(TARGET voxreg::pcl)
+    add_executable(my_node ../../../examples/native.cpp)
+    include(${DOC_CODE}/migration_1.cmake.inc)
+  endif()
+endif()
