@@ -10,15 +10,17 @@
 
 namespace voxreg::pcl_test {
 
+inline void skip_without(Backend backend) {
+  if (backend != Backend::Cuda) return;
+  static const GpuInfo gpu = gpu_info();
+  if (gpu.usable) return;
+  if (std::getenv("VOXREG_REQUIRE_GPU") != nullptr) FAIL() << gpu.description;
+  GTEST_SKIP() << "no GPU: " << gpu.description;
+}
+
 class OnBackend : public ::testing::TestWithParam<Backend> {
  protected:
-  void SetUp() override {
-    if (GetParam() != Backend::Cuda) return;
-    static const GpuInfo gpu = gpu_info();
-    if (gpu.usable) return;
-    if (std::getenv("VOXREG_REQUIRE_GPU") != nullptr) FAIL() << gpu.description;
-    GTEST_SKIP() << "no GPU: " << gpu.description;
-  }
+  void SetUp() override { skip_without(GetParam()); }
 };
 
 inline std::string backend_name(const ::testing::TestParamInfo<Backend>& test) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <string>
 #include <vector>
@@ -89,6 +90,20 @@ inline Eigen::Matrix4f align(const BasePtr& registration, const Cloud::ConstPtr&
   return align(registration, guess);
 }
 
+/// Whether `call` throws a `Failure` that says `words`.
+template <typename Failure = InvalidArgument>
+::testing::AssertionResult refuses(const std::string& words, const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Failure& error) {
+    if (std::string(error.what()).find(words) != std::string::npos) {
+      return ::testing::AssertionSuccess();
+    }
+    return ::testing::AssertionFailure() << "no '" << words << "' in: " << error.what();
+  }
+  return ::testing::AssertionFailure() << "nothing was thrown about " << words;
+}
+
 /// PCL's own score at a given pose, with PCL's own tree.
 class PclScore : public pcl::Registration<Point, Point> {
  public:
@@ -132,7 +147,7 @@ class OnRealData : public Adapter {
     const std::vector<float> values = io::read_cloud(folder_ / name).floats;
     Cloud::Ptr cloud(new Cloud);
     for (std::size_t i = 0; i < values.size(); i += 4) {
-      cloud->push_back(point_at(values[i], values[i + 1], values[i + 2]));
+      cloud->push_back(point_at(values[i], values[i + 1], values[i + 2], values[i + 3]));
     }
     return cloud;
   }

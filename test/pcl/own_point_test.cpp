@@ -2,8 +2,13 @@
 
 #include <cstdint>
 
+#include <voxreg/pcl/extract_clusters.hpp>
 #include <voxreg/pcl/icp.hpp>
+#include <voxreg/pcl/normal_estimation.hpp>
+#include <voxreg/pcl/radius_outlier_removal.hpp>
+#include <voxreg/pcl/statistical_outlier_removal.hpp>
 #include <voxreg/pcl/vgicp.hpp>
+#include <voxreg/pcl/voxel_grid.hpp>
 
 #include "backends.hpp"
 #include "sim/simulator.hpp"
@@ -12,10 +17,13 @@
 struct alignas(16) StampedPoint {
   double time;
   std::uint16_t ring;
+  std::uint16_t intensity;
   PCL_ADD_POINT4D
 };
 
-POINT_CLOUD_REGISTER_POINT_STRUCT(StampedPoint, (float, x, x)(float, y, y)(float, z, z))
+POINT_CLOUD_REGISTER_POINT_STRUCT(StampedPoint,
+                                  (float, x, x)(float, y, y)(float, z, z)(std::uint16_t, intensity,
+                                                                          intensity))
 
 namespace voxreg::pcl_test {
 namespace {
@@ -86,6 +94,57 @@ TEST_P(OwnPoint, IcpWorksInDoubleAndTurnsNormals) {
   EXPECT_TRUE(icp.getFinalTransformation().isApprox(T_target_source, 1e-4));
   EXPECT_NEAR(output.back().normal_y, std::sin(1.0), 1e-4);
   EXPECT_LT(icp.getFitnessScore(), 1e-6);
+}
+
+TEST_P(OwnPoint, GoesThroughTheFiltersAndClustering) {
+  // A 4 x 4 square of points half a metre apart, and one far away.
+  using Stamped = pcl::PointCloud<StampedPoint>;
+  const Stamped::Ptr cloud(new Stamped);
+  for (std::uint16_t i = 0; i <= 16; ++i) {
+    StampedPoint point{};
+    point.ring = point.intensity = i;
+    point.getVector3fMap() = Eigen::Vector3i(i % 4, i / 4, i < 16 ? 2 : 99).cast<float>() / 2;
+    cloud->push_back(point);
+  }
+  const auto on_cloud = [&](auto operation) {
+    operation.setBackend(GetParam());
+    operation.setInputCloud(cloud);
+    return operation;
+  };
+
+  Stamped output;
+  auto grid = on_cloud(VoxelGrid<StampedPoint>());
+  grid.setLeafSize(2, 2, 2);
+  grid.filter(output);
+  ASSERT_EQ(output.size(), 2U);
+  EXPECT_TRUE(output[0].getVector3fMap().isApprox(Eigen::Vector3f(0.75F, 0.75F, 1)));
+  EXPECT_EQ(output[0].intensity, 7);
+  EXPECT_EQ(output[1].intensity, 16);
+  grid.setFilterFieldName("intensity");
+  EXPECT_THROW(grid.filter(output), InvalidArgument);
+
+  auto radius = on_cloud(RadiusOutlierRemoval<StampedPoint>());
+  radius.setRadiusSearch(0.5);
+  radius.filter(output);
+  EXPECT_EQ(output.back().ring, 15);
+  auto statistical = on_cloud(StatisticalOutlierRemoval<StampedPoint>());
+  statistical.setNegative(true);
+  statistical.filter(output);
+  ASSERT_EQ(output.size(), 1U);
+  EXPECT_EQ(output[0].ring, 16);
+
+  auto estimation = on_cloud(NormalEstimation<StampedPoint, pcl::Normal>());
+  estimation.setKSearch(6);
+  pcl::PointCloud<pcl::Normal> normals;
+  estimation.compute(normals);
+  EXPECT_NEAR(normals.at(5).normal_z, -1.0, 1e-6);
+
+  auto extraction = on_cloud(EuclideanClusterExtraction<StampedPoint>());
+  extraction.setClusterTolerance(0.6);
+  std::vector<pcl::PointIndices> clusters;
+  extraction.extract(clusters);
+  ASSERT_EQ(clusters.size(), 2U);
+  EXPECT_EQ(clusters[1].indices, pcl::Indices{16});
 }
 
 VOXREG_ON_BOTH_BACKENDS(OwnPoint);

@@ -10,6 +10,7 @@
 #include <pcl/common/transforms.h>
 #include <pcl/registration/registration.h>
 
+#include <voxreg/pcl/detail/backend_settings.hpp>
 #include <voxreg/pcl/detail/lazy_search.hpp>
 #include <voxreg/pcl/detail/workspace.hpp>
 #include <voxreg/voxreg.hpp>
@@ -23,8 +24,11 @@ namespace voxreg {
 /// status; a bad setting throws `InvalidArgument` from `align`, and a device failure `DeviceError`.
 /// A copy is independent of its original.
 template <typename PointSource, typename PointTarget, typename Real = float>
-class Registration : public pcl::Registration<PointSource, PointTarget, Real> {
-  using Base = pcl::Registration<PointSource, PointTarget, Real>;
+class Registration
+    : public detail::BackendSettings<Registration<PointSource, PointTarget, Real>,
+                                     pcl::Registration<PointSource, PointTarget, Real>> {
+  using Base =
+      detail::BackendSettings<Registration, pcl::Registration<PointSource, PointTarget, Real>>;
   using Search = detail::LazySearch<PointTarget, Real>;
 
  public:
@@ -53,23 +57,7 @@ class Registration : public pcl::Registration<PointSource, PointTarget, Real> {
     target_changed();
   }
 
-  void setBackend(Backend backend) {
-    ContextOptions options = getContextOptions();
-    options.backend = backend;
-    setContextOptions(options);
-  }
-  /// The one asked for. `getResult().backend` is the one that ran.
-  [[nodiscard]] Backend getBackend() const { return getContextOptions().backend; }
-
-  /// The CPU backend's threads; 0 is every core.
-  void setNumThreads(int threads) {
-    ContextOptions options = getContextOptions();
-    options.threads = threads;
-    setContextOptions(options);
-  }
-  void setNumberOfThreads(unsigned int threads) { setNumThreads(static_cast<int>(threads)); }
-  [[nodiscard]] int getNumThreads() const { return getContextOptions().threads; }
-
+  /// `setBackend` and `setNumThreads` change one option each. `getResult().backend` is what ran.
   void setContextOptions(const ContextOptions& options) {
     workspace_->set_context_options(options);
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <voxreg/context.hpp>
+#include <voxreg/pcl/detail/backend_settings.hpp>
 #include <voxreg/pcl/detail/captured_cloud.hpp>
 
 namespace voxreg::detail {
@@ -12,10 +13,6 @@ namespace voxreg::detail {
 inline auto fields(const MapOptions& o) {
   return std::tie(o.resolution, o.phase, o.accumulation, o.min_points, o.scatter_prior,
                   o.eigenvalue_floor);
-}
-
-inline auto fields(const ContextOptions& o) {
-  return std::tie(o.backend, o.device, o.stream, o.threads, o.cpu_search, o.time_stages);
 }
 
 /// What a PCL class keeps between calls: the context, both clouds and the target's map. Each is

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <list>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <pcl/pcl_base.h>
+#include <pcl/point_types.h>
+
+#include <voxreg/context.hpp>
+#include <voxreg/errors.hpp>
+#include <voxreg/pcl/detail/backend_settings.hpp>
+#include <voxreg/pcl/detail/captured_cloud.hpp>
+
+namespace voxreg::detail {
+
+/// PCL programs make a new filter for each cloud, and a new context costs more than the filtering.
+inline Context& context_of_thread(const ContextOptions& options) {
+  thread_local std::list<std::pair<ContextOptions, Context>> contexts;
+  for (auto& [made_with, context] : contexts) {
+    if (fields(made_with) == fields(options)) return context;
+  }
+  return contexts.emplace_back(options, Context(options)).second;
+}
+
+template <typename PointT>
+bool is_finite(const PointT& point) {
+  return std::isfinite(point.x) && std::isfinite(point.y) && std::isfinite(point.z);
+}
+
+/// Views the selected points where they are. The selection must outlive the view.
+template <typename PointT>
+PointView view_of(const pcl::PointCloud<PointT>& cloud, const Selection& selection = {}) {
+  static_assert(std::is_same_v<decltype(PointT::x), float>, "PCL's coordinates are floats");
+  if (cloud.empty()) return {};
+  const auto byte_of = [](const float& value) { return reinterpret_cast<const char*>(&value); };
+  PointView points = view(&cloud[0].x, cloud.size());
+  points.point_stride = sizeof(PointT);
+  points.component_stride = byte_of(cloud[0].y) - byte_of(cloud[0].x);
+  if (byte_of(cloud[0].z) - byte_of(cloud[0].y) != points.component_stride) {
+    throw InvalidArgument("the point type's x, y and z are not evenly spaced");
+  }
+  if (selection) {
+    points.indices = selection->data();
+    points.index_count = selection->size();
+  }
+  return points;
+}
+
+/// Adds a backend to `Base`, which is a `pcl::PCLBase`.
+template <typename Base>
+class CloudOperation : public BackendSettings<CloudOperation<Base>, Base> {
+ public:
+  using BackendSettings<CloudOperation, Base>::BackendSettings;
+
+  /// Without a stream, the objects that a thread runs with equal options share one context, which
+  /// lasts as long as the thread.
+  void setContextOptions(const ContextOptions& options) {
+    if (fields(options) != fields(context_options_)) on_stream_.reset();
+    context_options_ = options;
+  }
+  [[nodiscard]] ContextOptions getContextOptions() const { return context_options_; }
+
+  /// The context's totals. Makes the context if there is none yet.
+  [[nodiscard]] Statistics getStatistics() const { return context().statistics(); }
+
+ protected:
+  [[nodiscard]] Context& context() const {
+    if (context_options_.stream == nullptr) return context_of_thread(context_options_);
+    // The caller may destroy the stream after this object, so the thread cannot keep this one.
+    if (!on_stream_) on_stream_ = std::make_shared<Context>(context_options_);
+    return *on_stream_;
+  }
+
+  /// The caller's indices, each known to be in the input.
+  [[nodiscard]] Selection selection() const {
+    if (!this->indices_ || this->fake_indices_) return {};
+    const std::size_t size = this->input_->size();
+    for (const auto index : *this->indices_) {
+      if (static_cast<std::size_t>(index) < size) continue;
+      throw InvalidArgument("index " + std::to_string(index) + " is not in the cloud of " +
+                            std::to_string(size) + " points");
+    }
+    return Selection(std::in_place, this->indices_->begin(), this->indices_->end());
+  }
+
+ private:
+  ContextOptions context_options_;
+  mutable std::shared_ptr<Context> on_stream_;
+};
+
+}  // namespace voxreg::detail
