@@ -80,7 +80,6 @@ TEST_P(Clustering, EverySetterGivesPclsPartition) {
     }
     EXPECT_GT(expect_pcls_partition(GetParam(), {cloud, 0.5, indices, 3, 40}), 10U);
     EXPECT_GT(expect_pcls_partition(GetParam(), {cloud, 0.5, indices, 0, 1}), 10U);
-    EXPECT_EQ(expect_pcls_partition(GetParam(), {cloud, 0.5, indices, 5, 4}), 0U);
   }
 }
 
@@ -150,6 +149,7 @@ TEST_P(Clustering, AppendsAsPclDoesAndRefusesBadSettings) {
   ASSERT_EQ(clusters.size(), 4U);
   EXPECT_EQ(clusters[1].indices, (pcl::Indices{1, 2}));
 
+  EXPECT_TRUE(refuses("max_size", [&] { our_partition(GetParam(), {cloud, 0.5, nullptr, 5, 4}); }));
   const auto extract = [&] { extraction->extract(clusters); };
   for (const double tolerance : {0.0, -1.0, double{kNan}}) {
     extraction->setClusterTolerance(tolerance);
@@ -180,7 +180,7 @@ TEST_P(RealClustering, KittiScans) {
 }
 
 TEST_P(RealClustering, Turtle) {
-  expect_pcls("pcl/cturtle.pcd", 0.01);
+  expect_pcls("pcl/cturtle.pcd", 0.007);
 }
 
 TEST_P(RealClustering, Office) {

@@ -60,7 +60,7 @@ TEST_P(Normals, EverySetterGivesPclsNormals) {
       [](PclEstimation& estimation) { estimation.setSearchSurface(ball(5000, 2)); }};
   const Cloud::Ptr holes = ball(3000);
   for (std::size_t i = 0; i < holes->size(); i += 7) (*holes)[i].z = kNan;
-  holes->back().z = 50;  // Alone in its radius.
+  holes->back() = point_at(5.0F, 0.0F, 3.5F);  // Alone in its radius.
   holes->is_dense = false;
   holes->width = 60;
   holes->height = 50;
@@ -134,9 +134,7 @@ void expect_pcls_normals_on_a_scan(Backend backend, const std::string& name,
     pcls.setKSearch(20);
     return normals_of(pcls, cloud);
   });
-  const double share = share_that_differs(normals_of(ours, cloud), expected);
-  std::cout << "SHARE " << share << '\n';
-  EXPECT_LT(share, 0.01) << name;
+  EXPECT_LT(share_that_differs(normals_of(ours, cloud), expected), 0.003) << name;
 }
 
 TEST_P(Normals, ASimulatedScanGivesPclsNormals) {

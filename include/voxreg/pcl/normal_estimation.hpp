@@ -44,9 +44,11 @@ class NormalEstimation : public detail::CloudOperation<pcl::NormalEstimation<Poi
     const auto& around = this->surface_ ? this->surface_ : this->input_;
     std::optional<PreparedCloud> surface;
     if (selection || around != this->input_) surface = context.prepare(detail::view_of(*around));
+    // An empty surface leaves every point without a normal.
+    const bool hopeless = surface && surface->size() == 0;
+    const PointView points = hopeless ? PointView() : detail::view_of(*this->input_, selection);
     const PreparedCloud cloud =
-        context.estimate_normals(context.prepare(detail::view_of(*this->input_, selection)),
-                                 options, surface ? &*surface : nullptr);
+        context.estimate_normals(context.prepare(points), options, surface ? &*surface : nullptr);
     normals_ = context.normals(cloud);
     if (normals_.size() != this->indices_->size()) fillGaps(context.input_indices(cloud));
     return true;
