@@ -342,8 +342,10 @@ TEST_P(Faults, ThreadsShareAMapWhileItsCopyIsUpdated) {
 
 // The CPU backend runs the same code for both reductions.
 INSTANTIATE_TEST_SUITE_P(Pcl, Faults,
-                         ::testing::Values(std::tuple(Backend::Cpu, Reduction::Thrust), std::tuple(Backend::Cuda, Reduction::Thrust), std::tuple(Backend::Cuda, Reduction::Fused)),
-[](const auto& test) {
+                         ::testing::Values(std::tuple(Backend::Cpu, Reduction::Thrust),
+                                           std::tuple(Backend::Cuda, Reduction::Thrust),
+                                           std::tuple(Backend::Cuda, Reduction::Fused)),
+                         [](const auto& test) {
                            return std::string(to_string(std::get<Backend>(test.param))) + '_' +
                                   to_string(std::get<Reduction>(test.param));
                          });
