@@ -1,0 +1,20 @@
+# Finds Python and nanobind, and sets VOXREG_HAS_PYTHON.
+
+# A sanitized module can be loaded only by a sanitized program, and the build loads it for its stubs.
+if(VOXREG_PYTHON AND NOT VOXREG_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+  if(Python_FOUND)
+    execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+      OUTPUT_VARIABLE nanobind_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    find_package(nanobind CONFIG QUIET HINTS ${nanobind_hint})
+  endif()
+endif()
+
+set(python_usable OFF)
+if(nanobind_FOUND AND nanobind_VERSION VERSION_GREATER_EQUAL 2.4)
+  set(python_usable ON)
+elseif(VOXREG_PYTHON AND NOT VOXREG_PYTHON STREQUAL "AUTO")
+  message(FATAL_ERROR "The Python module needs Python 3.10 or later with its headers (python3-dev), "
+    "nanobind 2.4 or later in that Python, and a native build without sanitizers")
+endif()
+voxreg_settle(PYTHON ${python_usable})

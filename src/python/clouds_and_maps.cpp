@@ -1,0 +1,151 @@
+// `PreparedCloud` and `VoxelMap`, and how a map leaves its backend.
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include <voxreg/errors.hpp>
+
+#include "io/descriptor.hpp"
+#include "io/read_file.hpp"
+#include "python/shared_map.hpp"
+
+namespace voxreg::python {
+
+namespace {
+
+namespace fs = std::filesystem;
+using nb::literals::operator""_a;
+
+/// The library reads and writes maps as files alone.
+class TemporaryFile {
+ public:
+  TemporaryFile()
+      : path_((fs::temp_directory_path() / "voxreg-XXXXXX").string()),
+        file_(::mkstemp(path_.data())) {
+    if (!file_.is_open()) throw FileError(path_, "cannot make it: " + io::last_error());
+  }
+  ~TemporaryFile() { ::unlink(path_.c_str()); }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  void write(std::string_view bytes) {
+    if (!file_.write(bytes)) throw FileError(path_, "cannot write it: " + io::last_error());
+  }
+
+ private:
+  std::string path_;
+  io::Descriptor file_;
+};
+
+/// A map may outlive every context that could read it.
+Context context_on(int device) {
+  ContextOptions options;
+  options.backend = device == Place::kHost ? Backend::Cpu : Backend::Cuda;
+  options.device = device == Place::kHost ? 0 : device;
+  options.threads = 1;
+  return Context(options);
+}
+
+nb::bytes encode(const SharedMap& self) {
+  const SharedMap::Held held = self.copy();
+  const std::string bytes = without_gil([&] {
+    const TemporaryFile file;
+    context_on(held.device).save_map(held.map, file.path());
+    return io::read_file(file.path());
+  });
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+std::unique_ptr<SharedMap> decode(const nb::bytes& state) {
+  const std::string_view bytes(state.c_str(), state.size());
+  return without_gil([&] {
+    TemporaryFile file;
+    file.write(bytes);
+    return share(context_on(Place::kHost).load_map(file.path()), Place::kHost);
+  });
+}
+
+void bind_cloud(nb::module_& module) {
+  nb::class_<PreparedCloud>(module, "PreparedCloud", nb::is_final(),
+                            "Filtered points in a backend's memory, made by `Context.prepare` or a "
+                            "filter. It never changes, and any context of the same backend and "
+                            "device may read it, from any thread.")
+      .def(nb::init<>(), "No points.")
+      .def_prop_ro("size", &PreparedCloud::size, "Its number of points.")
+      .def_prop_ro("counts", &PreparedCloud::counts, "What became of the input points.")
+      .def_prop_ro("attribute_count", &PreparedCloud::attribute_count, "Attributes per point.")
+      .def("__len__", &PreparedCloud::size)
+      .def("__repr__", [](const PreparedCloud& self) {
+        return "<PreparedCloud of " + std::to_string(self.size()) + " points>";
+      });
+}
+
+void bind_map(nb::module_& module) {
+  const auto size = [](const SharedMap& self) { return self.copy().map.size(); };
+  nb::class_<SharedMap>(module, "VoxelMap", nb::is_final(),
+                        "Gaussian voxels for one method, made by `Context.build_map` or "
+                        "`Context.load_map`. `copy.copy` is cheap, and gives a map that changes "
+                        "apart. It moves to the backend of the context that uses it.")
+      .def(nb::init<>(), "No voxels.")
+      .def_prop_ro("size", size, "Occupied voxels.")
+      .def_prop_ro(
+          "counts", [](const SharedMap& self) { return self.copy().map.counts(); },
+          "The points that were put in, less those of removed tiles.")
+      .def_prop_ro(
+          "method", [](const SharedMap& self) { return self.copy().map.method(); },
+          "The method that it was built for.")
+      .def_prop_ro(
+          "options", [](const SharedMap& self) { return self.copy().map.options(); },
+          "A copy of the options that it was built with.")
+      .def_prop_ro(
+          "tiles", [](const SharedMap& self) { return self.copy().map.tiles(); },
+          "Its tiles' names, sorted.")
+      .def("__len__", size)
+      .def("__repr__",
+           [](const SharedMap& self) {
+             const VoxelMap map = self.copy().map;
+             return nb::str("<VoxelMap of {} voxels of {} m for {}>")
+                 .format(map.size(), map.options().resolution, to_string(map.method()));
+           })
+      .def("__copy__",
+           [](const SharedMap& self) { return std::make_unique<SharedMap>(self.copy()); })
+      .def(
+          "__deepcopy__",
+          [](const SharedMap& self, nb::handle /*memo*/) {
+            return std::make_unique<SharedMap>(self.copy());
+          },
+          "memo"_a)
+      .def(
+          "__reduce__",
+          [](const SharedMap& self) {
+            const nb::object load = nb::module_::import_("voxreg._pickling").attr("load_map");
+            return nb::make_tuple(load, nb::make_tuple(encode(self)));
+          },
+          nb::sig("def __reduce__(self) -> tuple[object, ...]"));
+  module.def("decode_map", &decode, "state"_a, "The map that a pickle holds, on the CPU.");
+}
+
+}  // namespace
+
+VoxelMap& SharedMap::moved_to(Context& context, int device) {
+  if (device != held_.device) {
+    const TemporaryFile file;
+    context_on(held_.device).save_map(held_.map, file.path());
+    held_ = {context.load_map(file.path()), device};
+  }
+  return held_.map;
+}
+
+void bind_clouds_and_maps(nb::module_& module) {
+  bind_cloud(module);
+  bind_map(module);
+}
+
+}  // namespace voxreg::python

@@ -1,0 +1,174 @@
+#include "python/results.hpp"
+
+#include <voxreg/build_info.hpp>
+#include <voxreg/result.hpp>
+#include <voxreg/statistics.hpp>
+
+#include "python/record.hpp"
+
+namespace voxreg::python {
+
+namespace {
+
+void bind_outcomes(nb::module_& module) {
+  {
+    using Struct = PointCounts;
+    bind_record<Struct>(
+        module, "PointCounts", Role::Result, "What became of the input points.",
+        {
+            VOXREG_FIELD(input, "Points given."),
+            VOXREG_FIELD(non_finite, "Skipped for a NaN or an infinity."),
+            VOXREG_FIELD(filtered, "Left out by `min_range`, `max_range` or a filter."),
+            VOXREG_FIELD(out_of_range, "Skipped as too far from the rest for the grid to address."),
+            VOXREG_FIELD(used, "Points left, after downsampling."),
+        });
+  }
+  {
+    using Struct = Result;
+    bind_record<Struct>(
+        module, "Result", Role::Result,
+        "A pose, and how far to trust it. Matrices are over the tangent vector (rotation, "
+        "translation), which perturbs the pose on the right.",
+        {
+            VOXREG_FIELD(T_target_source,
+                         "4 x 4, from source to target coordinates. Finite and rigid."),
+            VOXREG_FIELD(status, "How it ended. See `describe`."),
+            VOXREG_FIELD(backend, "The one that ran."),
+            VOXREG_FIELD(iterations, "Steps taken."),
+            VOXREG_FIELD(cost, "At the last linearisation, one step before the pose."),
+            VOXREG_FIELD(hessian, "6 x 6, at the last linearisation."),
+            VOXREG_FIELD(covariance, "6 x 6, of the pose. It covers noise, not bias."),
+            VOXREG_FIELD(degenerate_directions,
+                         "K x 6: what the scene barely constrains, weakest first."),
+            VOXREG_FIELD(inliers, "Source points that have a match."),
+            VOXREG_FIELD(inlier_ratio, "`inliers` over `source_points.used`."),
+            VOXREG_FIELD(fit_ratio,
+                         "The share of source points that lie on the surface they matched."),
+            VOXREG_FIELD(target_points, "What became of the target's points."),
+            VOXREG_FIELD(source_points, "What became of the source's points."),
+        })
+        .def_prop_ro("converged", &Result::converged, "Whether the status is `Converged`.");
+  }
+  {
+    using Struct = Candidate;
+    bind_record<Struct>(module, "Candidate", Role::Result, "One result of `Context.align_batch`.",
+                        {
+                            VOXREG_FIELD(guess, "Which of the guesses led here."),
+                            VOXREG_FIELD(result, "Where it led."),
+                        });
+  }
+  {
+    using Struct = Linearization;
+    bind_record<Struct>(
+        module, "Linearization", Role::Result,
+        "The cost and its derivatives at one pose. The Gauss-Newton step solves `hessian @ delta = "
+        "-gradient`.",
+        {
+            VOXREG_FIELD(hessian, "6 x 6; rotation first."),
+            VOXREG_FIELD(gradient, "6 values; rotation first."),
+            VOXREG_FIELD(cost,
+                         "Half the weighted squared error; for `Ndt`, minus the summed score."),
+            VOXREG_FIELD(inliers, "As in `Result`."),
+            VOXREG_FIELD(inlier_ratio, "As in `Result`."),
+            VOXREG_FIELD(fit_ratio, "As in `Result`."),
+            VOXREG_FIELD(transformation_likelihood,
+                         "`Ndt` only: all pair scores over the source's size."),
+            VOXREG_FIELD(nearest_voxel_likelihood,
+                         "`Ndt` only: the mean of each point's best pair score."),
+        });
+  }
+  {
+    using Struct = NearestArrays;
+    bind_record<Struct>(
+        module, "NearestPoints", Role::Result, "A row of `k` entries per query, nearest first.",
+        {
+            VOXREG_FIELD(k, "Entries per query."),
+            VOXREG_FIELD(indices, "Into the cloud's input; -1 where there is no point."),
+            VOXREG_FIELD(squared_distances, "Square metres; infinite where there is no point."),
+        });
+  }
+  {
+    using Struct = ClusterArrays;
+    bind_record<Struct>(module, "Clusters", Role::Result,
+                        "Clusters are numbered from 0, largest first.",
+                        {
+                            VOXREG_FIELD(labels, "Each point's cluster, or -1 for none."),
+                            VOXREG_FIELD(sizes, "Each cluster's number of points."),
+                        });
+  }
+}
+
+void bind_reports(nb::module_& module) {
+  {
+    using Struct = StageTimes;
+    bind_record<Struct>(module, "StageTimes", Role::Result, "Milliseconds spent in each stage.",
+                        {
+                            VOXREG_FIELD(upload, "Copying points to the GPU."),
+                            VOXREG_FIELD(filter, "The range filter and downsampling."),
+                            VOXREG_FIELD(tree, "Building search trees."),
+                            VOXREG_FIELD(covariances, "Estimating covariances."),
+                            VOXREG_FIELD(map, "Building and changing maps."),
+                            VOXREG_FIELD(solve, "Optimising."),
+                        });
+  }
+  {
+    using Struct = Statistics;
+    bind_record<Struct>(
+        module, "Statistics", Role::Result,
+        "Totals since a context was made. Memory is the backend's.",
+        {
+            VOXREG_FIELD(allocations,
+                         "Requests to the driver or the system; flat in the steady state."),
+            VOXREG_FIELD(bytes_in_use, "Held by clouds and maps now."),
+            VOXREG_FIELD(bytes_reserved, "In use, or pooled for reuse."),
+            VOXREG_FIELD(peak_bytes_reserved, "The most that has been reserved."),
+            VOXREG_FIELD(stage_ms, "Zero unless `ContextOptions.time_stages` is set."),
+        });
+  }
+  {
+    using Struct = BuildInfo;
+    bind_record<Struct>(module, "BuildInfo", Role::Result, "What this package was built with.",
+                        {
+                            VOXREG_FIELD(version, "voxreg's."),
+                            VOXREG_FIELD(compiler, "Its name and version."),
+                            VOXREG_FIELD(cuda_version, "Empty in a build without CUDA."),
+                            VOXREG_FIELD(cuda_architectures, "As given to CMake."),
+                            VOXREG_FIELD(simd, "What the CPU backend uses on this machine."),
+                            VOXREG_FIELD(nanoflann, "Whether `CpuSearch.Nanoflann` is there."),
+                        });
+  }
+  {
+    using Struct = GpuInfo;
+    bind_record<Struct>(
+        module, "GpuInfo", Role::Result, "One CUDA device.",
+        {
+            VOXREG_FIELD(usable, "Whether a context can run on it."),
+            VOXREG_FIELD(description,
+                         "Its name, compute capability and memory, or why it is not usable."),
+        });
+  }
+}
+
+}  // namespace
+
+NearestArrays to_arrays(NearestPoints found) {
+  const auto k = static_cast<std::size_t>(found.k);
+  const std::size_t queries = k > 0 ? found.indices.size() / k : 0;
+  return {found.k, adopt<std::int32_t>(std::move(found.indices), {queries, k}),
+          adopt<float>(std::move(found.squared_distances), {queries, k})};
+}
+
+ClusterArrays to_arrays(Clusters found) {
+  static_assert(sizeof(std::size_t) == sizeof(std::int64_t));
+  const std::size_t points = found.labels.size();
+  const std::size_t clusters = found.sizes.size();
+  return {adopt<std::int32_t>(std::move(found.labels), {points}),
+          adopt<std::int64_t>(std::move(found.sizes), {clusters})};
+}
+
+void bind_results(nb::module_& module) {
+  bind_outcomes(module);
+  bind_reports(module);
+}
+
+}  // namespace voxreg::python

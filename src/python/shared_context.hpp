@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include <voxreg/context.hpp>
+
+#include "python/borrowed_array.hpp"
+#include "python/without_gil.hpp"
+
+namespace voxreg::python {
+
+/// How often this process's ancestors have forked since the module was loaded.
+int forks();
+
+/// Like `make_shared`, but a forked child never destroys the object: that would wait for threads
+/// that only the parent has.
+template <typename T, typename... Arguments>
+std::shared_ptr<T> make_for_this_process(const Arguments&... arguments) {
+  return std::shared_ptr<T>(new T(arguments...), [made_after = forks()](T* object) {
+    if (forks() == made_after) delete object;
+  });
+}
+
+/// Python's `Context`: one of its own, or an odometry's.
+class SharedContext {
+ public:
+  /// `options` are those that `context` was made with.
+  SharedContext(std::shared_ptr<Context> context, const ContextOptions& options);
+
+  [[nodiscard]] const Place& place() const { return place_; }
+
+  /// Runs `work(context)` as `without_gil` does.
+  template <typename Work>
+  auto run(const Work& work) const {
+    check_process();
+    return without_gil([&] { return work(*context_); });
+  }
+
+ private:
+  void check_process() const;
+
+  std::shared_ptr<Context> context_;
+  Place place_;
+  int made_after_ = forks();
+};
+
+}  // namespace voxreg::python

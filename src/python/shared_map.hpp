@@ -1,0 +1,62 @@
+#pragma once
+
+#include <mutex>
+#include <utility>
+
+#include "python/shared_context.hpp"
+
+namespace voxreg::python {
+
+/// Python's `VoxelMap`. Unlike the library's, any threads may use one at once, and it moves to the
+/// backend of the context that uses it, which is how an unpickled map finds its place.
+class SharedMap {
+ public:
+  struct Held {
+    VoxelMap map;
+    int device = Place::kHost;
+  };
+
+  SharedMap() = default;
+  explicit SharedMap(Held held) : held_(std::move(held)) {}
+
+  /// A copy, which later edits leave alone. Call it with the GIL held.
+  [[nodiscard]] Held copy() const {
+    return without_gil([&] {
+      const std::lock_guard lock(mutex_);
+      return held_;
+    });
+  }
+
+  /// Runs `work(context, map)` on a copy, so that readers do not wait for each other.
+  template <typename Work>
+  auto read(const SharedContext& reader, const Work& work) {
+    return reader.run([&](Context& context) {
+      std::unique_lock lock(mutex_);
+      const VoxelMap map = moved_to(context, reader.place().device);
+      lock.unlock();
+      return work(context, map);
+    });
+  }
+
+  /// Runs `work(context, map)` on the map itself, one thread at a time.
+  template <typename Work>
+  void edit(const SharedContext& editor, const Work& work) {
+    editor.run([&](Context& context) {
+      const std::lock_guard lock(mutex_);
+      work(context, moved_to(context, editor.place().device));
+    });
+  }
+
+ private:
+  VoxelMap& moved_to(Context& context, int device);
+
+  mutable std::mutex mutex_;
+  Held held_;
+};
+
+/// For returning a new map to Python, which takes it over.
+inline std::unique_ptr<SharedMap> share(VoxelMap map, int device) {
+  return std::make_unique<SharedMap>(SharedMap::Held{std::move(map), device});
+}
+
+}  // namespace voxreg::python
