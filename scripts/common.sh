@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${VOXREG_BUILD_DIR:-$root/build}
+python_tools=${VOXREG_PYTHON_TOOLS:-$build/python-tools}
 
 # What the library and both programs need. CUDA is used when nvcc is there, and never installed.
 build_packages=(g++ cmake ninja-build libeigen3-dev libcli11-dev libnanoflann-dev libpcl-dev)
@@ -28,6 +29,25 @@ install_missing() {
     echo "Could not install ${missing[*]}; going on, in case the build can do without." >&2
   fi
 }
+
+# install_python_tools REQUIREMENTS...: installs those files of this folder into $python_tools.
+install_python_tools() {
+  local file
+  install_missing python3-dev python3-venv
+  [[ -x $python_tools/bin/pip ]] || python3 -m venv "$python_tools"
+  for file in "$@"; do
+    "$python_tools/bin/pip" install --quiet --disable-pip-version-check -r "$root/scripts/$file"
+  done
+}
+
+# Runs ruff and mypy. The package's stubs come from the build, so mypy reads the package there.
+check_python() (
+  cd "$root"
+  "$python_tools/bin/ruff" check --quiet .
+  "$python_tools/bin/ruff" format --quiet --check .
+  "$python_tools/bin/mypy" --no-error-summary --cache-dir "$build/mypy-cache" \
+    "$build/python/voxreg" {benchmark,examples,scripts,src/python}/*.py
+)
 
 # configure FOLDER CMAKE_OPTION...
 configure() {

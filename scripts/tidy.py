@@ -16,7 +16,9 @@ from pathlib import Path
 
 def translation_units(build: Path) -> list[str]:
     commands = json.loads((build / "compile_commands.json").read_text())
-    return sorted({entry["file"] for entry in commands if not entry["file"].endswith(".cu")})
+    files = {entry["file"] for entry in commands}
+    # The build compiles nanobind's own sources too.
+    return sorted(file for file in files if not file.endswith(".cu") and "/nanobind/" not in file)
 
 
 def main() -> int:

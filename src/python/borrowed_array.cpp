@@ -139,7 +139,7 @@ void BorrowedArray::read_buffer(nb::handle array) {
   shape.assign(buffer.shape, buffer.shape + buffer.ndim);
   for (int i = 0; i < buffer.ndim && i < 2; ++i) strides[i] = buffer.strides[i];
   dtype = dtype_of(buffer);
-  if (dtype.front() == 'b' && is_numpy(array)) dtype = nb::str(array.attr("dtype")).c_str();
+  if (dtype.front() == 'b' && is_numpy(array)) dtype = nb::str(nb::getattr(array, "dtype")).c_str();
 }
 
 void BorrowedArray::read_dlpack(nb::handle array, const Place& reader) {

@@ -55,6 +55,13 @@ nb::object enum_member(nb::handle type, nb::handle value, const char* name) {
                         nb::repr(value).c_str());
 }
 
+bool checked_bool(nb::handle value, const char* name) {
+  const std::string_view type = Py_TYPE(value.ptr())->tp_name;
+  if (type != "bool" && type != "numpy.bool" && type != "numpy.bool_")
+    refuse(value, name, "a bool");
+  return PyObject_IsTrue(value.ptr()) == 1;
+}
+
 nb::object checked_integer(nb::handle value, const char* name, long long least,
                            unsigned long long most) {
   if (PyBool_Check(value.ptr()) || PyIndex_Check(value.ptr()) == 0) refuse(value, name, "an int");

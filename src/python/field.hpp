@@ -33,6 +33,8 @@ std::string short_name(nb::handle type);
 [[noreturn]] void refuse(nb::handle value, const char* name, const std::string& expected);
 /// The member of an enum that `value` is, or names in any case and with any hyphens or underscores.
 nb::object enum_member(nb::handle type, nb::handle value, const char* name);
+/// Python's or NumPy's.
+bool checked_bool(nb::handle value, const char* name);
 /// From `least` to `most`. A float or a bool is refused.
 nb::object checked_integer(nb::handle value, const char* name, long long least,
                            unsigned long long most);
@@ -70,6 +72,8 @@ struct Member<T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_same_v<T, s
     if constexpr (kInteger) {
       using Limits = std::numeric_limits<T>;
       result = nb::cast<T>(checked_integer(value, name, Limits::min(), Limits::max()));
+    } else if constexpr (std::is_same_v<T, bool>) {
+      result = checked_bool(value, name);
     } else if (!nb::try_cast(value, result)) {
       refuse(value, name, "a " + type());
     }
