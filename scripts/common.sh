@@ -42,7 +42,7 @@ install_python_tools() {
 
 # Runs ruff and mypy. The package's stubs come from the build, so mypy reads the package there.
 check_python() (
-  cd "$root"
+  cd "$root" || exit
   "$python_tools/bin/ruff" check --quiet .
   "$python_tools/bin/ruff" format --quiet --check .
   "$python_tools/bin/mypy" --no-error-summary --cache-dir "$build/mypy-cache" \

@@ -23,7 +23,7 @@ def main() -> None:
     sys.modules[spec.name] = module
     spec.loader.exec_module(module)
 
-    generator = stubgen.StubGen(module)
+    generator = stubgen.StubGen(module, include_private=True)  # It takes `None_` for private.
     generator.put(module)
     # Type checkers refuse the way that Python marks a class as unhashable.
     text = re.sub(r"\n\n +__hash__\b.*", "", generator.get())
