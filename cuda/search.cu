@@ -198,7 +198,9 @@ struct Launcher {
   void operator()(const core::CountSearch& job) const {
     run(find_counts, job, leaves_for(1) + job.wanted / 8);
   }
-  void operator()(const core::LinkSearch& job) const { run(find_links, job, 1024); }
+  void operator()(const core::LinkSearch& job) const {
+    run(find_links, job, detail::groups_for(tree.size, kWarp));
+  }
 };
 
 }  // namespace

@@ -131,6 +131,7 @@ class VOXREG_API Context {
   /// exactly PCL's.
   Clusters cluster(const PreparedCloud& cloud, const ClusterOptions& options = {});
   /// With a label for each of the view's `count` points: -1 if it is not finite or not selected.
+  /// A point that is selected twice counts twice in its cluster's size.
   Clusters cluster(const PointView& points, const ClusterOptions& options = {});
 
   /// Downloads a cloud's points, in the caller's frame and in input order.

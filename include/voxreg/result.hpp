@@ -12,8 +12,9 @@ namespace voxreg {
 /// What became of the input points.
 struct PointCounts {
   std::size_t input = 0;
-  std::size_t non_finite = 0;    ///< Skipped for a NaN or an infinity.
-  std::size_t filtered = 0;      ///< Left out by `min_range`, `max_range` or a filter.
+  std::size_t non_finite = 0;  ///< Skipped for a NaN or an infinity.
+  /// Left out by `min_range`, `max_range` or a filter. A dropped centroid counts as one.
+  std::size_t filtered = 0;
   std::size_t out_of_range = 0;  ///< Skipped as too far from the rest for the grid to address.
   std::size_t used = 0;          ///< Points left, after downsampling.
 };

@@ -94,6 +94,17 @@ void validate(const PointView& view, const char* name) {
       view.attribute_stride < attribute_bytes) {
     refuse(" has an attribute_stride shorter than one point's attributes; strides are in bytes");
   }
+  // The default strides suit arrays of their own, and would here read the next point's coordinates.
+  const auto out_of_step = [&](const float* values, std::ptrdiff_t stride) {
+    const std::uintptr_t offset =
+        reinterpret_cast<std::uintptr_t>(values) - reinterpret_cast<std::uintptr_t>(view.data);
+    return values != nullptr && view.count > 1 && view.point_stride > 0 && stride != 0 &&
+           offset < static_cast<std::uintptr_t>(view.point_stride) && stride != view.point_stride;
+  };
+  if (out_of_step(view.attributes, view.attribute_stride) ||
+      out_of_step(view.times, view.time_stride)) {
+    refuse(" has attributes or times inside its points, so their stride must equal point_stride");
+  }
   const std::ptrdiff_t size = view.scalar == Scalar::Float64 ? sizeof(double) : sizeof(float);
   const auto too_short = [size](std::ptrdiff_t stride) { return stride > -size && stride < size; };
   if (too_short(view.component_stride) ||

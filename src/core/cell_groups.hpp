@@ -72,15 +72,10 @@ struct CellGroups {
   }
 };
 
-/// An offset within a cell, from -0.5 to 0.5, is held in steps of this size.
-constexpr double kOffsetStep = 1.0 / (1 << 30);
-
-VOXREG_HD Vec3<int64_t> quantize_offset(Vec3d offset) {
-  // Clamped because a cell beyond 2^52 has no exact centre.
-  const auto steps = [](double value) {
-    return static_cast<int32_t>(smaller(larger(value, -0.5), 0.5) / kOffsetStep);
-  };
-  return {steps(offset.x), steps(offset.y), steps(offset.z)};
+/// Limits an offset from a cell's centre, since a cell beyond 2^52 has no exact centre.
+VOXREG_HD Vec3d inside_cell(Vec3d offset) {
+  const auto limited = [](double value) { return smaller(larger(value, -0.5), 0.5); };
+  return {limited(offset.x), limited(offset.y), limited(offset.z)};
 }
 
 }  // namespace voxreg::core

@@ -34,6 +34,7 @@ struct Centroids {
   CentroidSum* sums;             ///< Per cell.
   AttributeSum* attribute_sums;  ///< Per cell and attribute.
   Point* points;                 ///< Per cell.
+  double steps_per_edge;         ///< Of the offsets. As fine as their sum allows.
 
   [[nodiscard]] VOXREG_HD Verdict classify(uint32_t i) const { return groups.classify(i); }
 
@@ -65,7 +66,7 @@ struct SumCentroids {
     const CellGroups& groups = cells.groups;
     const Scaling exactly{groups.scaling.scale, false};
     const Vec3d offset = groups.grid.offset_in(groups.key(i), exactly(groups.input.position(i)));
-    sum = {sum.count + 1, sum.offsets + quantize_offset(offset)};
+    sum = {sum.count + 1, sum.offsets + (inside_cell(offset) * cells.steps_per_edge).as<int64_t>()};
     for (uint32_t which = 0; which < groups.input.attribute_count; ++which) {
       atomic_min(&cells.attribute_sums[cells.entry(cells.cell_of(i), which)].inverted_peak,
                  ~AttributeSum::magnitude_bits(groups.input.attribute(i, which)));
@@ -109,8 +110,8 @@ struct FinishCentroids {
     const uint32_t leader = cells.points[rank].tag;
     const CentroidSum sum = cells.sums[rank];
     const auto count = static_cast<double>(sum.count);
-    const Vec3d scaled =
-        groups.grid.centre(groups.key(leader)) + sum.offsets.as<double>() * (kOffsetStep / count);
+    const Vec3d scaled = groups.grid.centre(groups.key(leader)) +
+                         sum.offsets.as<double>() * (1.0 / (count * cells.steps_per_edge));
     const Vec3d scale = groups.scaling.scale;
     const Vec3d centroid{scaled.x / scale.x, scaled.y / scale.y, scaled.z / scale.z};
     cells.points[rank] = {(centroid - origin).as<float>(), tagged != nullptr

@@ -119,7 +119,7 @@ VOXREG_HD uint32_t stale_load(const uint32_t* address) {
 
 VOXREG_HD void atomic_store(uint32_t* address, uint32_t value) {
 #ifdef __CUDA_ARCH__
-  *address = value;
+  __stwb(address, value);
 #else
   __atomic_store_n(address, value, __ATOMIC_RELAXED);
 #endif

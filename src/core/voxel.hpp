@@ -7,6 +7,9 @@
 
 namespace voxreg::core {
 
+/// An offset within a voxel, from -0.5 to 0.5, is held in steps of this size.
+constexpr double kOffsetStep = 1.0 / (1 << 30);
+
 /// A fixed-point sum with steps of 2^-30, in two words. Each term puts at most 2^31 in either, so
 /// terms up to 2^33 fit, 2^31 times over, with no carry between the words. Being integers, sums do
 /// not depend on the order of their terms.
@@ -84,7 +87,7 @@ struct VoxelModel {
   VOXREG_HD void add(VoxelSums& sums, Vec3d offset, const Sym3& covariance) const {
     sums.count += 1;
     WideSum* terms = sums.terms;
-    const Vec3<int64_t> u = quantize_offset(offset);
+    const Vec3<int64_t> u = (inside_cell(offset) * (1.0 / kOffsetStep)).as<int32_t>().as<int64_t>();
     if (content == VoxelContent::Information) {
       const Sym3 information = bounded(inverse(covariance) * unit());
       const Vec3f pulled = information * offset.as<float>();

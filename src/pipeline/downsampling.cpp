@@ -1,5 +1,7 @@
 #include "pipeline/downsampling.hpp"
 
+#include <cmath>
+
 #include "pipeline/cell_table.hpp"
 #include "pipeline/staged_input.hpp"
 
@@ -23,7 +25,7 @@ Cloud downsample(Engine& engine, const core::PointInput& input, const Cloud& lik
   const Grouping grouping(engine, input, core::Grid::around(scaling(like.centre()), 1.0, 0.0),
                           scaling);
   const core::Tally tally =
-      engine.classify(input.size, core::Centroids{grouping.view(), {}, {}, {}, {}});
+      engine.classify(input.size, core::Centroids{grouping.view(), {}, {}, {}, {}, {}});
   const std::uint32_t cells = tally.of[core::kKept];
   Cloud cloud = like.blank(engine, cells);
   count_skipped(tally, input, cloud.counts);
@@ -32,8 +34,10 @@ Cloud downsample(Engine& engine, const core::PointInput& input, const Cloud& lik
   const auto attribute_sums = engine.allocate<core::AttributeSum>(cloud.attributes->size());
   const auto lacking = engine.allocate<float>(options.min_points > 1 ? cells : 0);
 
-  const core::Centroids centroids{grouping.view(), ranks.data(), sums.data(), attribute_sums.data(),
-                                  cloud.points->data()};
+  // A leaf far larger than the cloud, as for columns, needs all the bits that there are.
+  const double steps_per_edge = std::ldexp(1.0, 62 - std::ilogb(input.size));
+  const core::Centroids centroids{grouping.view(),       ranks.data(),         sums.data(),
+                                  attribute_sums.data(), cloud.points->data(), steps_per_edge};
   engine.emit(input.size, centroids);
   const std::uint32_t batch = engine.batch_size(input.size);
   engine.run(groups_for(input.size, batch), core::SumCentroids{centroids, batch});

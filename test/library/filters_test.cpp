@@ -111,6 +111,11 @@ TEST_P(OnBackend, TheVoxelGridSpansMoreCellsThanThirtyTwoBitsCanNumber) {
   EXPECT_TRUE(std::isnan(means[1]));
 }
 
+TEST_P(OnBackend, TheVoxelGridStaysPreciseInColumns) {
+  const PreparedCloud cloud = context().prepare(view(Points{{0, 0, 1.2345F}, {0, 0, 3.2345F}}));
+  EXPECT_NEAR(context().points(context().voxel_grid(cloud, {{1, 1, 1e9}})).at(0).z(), 2.2345, 1e-6);
+}
+
 TEST_P(OnBackend, AttributesFollowTheirPointsFromEveryLayout) {
   const Points points = random_points(500, 5);
   // Records of an attribute pair, a point, and another pair.
@@ -273,6 +278,7 @@ TEST_P(OnBackend, FiltersRefuseBadArgumentsByName) {
   EXPECT_TRUE(refuses("no attributes", prepare(nullptr, 1, 4)));
   EXPECT_TRUE(refuses("no attribute count", prepare(points[0].data(), 0, 4)));
   EXPECT_TRUE(refuses("attribute_stride", prepare(points[0].data(), 2, 4)));
+  EXPECT_TRUE(refuses("must equal point_stride", prepare(points[0].data() + 2, 1, 4)));
   EXPECT_EQ(context().build_map(context().voxel_grid(nothing)).size(), 0U);
 }
 

@@ -1,6 +1,7 @@
 // What each class adds to pcl::Registration, against the native API.
 
 #include "fixture.hpp"
+#include "io/scratch.hpp"
 
 namespace voxreg::pcl_test {
 namespace {
@@ -205,6 +206,20 @@ TEST_P(Classes, AVoxelMapStandsInForTheTarget) {
   ndt->setInputTargetMap(map);
   ndt->setInputSource(scan(1));
   EXPECT_THROW(align(ndt), InvalidArgument);
+}
+
+TEST_P(Classes, TheDocsLoadAMapAsTheTarget) {
+  const test::Scratch scratch;
+  const std::filesystem::path file = scratch.path("site.voxmap");
+  Context saver;
+  saver.save_map(saver.build_map(saver.prepare(view_of(*scan(0)))), file);
+  const auto made = make<Vgicp>();
+  Vgicp& vgicp = *made;
+#include "migration_1.cpp.inc"
+  vgicp.setInputSource(scan(1));
+  align(made);
+  EXPECT_EQ(vgicp.getResult().target_points.input, scan(0)->size());
+  EXPECT_TRUE(vgicp.hasConverged());
 }
 
 TEST(PclEpsilons, AreNeverLooserThanPcls) {
