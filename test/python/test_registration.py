@@ -8,8 +8,8 @@ from support import SAMPLE, assert_near, run, shift
 
 @pytest.mark.parametrize("method", ["vgicp", "ndt", "ndt-d2d", "gicp", "plane-icp", "icp"])
 def test_align_agrees_with_the_command(programs, target, source, method):
-    words = {"method": method, "resolution": 1.5, "downsample": 0.3, "max_distance": 2.0}
-    words |= {"max_iterations": 60, "backend": "cpu"}
+    words = {"method": method, "resolution": 1.5, "downsample": 0.3}
+    words |= {"max_correspondence_distance": 2.0, "max_iterations": 60, "backend": "cpu"}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in words.items()]
     scans = SAMPLE / "target.bin", SAMPLE / "source.bin"
     printed = json.loads(run(programs / "voxreg", "align", *scans, "--json", *flags))

@@ -55,7 +55,7 @@ def align(
     method: Method | str | None = None,
     resolution: float | None = None,
     downsample: float | None = None,
-    max_distance: float | None = None,
+    max_correspondence_distance: float | None = None,
     max_iterations: int | None = None,
     backend: Backend | str = "auto",
 ) -> Result:
@@ -71,7 +71,7 @@ def align(
         method: "vgicp", "ndt", "ndt-d2d", "gicp", "plane-icp" or "icp".
         resolution: `options.map.resolution`, the voxel edge in metres.
         downsample: `options.cloud.downsample`. A quarter of the resolution suits raw LiDAR scans.
-        max_distance: `options.solver.max_correspondence_distance`, in metres.
+        max_correspondence_distance: The one in `options.solver`, in metres.
         max_iterations: `options.solver.max_iterations`.
         backend: "auto", "cpu" or "cuda". For a GPU other than the first, make a `Context`.
     """
@@ -84,8 +84,8 @@ def align(
         options.map.resolution = resolution
     if downsample is not None:
         options.cloud.downsample = downsample
-    if max_distance is not None:
-        options.solver.max_correspondence_distance = max_distance
+    if max_correspondence_distance is not None:
+        options.solver.max_correspondence_distance = max_correspondence_distance
     if max_iterations is not None:
         options.solver.max_iterations = max_iterations
     return _context(backend).align(target, source, guess, options)
