@@ -273,7 +273,9 @@ TEST_P(OnBackend, FiltersRefuseBadArgumentsByName) {
   EXPECT_TRUE(refuses("surface", [&] { context().estimate_normals(cloud, {}, &nothing); }));
   EXPECT_TRUE(refuses("estimate_normals", [&] { context().normals(cloud); }));
   const auto prepare = [&](const float* values, int count, std::ptrdiff_t stride) {
-    return [=] { context().prepare(with_attributes(view(points), values, count, stride)); };
+    return [&, values, count, stride] {
+      context().prepare(with_attributes(view(points), values, count, stride));
+    };
   };
   EXPECT_TRUE(refuses("no attributes", prepare(nullptr, 1, 4)));
   EXPECT_TRUE(refuses("no attribute count", prepare(points[0].data(), 0, 4)));

@@ -88,6 +88,7 @@ TEST_P(OnBackend, EveryAllocationOfAFilterMayFail) {
   PointView scan = view(points);
   scan.attributes = points[0].data();
   scan.attribute_count = 1;
+  scan.attribute_stride = scan.point_stride;
   const auto run_all = [&] {
     PreparedCloud cloud = context().voxel_grid(context().prepare(scan), {{0.4, 0.4, 0.4}, 2});
     cloud = context().remove_radius_outliers(context().estimate_normals(cloud));
