@@ -1,12 +1,14 @@
 # Finds Python and nanobind, and sets VOXREG_HAS_PYTHON.
 
-# A sanitized module can be loaded only by a sanitized program, and the build loads it for its stubs.
+# The build loads the module to write its stubs, which Python cannot do with a sanitized one.
 if(VOXREG_PYTHON AND NOT VOXREG_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
   if(Python_FOUND)
     execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
-      OUTPUT_VARIABLE nanobind_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-    find_package(nanobind CONFIG QUIET HINTS ${nanobind_hint})
+      OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    # Always this Python's nanobind, which also writes the stubs.
+    unset(nanobind_DIR CACHE)
+    find_package(nanobind CONFIG QUIET PATHS ${nanobind_folder} NO_DEFAULT_PATH)
   endif()
 endif()
 
