@@ -131,7 +131,12 @@ TEST_P(Faults, TheMotionIsTheSameFarFromTheOrigin) {
       const Eigen::Matrix4f at_home =
           align(make(), moved(*target, back), moved(*source, back), guess_);
       const Eigen::Matrix4d in_double = there.inverse() * far->getFinalPose().matrix() * there;
-      EXPECT_LT(metres_between(in_double.cast<float>(), at_home), 1e-3);
+      // ICP's pose depends on each match, and it finds those from moved points rounded as the
+      // input.
+      const double rounding = far->getOptions().method == Method::Icp
+                                  ? std::sqrt(0.5) * (std::nextafter(distance, 1e9F) - distance)
+                                  : 0.0;
+      EXPECT_LT(metres_between(in_double.cast<float>(), at_home), 1e-3 + rounding);
       const Eigen::Matrix4d in_float =
           there.inverse() * far->getFinalTransformation().cast<double>() * there;
       EXPECT_LT(metres_between(in_float.cast<float>(), at_home), 1e-3 + 2e-7 * distance);
