@@ -2,17 +2,17 @@
 
 Usage: python_overhead.py [--backend auto|cpu|cuda] [--repeats N]
 
-It aligns the sample pair, in turns from Python with a clock around the whole call, and through a
-hook that starts its clock in C++ once the arguments are ready. The overhead is the median of the
-differences within each turn. It covers reading the arrays, ordering the streams, the options, the
-guess, the GIL, and taking the pose from the result. Since a long call varies by more than that, it
-is also measured on a small part of the pair.
+It aligns the sample pair with one clock around the Python call, and another in C++ around the
+library's part of that same call. The overhead is the difference: reading the arrays, ordering the
+streams, the options, the guess, the GIL, and taking the pose from the result. A long call on the
+CPU pushes the interpreter out of the caches, so a small part of the pair is measured too.
 """
 
 import argparse
 import contextlib
+import functools
 import importlib
-import statistics
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 import voxreg
-from voxreg._core import time_align
+from voxreg._core import last_call_seconds
 
 SAMPLE = Path(__file__).resolve().parent.parent / "data" / "sample"
 LIMIT_MICROSECONDS = 50
@@ -55,34 +55,16 @@ def inputs(on_gpu: bool) -> Iterator[Input]:
         yield "torch, side stream", upload, torch.cuda.stream(torch.cuda.Stream())
 
 
-def measure(context: voxreg.Context, target: Any, source: Any, repeats: int) -> list[float]:
-    """Microseconds: the C++ call, and the overheads of `Context.align` and `voxreg.align`."""
-    guess, backend = np.eye(4), str(context.backend)
-    options = voxreg.Options(cloud=voxreg.CloudOptions(downsample=0.25))
-
-    def in_cpp() -> float:
-        return time_align(context, target, source, guess, options)
-
-    def method() -> float:
+def measure(call: Callable[[], voxreg.Result], repeats: int) -> str:
+    in_cpp, added = [], []
+    for turn in range(-10, repeats):  # The first ones warm up.
         start = time.perf_counter()
-        _ = context.align(target, source, guess, options).T_target_source
-        return time.perf_counter() - start
-
-    def function() -> float:
-        start = time.perf_counter()
-        _ = voxreg.align(target, source, guess, downsample=0.25, backend=backend).T_target_source
-        return time.perf_counter() - start
-
-    def compare(in_python: Callable[[], float]) -> tuple[float, float]:
-        turns = []
-        for turn in range(-10, repeats):  # The first ones warm up.
-            order = (in_cpp, in_python) if turn % 2 else (in_python, in_cpp)
-            seconds = {call: call() for call in order}
-            if turn >= 0:
-                turns.append((seconds[in_cpp], seconds[in_python] - seconds[in_cpp]))
-        return statistics.median(t[0] for t in turns), statistics.median(t[1] for t in turns)
-
-    return [1e6 * seconds for seconds in (*compare(method), compare(function)[1])]
+        _ = call().T_target_source
+        whole = time.perf_counter() - start
+        if turn >= 0:
+            in_cpp.append(1e6 * last_call_seconds())
+            added.append(1e6 * whole - in_cpp[-1])
+    return f"{np.median(in_cpp):10.1f}{np.median(added):+10.1f}{np.percentile(added, 95):+10.1f}"
 
 
 def main() -> None:
@@ -91,22 +73,28 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=500)
     arguments = parser.parse_args()
 
-    # The one that voxreg.align uses, so that all three calls share their threads and memory.
-    context = voxreg._default._context(arguments.backend)
+    context = voxreg.Context(backend=arguments.backend)
     on_gpu = context.backend is voxreg.Backend.Cuda
     print(voxreg.gpu_info().description if on_gpu else f"CPU, {context.threads} threads")
     scans = [
         np.fromfile(SAMPLE / f"{n}.bin", np.float32).reshape(-1, 4) for n in ("target", "source")
     ]
     kinds = list(inputs(on_gpu))
-    print(f"Microseconds; the limit is +{LIMIT_MICROSECONDS}.")
-    print(f"{'input':20}{'points':>8}{'C++':>10}{'Context.align':>15}{'voxreg.align':>15}")
+    guess, options = np.eye(4), voxreg.Options(cloud=voxreg.CloudOptions(downsample=0.25))
+    calls: dict[str, Callable[..., voxreg.Result]] = {
+        "Context.align": lambda a, b: context.align(a, b, guess, options),
+        "voxreg.align": lambda a, b: voxreg.align(
+            a, b, guess, downsample=0.25, backend=arguments.backend
+        ),
+    }
+    print(f"Microseconds; Python may add {LIMIT_MICROSECONDS}.")
+    print(f"{'input':20}{'call':15}{'points':>8}{'C++':>10}{'median':>10}{'95 %':>10}")
     for name, convert, stream in kinds:
         with stream:
-            for step in (1, 100):
-                target, source = (convert(scan[::step].copy()) for scan in scans)
-                cpp, method, function = measure(context, target, source, arguments.repeats)
-                print(f"{name:20}{len(source):8}{cpp:10.1f}{method:+15.1f}{function:+15.1f}")
+            for step, call in itertools.product((1, 100), calls):
+                pair = [convert(scan[::step].copy()) for scan in scans]
+                figures = measure(functools.partial(calls[call], *pair), arguments.repeats)
+                print(f"{name:20}{call:15}{len(pair[1]):8}{figures}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 #include "python/context.hpp"
 
-#include <chrono>
 #include <mutex>
 
 #include <voxreg/odometry.hpp>
@@ -16,19 +15,6 @@ namespace {
 void construct(SharedContext* self, const ContextOptions& options) {
   new (self)
       SharedContext(without_gil([&] { return make_for_this_process<Context>(options); }), options);
-}
-
-double time_align(const SharedContext& self, const Points& target, const Points& source,
-                  const ArrayLike& guess, Copied<Options> options) {
-  const BorrowedPoints target_points(target, self.place(), "the target");
-  const BorrowedPoints source_points(source, self.place(), "the source");
-  const Pose start = read_pose(guess, "the guess");
-  const Options settings = or_default(options);
-  return self.run([&](Context& context) {
-    const auto began = std::chrono::steady_clock::now();
-    context.align(target_points.view(), source_points.view(), start, settings);
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  });
 }
 
 /// Python's `Odometry`, which takes calls from several threads one at a time.
@@ -111,8 +97,9 @@ void bind_context(nb::module_& module) {
   bind_filters(type);
   bind_downloads(type);
 
-  module.def("time_align", &time_align, "context"_a, "target"_a, "source"_a, "guess"_a,
-             "options"_a.none(), "For the benchmark: the seconds that the C++ call alone takes.");
+  module.def(
+      "last_call_seconds", [] { return CallClock::last.count(); },
+      "For the benchmark: how long this thread's last call spent in the library itself.");
 }
 
 void bind_odometry(nb::module_& module) {

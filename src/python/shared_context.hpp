@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 
 #include <voxreg/context.hpp>
@@ -21,6 +22,18 @@ std::shared_ptr<T> make_for_this_process(const Arguments&... arguments) {
   });
 }
 
+/// Times the library's part of a call, so that a benchmark can tell what Python adds to that very
+/// call.
+class CallClock {
+ public:
+  static inline thread_local std::chrono::duration<double> last{};
+
+  ~CallClock() { last = std::chrono::steady_clock::now() - began_; }
+
+ private:
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+};
+
 /// Python's `Context`: one of its own, or an odometry's.
 class SharedContext {
  public:
@@ -33,7 +46,10 @@ class SharedContext {
   template <typename Work>
   auto run(const Work& work) const {
     check_process();
-    return without_gil([&] { return work(*context_); });
+    return without_gil([&] {
+      const CallClock clock;
+      return work(*context_);
+    });
   }
 
  private:
