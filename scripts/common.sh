@@ -46,7 +46,7 @@ check_python() (
   "$python_tools/bin/ruff" check --quiet .
   "$python_tools/bin/ruff" format --quiet --check .
   "$python_tools/bin/mypy" --no-error-summary --cache-dir "$build/mypy-cache" \
-    "$build/python/voxreg" {benchmark,examples,scripts,src/python}/*.py
+    "$build/python/voxreg" {benchmark,docs,examples,scripts,src/python}/*.py
 )
 
 # configure FOLDER CMAKE_OPTION...
