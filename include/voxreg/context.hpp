@@ -20,6 +20,10 @@
 
 namespace voxreg {
 
+namespace detail {
+struct ContextAccess;
+}
+
 /// A backend with its threads, stream and memory pool. Make one and keep it: the first calls fill
 /// the pool, and later ones allocate nothing.
 ///
@@ -148,7 +152,7 @@ class VOXREG_API Context {
   std::vector<Voxel> voxels(const VoxelMap& map);
 
  private:
-  friend struct ContextAccess;
+  friend struct detail::ContextAccess;
   struct State;
   [[nodiscard]] State& state() const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 // The choices and outcomes of a registration. Free of Eigen, because device code reads them too.
+// Saved maps and pickles hold their numbers, so a new enumerator goes at the end.
 
 #include <voxreg/export.hpp>
 
@@ -87,6 +88,11 @@ enum class Status {
 VOXREG_API const char* to_string(Backend backend);
 VOXREG_API const char* to_string(Method method);
 VOXREG_API const char* to_string(Neighbors neighbors);
+VOXREG_API const char* to_string(Regularization regularization);
+VOXREG_API const char* to_string(Accumulation accumulation);
+VOXREG_API const char* to_string(Optimizer optimizer);
+VOXREG_API const char* to_string(Kernel kernel);
+VOXREG_API const char* to_string(CpuSearch search);
 VOXREG_API const char* to_string(Reduction reduction);
 VOXREG_API const char* to_string(Status status);
 

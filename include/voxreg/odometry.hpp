@@ -21,7 +21,8 @@ struct OdometryOptions {
 /// scan's. One thread uses it at a time.
 class VOXREG_API Odometry {
  public:
-  explicit Odometry(const OdometryOptions& options = {}, const ContextOptions& context = {});
+  explicit Odometry(const OdometryOptions& options = {},
+                    const ContextOptions& context_options = {});
   ~Odometry();
   Odometry(Odometry&& other) noexcept;
   Odometry& operator=(Odometry&& other) noexcept;

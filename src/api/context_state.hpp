@@ -46,7 +46,7 @@ struct Context::State {
     return readable(map.map_, name);
   }
   /// Where a filter finds the neighbours of `cloud`'s points.
-  const detail::Cloud& surface_for(const detail::Cloud& cloud, const PreparedCloud* surface) const;
+  const detail::Cloud& surface_for(const PreparedCloud& cloud, const PreparedCloud* surface) const;
 
   /// What a handle refers to, if this context can read it. A default handle is empty.
   template <typename Object>
@@ -65,7 +65,7 @@ struct Context::State {
 };
 
 /// Lets the project's own tests reach a context's engine.
-struct ContextAccess {
+struct detail::ContextAccess {
   static detail::Engine& engine(Context& context) { return *context.state().engine; }
 };
 

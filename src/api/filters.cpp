@@ -12,9 +12,9 @@ using detail::Call;
 using detail::Cloud;
 using detail::validate;
 
-const Cloud& Context::State::surface_for(const Cloud& cloud, const PreparedCloud* surface) const {
-  if (surface == nullptr) return cloud;
-  const Cloud& points = readable(*surface, "the surface");
+const Cloud& Context::State::surface_for(const PreparedCloud& cloud,
+                                         const PreparedCloud* surface) const {
+  const Cloud& points = readable(surface != nullptr ? *surface : cloud, "the surface");
   if (points.size() == 0 && cloud.size() > 0) throw InvalidArgument("the surface has no points");
   return points;
 }
@@ -29,7 +29,7 @@ PreparedCloud Context::remove_radius_outliers(const PreparedCloud& cloud,
                                               const RadiusOutlierOptions& options,
                                               const PreparedCloud* surface) {
   const Cloud& points = state().readable(cloud, "the cloud");
-  const Cloud& around = state().surface_for(points, surface);
+  const Cloud& around = state().surface_for(cloud, surface);
   validate(options);
   return state().make_cloud(
       [&](Call& call) { return detail::remove_radius_outliers(call, points, around, options); });
@@ -39,7 +39,7 @@ PreparedCloud Context::remove_statistical_outliers(const PreparedCloud& cloud,
                                                    const StatisticalOutlierOptions& options,
                                                    const PreparedCloud* surface) {
   const Cloud& points = state().readable(cloud, "the cloud");
-  const Cloud& around = state().surface_for(points, surface);
+  const Cloud& around = state().surface_for(cloud, surface);
   validate(options);
   return state().make_cloud([&](Call& call) {
     return detail::remove_statistical_outliers(call, points, around, options);
@@ -49,7 +49,7 @@ PreparedCloud Context::remove_statistical_outliers(const PreparedCloud& cloud,
 PreparedCloud Context::estimate_normals(const PreparedCloud& cloud, const NormalOptions& options,
                                         const PreparedCloud* surface) {
   const Cloud& points = state().readable(cloud, "the cloud");
-  const Cloud& around = state().surface_for(points, surface);
+  const Cloud& around = state().surface_for(cloud, surface);
   validate(options);
   return state().make_cloud(
       [&](Call& call) { return detail::estimate_normals(call, points, around, options); });

@@ -28,6 +28,26 @@ const char* to_string(Neighbors neighbors) {
   return pick(neighbors, {"auto", "direct1", "direct7", "direct27", "radius", "cell-radius"});
 }
 
+const char* to_string(Regularization regularization) {
+  return pick(regularization, {"none", "min-eig", "normalized-min-eig", "plane", "frobenius"});
+}
+
+const char* to_string(Accumulation accumulation) {
+  return pick(accumulation, {"additive", "multiplicative"});
+}
+
+const char* to_string(Optimizer optimizer) {
+  return pick(optimizer, {"gauss-newton", "levenberg-marquardt"});
+}
+
+const char* to_string(Kernel kernel) {
+  return pick(kernel, {"none", "huber", "cauchy", "geman-mcclure"});
+}
+
+const char* to_string(CpuSearch search) {
+  return pick(search, {"box-tree", "nanoflann"});
+}
+
 const char* to_string(Reduction reduction) {
   return pick(reduction, {"thrust", "fused"});
 }

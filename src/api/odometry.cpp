@@ -149,7 +149,7 @@ struct Odometry::State {
   }
 };
 
-Odometry::Odometry(const OdometryOptions& options, const ContextOptions& context) {
+Odometry::Odometry(const OdometryOptions& options, const ContextOptions& context_options) {
   detail::validate(options.registration.cloud);
   detail::validate(options.registration.solver, options.registration.map.resolution);
   detail::validate(options.registration.search);
@@ -157,7 +157,7 @@ Odometry::Odometry(const OdometryOptions& options, const ContextOptions& context
   if (!(options.max_speed >= 0)) throw InvalidArgument("max_speed must be at least 0");
   if (!(options.period > 0 && std::isfinite(options.period)))
     throw InvalidArgument("period must be above 0");
-  state_ = std::make_unique<State>(options, context);
+  state_ = std::make_unique<State>(options, context_options);
 }
 
 Odometry::~Odometry() = default;

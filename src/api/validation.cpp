@@ -103,7 +103,7 @@ void validate(const PointView& view, const char* name) {
   };
   if (out_of_step(view.attributes, view.attribute_stride) ||
       out_of_step(view.times, view.time_stride)) {
-    refuse(" has attributes or times inside its points, so their stride must equal point_stride");
+    refuse(" has attributes or times inside its points, so their stride must equal the points'");
   }
   const std::ptrdiff_t size = view.scalar == Scalar::Float64 ? sizeof(double) : sizeof(float);
   const auto too_short = [size](std::ptrdiff_t stride) { return stride > -size && stride < size; };

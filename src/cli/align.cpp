@@ -134,6 +134,7 @@ int align(const Request& request) {
     io::require_format(request.output);
     io::check_writable(request.output);
   }
+  check_distinct({request.output}, {request.target, request.source, request.guess});
   const Pose guess = request.guess.empty() ? Pose::Identity() : io::read_pose(request.guess);
   const bool saved_map = is_map(request.target);
   const io::CloudFile target = saved_map ? io::CloudFile() : io::read_cloud(request.target);

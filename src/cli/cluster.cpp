@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <cstdio>
 #include <limits>
 #include <memory>
@@ -9,6 +8,7 @@
 #include <voxreg/errors.hpp>
 
 #include "cli/cloud_report.hpp"
+#include "cli/files.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
 #include "io/cloud_file.hpp"
@@ -35,23 +35,6 @@ struct Report {
   double time_ms = 0.0;
   CloudReport input;
 };
-
-template <typename T>
-std::size_t count_finite(const std::vector<T>& values) {
-  std::size_t finite = 0;
-  for (std::size_t at = 0; at < values.size(); at += 4) {
-    if (Eigen::Matrix<T, 3, 1>(&values[at]).allFinite()) ++finite;
-  }
-  return finite;
-}
-
-PointCounts counts_of(const io::CloudFile& cloud) {
-  PointCounts counts;
-  counts.input = cloud.size();
-  counts.used = count_finite(cloud.floats) + count_finite(cloud.doubles);
-  counts.non_finite = counts.input - counts.used;
-  return counts;
-}
 
 void print_json(const Report& report) {
   io::JsonWriter json;
@@ -83,6 +66,7 @@ int cluster(const Request& request) {
     throw InvalidArgument("--min-size must not be above --max-size");
   }
   if (!request.output.empty()) io::check_cluster_output(request.output);
+  check_distinct({request.output}, {request.input});
   const io::CloudFile cloud = io::read_cloud(request.input);
   Context context(request.context);
   ClusterOptions options;
@@ -96,10 +80,10 @@ int cluster(const Request& request) {
 
   // Before any printing, so that exit code 2 always comes with an empty stdout.
   if (!request.output.empty()) io::write_clusters(request.output, cloud, clusters.labels);
-  const PointCounts counts = counts_of(cloud);
+  const PointCounts counts = context.prepare(cloud.view()).counts();
   const std::size_t unlabelled = std::count(clusters.labels.begin(), clusters.labels.end(), -1);
   const Report report{clusters.sizes,
-                      unlabelled - counts.non_finite,
+                      unlabelled - (counts.input - counts.used),
                       context.backend(),
                       time.count(),
                       {request.input, cloud.missing_returns, counts}};

@@ -71,18 +71,14 @@ void RegistrationFlags::add_solver_flags() {
                         "Match voxels whose mean is this near; implies --neighbors radius");
   arguments_.add_number("--max-correspondence-distance", "M", solver.max_correspondence_distance,
                         Range::PositiveOrInfinite, "Leave out pairs that are farther apart");
-  arguments_.add_choice<Kernel>("--kernel", solver.kernel,
-                                {{"none", Kernel::None},
-                                 {"huber", Kernel::Huber},
-                                 {"cauchy", Kernel::Cauchy},
-                                 {"geman-mcclure", Kernel::GemanMcClure}},
-                                "Robust kernel");
+  arguments_.add_choice("--kernel", solver.kernel,
+                        named({Kernel::None, Kernel::Huber, Kernel::Cauchy, Kernel::GemanMcClure}),
+                        "Robust kernel");
   arguments_.add_number("--kernel-width", "W", solver.kernel_width, Range::Positive,
                         "In Mahalanobis distance; in metres for icp and plane-icp");
-  arguments_.add_choice<Optimizer>("--optimizer", solver.optimizer,
-                                   {{"gauss-newton", Optimizer::GaussNewton},
-                                    {"levenberg-marquardt", Optimizer::LevenbergMarquardt}},
-                                   "How steps are taken");
+  arguments_.add_choice("--optimizer", solver.optimizer,
+                        named({Optimizer::GaussNewton, Optimizer::LevenbergMarquardt}),
+                        "How steps are taken");
   arguments_.add_count("--max-iterations", solver.max_iterations, 1, "Give up after this many");
   Locks& locks = solver.locks;
   arguments_.add_set("--lock",

@@ -81,9 +81,9 @@ const Torch* torch_of(nb::handle array) {
   return &torch;
 }
 
-bool is_numpy(nb::handle array) {
+bool is_a(nb::handle array, const char* type_name) {
   for (const PyTypeObject* type = Py_TYPE(array.ptr()); type != nullptr; type = type->tp_base) {
-    if (std::strcmp(type->tp_name, "numpy.ndarray") == 0) return true;
+    if (std::strcmp(type->tp_name, type_name) == 0) return true;
   }
   return false;
 }
@@ -112,7 +112,10 @@ BorrowedArray::BorrowedArray(nb::handle array, const Place& reader, const char* 
     : name_(name), expected_(expected) {
   try {
     // DLPack counts strides in elements, so it cannot describe every NumPy array.
-    const bool numpy = is_numpy(array);
+    const bool numpy = is_a(array, "numpy.ndarray");
+    if (numpy && is_a(array, "MaskedArray")) {
+      throw_type_error(expectation() + ", but has a mask; pass array.filled(numpy.nan)");
+    }
     if (!numpy && torch_of(array) != nullptr) {
       read_torch(array, reader);
     } else if (!numpy && nb::hasattr(array, "__dlpack__")) {
@@ -139,7 +142,8 @@ void BorrowedArray::read_buffer(nb::handle array) {
   shape.assign(buffer.shape, buffer.shape + buffer.ndim);
   for (int i = 0; i < buffer.ndim && i < 2; ++i) strides[i] = buffer.strides[i];
   dtype = dtype_of(buffer);
-  if (dtype.front() == 'b' && is_numpy(array)) dtype = nb::str(nb::getattr(array, "dtype")).c_str();
+  if (dtype.front() == 'b' && is_a(array, "numpy.ndarray"))
+    dtype = nb::str(nb::getattr(array, "dtype")).c_str();
 }
 
 void BorrowedArray::read_dlpack(nb::handle array, const Place& reader) {
@@ -209,7 +213,7 @@ void BorrowedArray::check_place(int device_type, int device, const Place& reader
                           " must be on the host or a CUDA GPU, but is on DLPack device type " +
                           std::to_string(device_type));
   }
-  if (reader.device != Place::kHost && (device_type == kManaged || device == reader.device)) return;
+  if (reader.device != Place::kHost && device == reader.device) return;
   const std::string gpu = std::to_string(device);
   throw InvalidArgument(
       std::string(name_) + " is on GPU " + gpu + ", but this context runs on " +

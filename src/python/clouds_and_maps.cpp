@@ -82,6 +82,8 @@ void bind_cloud(nb::module_& module) {
       .def_prop_ro("counts", &PreparedCloud::counts, "What became of the input points.")
       .def_prop_ro("attribute_count", &PreparedCloud::attribute_count, "Attributes per point.")
       .def("__len__", &PreparedCloud::size)
+      .def("__copy__", [](const PreparedCloud& self) { return self; })
+      .def("__deepcopy__", [](const PreparedCloud& self, nb::handle /*memo*/) { return self; })
       .def("__repr__", [](const PreparedCloud& self) {
         return "<PreparedCloud of " + std::to_string(self.size()) + " points>";
       });

@@ -112,7 +112,8 @@ void bind_odometry(nb::module_& module) {
              Copied<ContextOptions> context) {
             new (self) SharedOdometry(or_default(options), or_default(context));
           },
-          "options"_a = nb::none(), "context"_a = nb::none(), "It makes a context of its own.")
+          "options"_a = nb::none(), "context_options"_a = nb::none(),
+          "It makes a context of its own.")
       .def("add", &SharedOdometry::add, "scan"_a, "time"_a = nb::none(),
            "Registers the next scan, given in the sensor's frame, and adds it to the map.\n\n"
            "The result's pose is `T_map_sensor` at `time`, in seconds, which must increase; by "

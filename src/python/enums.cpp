@@ -8,21 +8,22 @@ namespace {
 
 using nb::literals::operator""_a;
 
-/// Makes `str` give the word that the command uses.
+/// An enum whose `str` is the word that the command uses.
 template <typename Enum>
-nb::enum_<Enum> worded(nb::enum_<Enum> type) {
+nb::enum_<Enum> worded(nb::module_& module, const char* name, const char* doc) {
+  nb::enum_<Enum> type(module, name, doc);
   type.attr("__str__") =
       nb::cpp_function([](Enum value) { return to_string(value); }, nb::is_method());
   return type;
 }
 
 void bind_choices(nb::module_& module) {
-  worded(nb::enum_<Backend>(module, "Backend", "Where the work runs."))
+  worded<Backend>(module, "Backend", "Where the work runs.")
       .value("Auto", Backend::Auto, "The GPU when one works, else the CPU.")
       .value("Cpu", Backend::Cpu)
       .value("Cuda", Backend::Cuda);
 
-  worded(nb::enum_<Method>(module, "Method", "How points are matched and scored."))
+  worded<Method>(module, "Method", "How points are matched and scored.")
       .value("Vgicp", Method::Vgicp, "Points with covariances against voxels of covariances.")
       .value("Ndt", Method::Ndt, "Points against voxel distributions, with PCL's score.")
       .value("NdtD2d", Method::NdtD2d, "The source's voxel distributions against the target's.")
@@ -30,7 +31,7 @@ void bind_choices(nb::module_& module) {
       .value("PlaneIcp", Method::PlaneIcp, "Nearest points, along the target's normal.")
       .value("Icp", Method::Icp, "Nearest points.");
 
-  worded(nb::enum_<Neighbors>(module, "Neighbors", "The voxels that a point is compared with."))
+  worded<Neighbors>(module, "Neighbors", "The voxels that a point is compared with.")
       .value("Auto", Neighbors::Auto, "`Direct1` for VGICP, `Direct7` for both NDTs.")
       .value("Direct1", Neighbors::Direct1, "The voxel that holds the point.")
       .value("Direct7", Neighbors::Direct7, "That and the six that share a face.")
@@ -39,7 +40,7 @@ void bind_choices(nb::module_& module) {
       .value("CellRadius", Neighbors::CellRadius, "Those within `radius` / resolution cells.");
 
   // `None` is a keyword in Python.
-  nb::enum_<Regularization>(module, "Regularization", "What is done to a point's covariance.")
+  worded<Regularization>(module, "Regularization", "What is done to a point's covariance.")
       .value("None_", Regularization::None)
       .value("MinEig", Regularization::MinEig, "Eigenvalues are raised to `eigenvalue_floor`.")
       .value("NormalizedMinEig", Regularization::NormalizedMinEig,
@@ -47,25 +48,25 @@ void bind_choices(nb::module_& module) {
       .value("Plane", Regularization::Plane, "Eigenvalues become 0.001, 1, 1.")
       .value("Frobenius", Regularization::Frobenius, "Scaled by the norm of its inverse.");
 
-  nb::enum_<Accumulation>(module, "Accumulation", "How a VGICP voxel combines its Gaussians.")
+  worded<Accumulation>(module, "Accumulation", "How a VGICP voxel combines its Gaussians.")
       .value("Additive", Accumulation::Additive, "The mean of the means and of the covariances.")
       .value("Multiplicative", Accumulation::Multiplicative, "Their product.");
 
-  nb::enum_<Optimizer>(module, "Optimizer", "How steps are taken.")
+  worded<Optimizer>(module, "Optimizer", "How steps are taken.")
       .value("GaussNewton", Optimizer::GaussNewton)
       .value("LevenbergMarquardt", Optimizer::LevenbergMarquardt, "More cautious, and slower.");
 
-  nb::enum_<Kernel>(module, "Kernel", "The robust kernel.")
+  worded<Kernel>(module, "Kernel", "The robust kernel.")
       .value("None_", Kernel::None)
       .value("Huber", Kernel::Huber)
       .value("Cauchy", Kernel::Cauchy)
       .value("GemanMcClure", Kernel::GemanMcClure);
 
-  worded(nb::enum_<Reduction>(module, "Reduction", "How the GPU sums the per-point terms."))
+  worded<Reduction>(module, "Reduction", "How the GPU sums the per-point terms.")
       .value("Thrust", Reduction::Thrust, "One Thrust call per iteration.")
       .value("Fused", Reduction::Fused, "The whole optimiser loop in one kernel.");
 
-  nb::enum_<CpuSearch>(module, "CpuSearch", "The CPU backend's nearest-neighbour search.")
+  worded<CpuSearch>(module, "CpuSearch", "The CPU backend's nearest-neighbour search.")
       .value("BoxTree", CpuSearch::BoxTree, "The faster one.")
       .value("Nanoflann", CpuSearch::Nanoflann, "Needs a build with nanoflann.");
 }
@@ -75,7 +76,7 @@ void bind_choices(nb::module_& module) {
 void bind_enums(nb::module_& module) {
   bind_choices(module);
 
-  auto status = worded(nb::enum_<Status>(module, "Status", "How a registration ended."));
+  auto status = worded<Status>(module, "Status", "How a registration ended.");
   const auto add = [&](const char* name, Status value) {
     status.value(name, value, describe(value));
   };

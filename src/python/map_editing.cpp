@@ -42,8 +42,8 @@ void remove_tile(const SharedContext& self, SharedMap& map, const std::string& n
   map.edit(self, [&](Context& context, VoxelMap& held) { context.remove_tile(held, name); });
 }
 
-void crop(const SharedContext& self, SharedMap& map, const ArrayLike& centre, double radius) {
-  const Eigen::Vector3d point(read_numbers(centre, {3}, "the centre").data());
+void crop(const SharedContext& self, SharedMap& map, const ArrayLike& center, double radius) {
+  const Eigen::Vector3d point(read_numbers(center, {3}, "the center").data());
   map.edit(self, [&](Context& context, VoxelMap& held) { context.crop(held, point, radius); });
 }
 
@@ -68,8 +68,8 @@ void bind_map_editing(ContextClass& type) {
       .def("add_tile", &add_tile, "map"_a, "name"_a, "cloud"_a, "T_map_cloud"_a = nb::none(),
            "As `insert`, but under a new name by which the points can be taken out again, exactly.")
       .def("remove_tile", &remove_tile, "map"_a, "name"_a, "Takes a tile's points out of the map.")
-      .def("crop", &crop, "map"_a, "centre"_a, "radius"_a,
-           "Drops the voxels whose centre is more than `radius` metres from `centre`.")
+      .def("crop", &crop, "map"_a, "center"_a, "radius"_a,
+           "Drops the voxels whose middle is more than `radius` metres from `center`.")
       .def("save_map", &save_map, "map"_a, "path"_a,
            "Writes the map with its options and tiles. A failure leaves an old file whole.")
       .def("load_map", &load_map, "path"_a, "Reads a map that either backend wrote.");

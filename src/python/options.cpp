@@ -6,6 +6,19 @@ namespace voxreg::python {
 
 namespace {
 
+/// One number stands for all three.
+Field leaf_size_field() {
+  using Struct = VoxelGridOptions;
+  Field field = VOXREG_FIELD(leaf_size, "A cell's three edges in metres, or one for a cube.");
+  field.set = [](void* member, nb::handle value, const char* name) {
+    *static_cast<Eigen::Vector3d*>(member) =
+        nb::hasattr(value, "__len__")
+            ? Member<Eigen::Vector3d>::read(value, name)
+            : Eigen::Vector3d::Constant(Member<double>::read(value, name));
+  };
+  return field;
+}
+
 void bind_preparation(nb::module_& module) {
   {
     using Struct = ContextOptions;
@@ -175,7 +188,7 @@ void bind_filtering(nb::module_& module) {
     using Struct = VoxelGridOptions;
     bind_record<Struct>(module, "VoxelGridOptions", Role::Options, "For `Context.voxel_grid`.",
                         {
-                            VOXREG_FIELD(leaf_size, "A cell's three edges, in metres."),
+                            leaf_size_field(),
                             VOXREG_FIELD(min_points, "Cells with fewer points are dropped."),
                         });
   }

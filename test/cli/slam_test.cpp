@@ -15,6 +15,18 @@ namespace {
 using Maps = Drive;
 using OdometryCommand = Drive;
 
+TEST_F(Drive, NoCloudIsWrittenOverAnInput) {
+  const std::string rows = "x,y,z,ring\n1,0,0,7\n0,1,0,8\n1e20,0,0,9\n";
+  for (const char* name : {"a.csv", "b.csv"}) scratch_.write(name, rows);
+  for (const char* name : {"a.csv", "./b.csv"})
+    expect_refusal({"align", "a.csv", "b.csv", "--output", name}, "also an input");
+  expect_refusal({"cluster", "a.csv", "--tolerance", "2", "--output", "a.csv"}, "also an input");
+  const Outcome outcome = run({"cluster", "a.csv", "--tolerance", "2", "--json"});
+  EXPECT_EQ(outcome.number("used"), 2);
+  EXPECT_EQ(outcome.number("out_of_range"), 1);
+  EXPECT_EQ(outcome.number("unclustered"), 0);
+}
+
 TEST_F(Maps, AMapOfOneCloudAlignsAsTheCloudDoes) {
   write_scans(2);
   const Outcome made = run({"map", "scans/0.bin", "--output", "a.voxmap", "--json", "--method",

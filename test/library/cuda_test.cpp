@@ -147,7 +147,7 @@ TEST_F(OnGpu, FusedEqualsThrustOnAnyGridAndInSeveralLaunches) {
       for (const detail::FusedLimits limits :
            {detail::FusedLimits{}, {1, 1024}, {2, 1024}, {1000, 2}}) {
         SCOPED_TRACE(std::string(to_string(method)) + ", blocks " + std::to_string(limits.blocks));
-        ContextAccess::engine(context).fused_limits = limits;
+        detail::ContextAccess::engine(context).fused_limits = limits;
         const Result fused = context.align(target, source, Pose::Identity(), options);
         EXPECT_TRUE(is_near(fused, thrust.T_target_source, 1e-4, 1e-3));
         EXPECT_EQ(fused.iterations, thrust.iterations);
@@ -176,7 +176,7 @@ TEST(CudaErrors, NameTheCallTheErrorAndTheRemedy) {
 TEST_F(OnGpu, ARealAllocationFailureIsReportedOnceAndSurvived) {
   Context context = make_context(Backend::Cuda);
   try {
-    static_cast<void>(ContextAccess::engine(context).allocate<char>(std::size_t{1} << 46U));
+    static_cast<void>(detail::ContextAccess::engine(context).allocate<char>(std::size_t{1} << 46U));
     ADD_FAILURE() << "the GPU has 64 TiB";
   } catch (const OutOfMemory& error) {
     for (const char* words :

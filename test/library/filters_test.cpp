@@ -280,7 +280,7 @@ TEST_P(OnBackend, FiltersRefuseBadArgumentsByName) {
   EXPECT_TRUE(refuses("no attributes", prepare(nullptr, 1, 4)));
   EXPECT_TRUE(refuses("no attribute count", prepare(points[0].data(), 0, 4)));
   EXPECT_TRUE(refuses("attribute_stride", prepare(points[0].data(), 2, 4)));
-  EXPECT_TRUE(refuses("must equal point_stride", prepare(points[0].data() + 2, 1, 4)));
+  EXPECT_TRUE(refuses("stride must equal", prepare(points[0].data() + 2, 1, 4)));
   EXPECT_EQ(context().build_map(context().voxel_grid(nothing)).size(), 0U);
 }
 

@@ -12,7 +12,7 @@ Context make_context(ContextOptions options) {
 #ifndef __SANITIZE_ADDRESS__
   if (std::getenv("VOXREG_EXACT_MEMORY") == nullptr) return context;
 #endif
-  ContextAccess::engine(context).pool().allocate_exactly();
+  detail::ContextAccess::engine(context).pool().allocate_exactly();
   return context;
 }
 

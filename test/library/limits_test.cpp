@@ -12,7 +12,7 @@ namespace {
 void fail_each_allocation(
     Context& context, const std::function<void()>& call,
     const std::function<void()>& check = [] {}) {
-  detail::Pool& pool = ContextAccess::engine(context).pool();
+  detail::Pool& pool = detail::ContextAccess::engine(context).pool();
   const std::size_t in_use = context.statistics().bytes_in_use;
   for (std::size_t allocation = 1;; ++allocation) {
     pool.fail_at(allocation);
@@ -131,7 +131,7 @@ TEST_P(OnBackend, WhatIsPastALimitIsRefusedWithoutAllocating) {
   const Points points = random_points(50, 3);
   const PreparedCloud cloud = context().prepare(view(points));
   const VoxelMap map = context().build_map(cloud);
-  ContextAccess::engine(context()).pool().fail_at(1);
+  detail::ContextAccess::engine(context()).pool().fail_at(1);
   EXPECT_TRUE(
       refuses("1073741824", [&] { context().prepare(view(points[0].data(), (1U << 30U) + 1)); }));
   EXPECT_TRUE(refuses("1024", [&] { context().nearest(cloud, view(points), 1025); }));
@@ -143,9 +143,9 @@ TEST_P(OnBackend, WhatIsPastALimitIsRefusedWithoutAllocating) {
   EXPECT_TRUE(refuses("to 8", [&] { context().align(map, cloud, Pose::Identity(), wide); }));
   wide = options();
   wide.search.translation = 1e6;
-  ContextAccess::engine(context()).pool().fail_at(0);
+  detail::ContextAccess::engine(context()).pool().fail_at(0);
   EXPECT_TRUE(refuses("1000000", [&] { context().search(map, cloud, Pose::Identity(), wide); }));
-  ContextAccess::engine(context()).pool().fail_at(1);
+  detail::ContextAccess::engine(context()).pool().fail_at(1);
   EXPECT_TRUE(
       refuses("1000000", [&] { context().align_batch(map, cloud, std::vector<Pose>(1'000'001)); }));
 }

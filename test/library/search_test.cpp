@@ -21,7 +21,7 @@ TEST_P(OnSolver, ABatchEqualsSingleAlignsAndIsRanked) {
     if (constrained) {
       chosen.solver.locks.roll = true;
       chosen.solver.optimizer = Optimizer::LevenbergMarquardt;
-      ContextAccess::engine(context()).fused_limits.passes_per_launch = 2;
+      detail::ContextAccess::engine(context()).fused_limits.passes_per_launch = 2;
     }
     const VoxelMap map = context().build_map(target, chosen);
     const std::vector<Candidate> ranked = context().align_batch(map, source, guesses, chosen);

@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 import sys
@@ -11,13 +12,23 @@ ROOT = Path(__file__).resolve().parents[2]
 SAMPLE = ROOT / "data" / "sample"
 
 
+def cannot_use_gpu(reason):
+    if os.environ.get("VOXREG_REQUIRE_GPU"):
+        pytest.fail(f"VOXREG_REQUIRE_GPU is set, but {reason}")
+    pytest.skip(reason)
+
+
 def need_gpu():
     gpu = voxreg.gpu_info()
-    if gpu.usable:
-        return
-    if os.environ.get("VOXREG_REQUIRE_GPU"):
-        pytest.fail(f"VOXREG_REQUIRE_GPU is set, but {gpu.description}")
-    pytest.skip(f"no GPU: {gpu.description}")
+    if not gpu.usable:
+        cannot_use_gpu(f"no GPU: {gpu.description}")
+
+
+def need_gpu_library(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        return cannot_use_gpu(f"{name} is not installed")
 
 
 def read_scan(name):

@@ -5,14 +5,14 @@ import gc
 import numpy as np
 import pytest
 import voxreg
-from support import Elsewhere, OnlyDLPack, need_gpu
+from support import Elsewhere, OnlyDLPack, cannot_use_gpu, need_gpu, need_gpu_library
 
 SLEEP_CYCLES = 500_000_000  # About a quarter of a second, where a call takes a millisecond.
 
 
 class CuPy:
     def __init__(self):
-        self.cupy = pytest.importorskip("cupy")
+        self.cupy = need_gpu_library("cupy")
         self.kernel = self.cupy.RawKernel(
             """extern "C" __global__ void spin(long long cycles) {
                  const long long start = clock64();
@@ -51,9 +51,9 @@ class CuPy:
 
 class Torch:
     def __init__(self):
-        self.torch = pytest.importorskip("torch")
+        self.torch = need_gpu_library("torch")
         if not self.torch.cuda.is_available():
-            pytest.skip("this PyTorch has no CUDA")
+            cannot_use_gpu("this PyTorch has no CUDA")
 
     def upload(self, array):
         return self.torch.from_numpy(np.array(array, order="C")).cuda()

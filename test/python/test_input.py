@@ -176,3 +176,10 @@ def test_poses_in_any_layout(cpu, source):
 def test_wrong_poses(cpu, source, guess, error, message):
     with pytest.raises(error, match=f"the guess .*{message}"):
         cpu.align(source, source, guess)
+
+
+def test_a_mask_is_not_ignored(context, source):
+    masked = np.ma.masked_greater(source, 5)
+    with pytest.raises(TypeError, match="has a mask"):
+        context.prepare(masked)
+    assert context.prepare(masked.filled(np.nan)).counts.non_finite > 0

@@ -1,6 +1,7 @@
 """Options and results as Python values."""
 
 import copy
+import enum
 import gc
 import pickle
 import re
@@ -167,3 +168,32 @@ def test_every_field_and_enumerator_of_the_headers_is_bound():
     public = re.search(r"class VOXREG_API Context \{(.*?)private:", headers, re.S)[1]
     methods = set(re.findall(r" ([a-z_]+)\(", public))
     assert methods == {name for name in dir(voxreg.Context) if not name.startswith("_")}
+
+
+def test_pickles_from_the_first_release_load():
+    options, result, street = pickle.loads((ROOT / "test/data/version-1.pickle").read_bytes())
+    assert options.method == voxreg.Method.NdtD2d
+    assert options.solver.kernel == voxreg.Kernel.GemanMcClure
+    assert options.solver.locks.z
+    assert (result.status, result.backend) == (voxreg.Status.NoOverlap, voxreg.Backend.Cpu)
+    assert result.T_target_source[0, 3] == 500
+    assert (street.method, street.size, street.counts.used) == (voxreg.Method.NdtD2d, 8, 64)
+
+
+def test_every_enum_prints_a_word_that_options_take():
+    for name, value in vars(voxreg).items():
+        if isinstance(value, enum.EnumMeta):
+            assert all(str(member).islower() for member in value), name
+    for kernel in voxreg.Kernel:
+        assert voxreg.SolverOptions(kernel=str(kernel)).kernel == kernel
+
+
+def test_one_leaf_size_stands_for_three():
+    assert voxreg.VoxelGridOptions(leaf_size=0.5).leaf_size.tolist() == [0.5] * 3
+    with pytest.raises(TypeError, match="leaf_size"):
+        voxreg.VoxelGridOptions(leaf_size=object())
+
+
+def test_a_cloud_can_be_copied(context, source):
+    cloud = context.prepare(source)
+    assert len(copy.copy(cloud)) == len(copy.deepcopy([cloud])[0]) == len(source)

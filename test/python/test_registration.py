@@ -122,7 +122,7 @@ def test_covariances(context, source):
 
 
 def test_odometry(backend, target, source, truth):
-    odometry = voxreg.Odometry(context=voxreg.ContextOptions(backend=backend))
+    odometry = voxreg.Odometry(context_options=voxreg.ContextOptions(backend=backend))
     np.testing.assert_array_equal(odometry.add(target).T_target_source, np.eye(4))
     first = odometry.map
     assert_near(odometry.add(source, time=0.1).T_target_source, truth)

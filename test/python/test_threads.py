@@ -30,7 +30,7 @@ def lets_another_thread_run(call):
 def test_long_calls_release_the_gil(context, target, source, options):
     cloud = context.prepare(source, options.cloud)
     voxels = context.build_map(cloud)
-    odometry = voxreg.Odometry(context=voxreg.ContextOptions(backend=context.backend))
+    odometry = voxreg.Odometry(context_options=voxreg.ContextOptions(backend=context.backend))
     pose = np.eye(4)
     calls = {
         "align": lambda: context.align(target, source, None, options),

@@ -23,7 +23,7 @@ class EuclideanClusterExtraction : public detail::CloudOperation<pcl::PCLBase<Po
   using KdTree = pcl::search::Search<PointT>;
   using KdTreePtr = typename KdTree::Ptr;
 
-  /// Has no effect: the search runs on the backend.
+  /// Has no effect, and the tree is not given the cloud: the backend searches.
   void setSearchMethod(const KdTreePtr& tree) { tree_ = tree; }
   [[nodiscard]] KdTreePtr getSearchMethod() const { return tree_; }
 

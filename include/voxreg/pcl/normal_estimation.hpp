@@ -17,7 +17,7 @@
 namespace voxreg {
 
 /// Replaces `pcl::NormalEstimation`, from which it has its setters, and `NormalEstimationOMP`.
-/// `setSearchMethod` has no effect: the search runs on the backend.
+/// `setSearchMethod` has no effect, and its tree is not given the cloud: the backend searches.
 template <typename PointIn, typename PointOut>
 class NormalEstimation : public detail::CloudOperation<pcl::NormalEstimation<PointIn, PointOut>> {
  public:
