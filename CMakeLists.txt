@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(voxreg VERSION 0.1.0 LANGUAGES CXX
+file(STRINGS ${CMAKE_CURRENT_SOURCE_DIR}/include/voxreg/version.hpp version REGEX "^#define")
+list(TRANSFORM version REPLACE "^#define [A-Z_]+ ([0-9]+).*" "\\1")
+list(JOIN version . version)
+project(voxreg VERSION ${version} LANGUAGES CXX
   DESCRIPTION "Point cloud registration on the GPU: VGICP and NDT on Gaussian voxel maps")
 
 set(VOXREG_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF or AUTO")

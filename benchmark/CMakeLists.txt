@@ -5,7 +5,7 @@ add_library(voxreg_benchmark_parts STATIC
   workloads.cpp)
 voxreg_compile_options(voxreg_benchmark_parts)
 target_include_directories(voxreg_benchmark_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(voxreg_benchmark_parts PUBLIC voxreg::voxreg voxreg_io voxreg_sim)
+target_link_libraries(voxreg_benchmark_parts PUBLIC voxreg::voxreg voxreg_reporting voxreg_sim)
 target_compile_definitions(voxreg_benchmark_parts PUBLIC
   VOXREG_BENCHMARK_CUDA=$<BOOL:${VOXREG_HAS_CUDA}> VOXREG_BENCHMARK_PCL=$<BOOL:${VOXREG_HAS_PCL}>)
 

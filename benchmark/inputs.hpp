@@ -8,8 +8,8 @@
 
 #include <voxreg/geometry.hpp>
 
+#include "cli/trajectory_error.hpp"
 #include "io/cloud_file.hpp"
-#include "io/trajectory_error.hpp"
 
 namespace voxreg::bench {
 
@@ -17,9 +17,9 @@ namespace voxreg::bench {
 using Scan = io::CloudFile;
 
 /// How far a pose may be from the reference for its time to count.
-inline constexpr io::PoseError kPairBound{0.05, 1.0};
-inline constexpr io::PoseError kDriveBound{0.12, 0.3};
-inline constexpr io::PoseError kSearchBound{0.3, 1.0};
+inline constexpr cli::PoseError kPairBound{0.05, 1.0};
+inline constexpr cli::PoseError kDriveBound{0.12, 0.3};
+inline constexpr cli::PoseError kSearchBound{0.3, 1.0};
 
 inline constexpr double kDegree = static_cast<double>(EIGEN_PI) / 180.0;
 
@@ -31,7 +31,7 @@ struct ScanPair {
   Scan target;
   Scan source;
   Pose T_target_source = Pose::Identity();
-  io::PoseError bound;
+  cli::PoseError bound;
 };
 
 struct Drive {

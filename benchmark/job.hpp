@@ -11,7 +11,7 @@
 #include <voxreg/statistics.hpp>
 
 #include "answer.hpp"
-#include "io/trajectory_error.hpp"
+#include "cli/trajectory_error.hpp"
 
 namespace voxreg::bench {
 
@@ -29,7 +29,7 @@ struct Job {
   std::function<std::optional<Result>(std::size_t step)> run;
   /// The right pose of each step. Its size is the lap's length.
   std::vector<Pose> expected{Pose::Identity()};
-  io::PoseError bound;
+  cli::PoseError bound;
   std::size_t points = 0;  ///< Input points of one step.
   std::optional<OwnContext> own_context;
   /// Not timed. What the last run found, if that is something other than a pose.

@@ -5,12 +5,12 @@
 #include <numeric>
 #include <utility>
 
+#include "cli/progress_bar.hpp"
+#include "cli/trajectory_error.hpp"
 #include "io/cloud_file.hpp"
 #include "io/file_error.hpp"
 #include "io/pose_file.hpp"
-#include "io/progress_bar.hpp"
 #include "io/scan_folder.hpp"
-#include "io/trajectory_error.hpp"
 #include "report.hpp"
 #include "timing.hpp"
 #include "workloads.hpp"
@@ -27,7 +27,7 @@ struct Run {
   std::vector<std::pair<fs::path, Status>> failures;
   std::size_t points = 0;
   double mean_iterations = 0.0;
-  std::optional<io::TrajectoryError> error;
+  std::optional<cli::TrajectoryError> error;
 };
 
 Run drive(const std::vector<fs::path>& scans, const Variant& variant) {
@@ -35,7 +35,7 @@ Run drive(const std::vector<fs::path>& scans, const Variant& variant) {
   options.cloud.downsample = kOdometryDownsample;
   options.solver.reduction = variant.reduction;
   Context context(variant.context);
-  io::ProgressBar progress("Odometry", scans.size() - 1);
+  cli::ProgressBar progress("Odometry", scans.size() - 1);
 
   Run run;
   run.variant = variant;
@@ -63,7 +63,7 @@ Run drive(const std::vector<fs::path>& scans, const Variant& variant) {
   return run;
 }
 
-void write_run(io::JsonWriter& json, const Run& run) {
+void write_run(cli::JsonWriter& json, const Run& run) {
   Row row;
   row.workload = "sequence";
   row.backend = to_string(run.variant.context.backend);
@@ -110,7 +110,7 @@ bool run_kitti_odometry(const Arguments& arguments) {
   if (!arguments.json) print_hardware(variants.back().context.threads);
 
   bool converged = true;
-  io::JsonWriter json;
+  cli::JsonWriter json;
   json.begin_array();
   for (const Variant& variant : variants) {
     Run run = drive(scans, variant);
@@ -118,7 +118,7 @@ bool run_kitti_odometry(const Arguments& arguments) {
       std::fprintf(stderr, "%s: %s; using the previous motion\n", name.c_str(), to_string(status));
     }
     converged = converged && run.failures.empty();
-    if (!reference.empty()) run.error = io::trajectory_error(reference, run.T_first_scan);
+    if (!reference.empty()) run.error = cli::trajectory_error(reference, run.T_first_scan);
     if (arguments.json) {
       write_run(json, run);
     } else {

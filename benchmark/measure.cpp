@@ -14,11 +14,11 @@ namespace {
 // neither matters is cut short.
 constexpr int kWarmUpLaps = 2;
 constexpr double kLeastWarmUpMs = 100.0;
-constexpr double kMostWarmUpMs = 2000.0;
+constexpr double kMaxWarmUpMs = 2000.0;
 
 constexpr double kTimedMs = 1500.0;
-constexpr double kFewestRepetitions = 3.0;
-constexpr double kMostRepetitions = 1000.0;
+constexpr double kMinRepetitions = 3.0;
+constexpr double kMaxRepetitions = 1000.0;
 
 /// Returns the milliseconds that a step took in the last lap.
 double warm_up(const Job& job) {
@@ -29,8 +29,8 @@ double warm_up(const Job& job) {
     std::size_t steps = 0;
     do {
       job.run(steps++);
-    } while (steps < job.expected.size() && lap.ms() < kMostWarmUpMs);
-    if (total.ms() >= (laps < kWarmUpLaps ? kMostWarmUpMs : kLeastWarmUpMs)) {
+    } while (steps < job.expected.size() && lap.ms() < kMaxWarmUpMs);
+    if (total.ms() >= (laps < kWarmUpLaps ? kMaxWarmUpMs : kLeastWarmUpMs)) {
       return lap.ms() / static_cast<double>(steps);
     }
   }
@@ -39,15 +39,15 @@ double warm_up(const Job& job) {
 int count_of(Repetitions repetitions, double step_ms, std::size_t lap_length) {
   if (repetitions.exactly > 0) return repetitions.exactly;
   const double wanted = std::max<double>(
-      std::clamp(kTimedMs / step_ms, kFewestRepetitions, kMostRepetitions), repetitions.least);
+      std::clamp(kTimedMs / step_ms, kMinRepetitions, kMaxRepetitions), repetitions.least);
   const auto lap = static_cast<double>(lap_length);
   return static_cast<int>(std::ceil(wanted / lap) * lap);
 }
 
-void judge(const Result& result, const Pose& expected, const io::PoseError& bound,
+void judge(const Result& result, const Pose& expected, const cli::PoseError& bound,
            Measurement& into) {
   Accuracy& accuracy = into.accuracy ? *into.accuracy : into.accuracy.emplace();
-  const io::PoseError error = io::pose_error(expected, result.T_target_source);
+  const cli::PoseError error = cli::pose_error(expected, result.T_target_source);
   accuracy.worst.metres = std::max(accuracy.worst.metres, error.metres);
   accuracy.worst.degrees = std::max(accuracy.worst.degrees, error.degrees);
   accuracy.iterations += static_cast<double>(result.iterations) / into.repetitions;

@@ -5,7 +5,7 @@
 
 #include <voxreg/context.hpp>
 
-#include "io/trajectory_error.hpp"
+#include "cli/trajectory_error.hpp"
 #include "job.hpp"
 
 namespace voxreg::bench {
@@ -19,7 +19,7 @@ struct Repetitions {
 struct Accuracy {
   Status status = Status::Converged;  ///< The first that is anything else.
   double iterations = 0.0;            ///< The mean.
-  io::PoseError worst;
+  cli::PoseError worst;
 };
 
 struct Measurement {

@@ -38,7 +38,7 @@ void print_label(const Row& row) {
 
 }  // namespace
 
-void write_fields(io::JsonWriter& json, const Row& row) {
+void write_fields(cli::JsonWriter& json, const Row& row) {
   const Measurement& measured = row.measurement;
   json.field("workload", row.workload).field("system", row.system);
   json.field("backend", row.backend).field("reduction", row.reduction);
@@ -67,7 +67,7 @@ void write_fields(io::JsonWriter& json, const Row& row) {
 }
 
 void print_json(const std::vector<Row>& rows) {
-  io::JsonWriter json;
+  cli::JsonWriter json;
   json.begin_array();
   for (const Row& row : rows) {
     write_fields(json.begin_object(), row);

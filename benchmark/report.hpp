@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/json.hpp"
+#include "cli/json.hpp"
 #include "measure.hpp"
 
 namespace voxreg::bench {
@@ -31,7 +31,7 @@ struct Row {
 };
 
 /// Writes the keys that docs/benchmark.md lists into an open object.
-void write_fields(io::JsonWriter& json, const Row& row);
+void write_fields(cli::JsonWriter& json, const Row& row);
 
 void print_json(const std::vector<Row>& rows);
 

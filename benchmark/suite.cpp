@@ -64,11 +64,11 @@ std::vector<Peer> peers_on([[maybe_unused]] const Workload& workload,
 }
 
 Row measure_peer(const Workload& workload, const Peer& peer, int repetitions) {
-  constexpr int kMostPeerRepetitions = 5;  // Most take hundreds of milliseconds.
+  constexpr int kMaxPeerRepetitions = 5;  // Most take hundreds of milliseconds.
   Row row;
   row.workload = workload.name;
   row.system = peer.system;
-  row.measurement = measure(peer.job, nullptr, {std::min(repetitions, kMostPeerRepetitions)});
+  row.measurement = measure(peer.job, nullptr, {std::min(repetitions, kMaxPeerRepetitions)});
   return row;
 }
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "io/median.hpp"
+#include "cli/median.hpp"
 
 namespace voxreg::bench {
 
@@ -21,7 +21,7 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-using io::median;
+using cli::median;
 
 /// The least value that 99 % of `values` do not exceed: the largest, if there are under 100.
 inline double percentile_99(std::vector<double> values) {

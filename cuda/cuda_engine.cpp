@@ -5,7 +5,7 @@
 
 #include <voxreg/errors.hpp>
 
-#include "backend/backends.hpp"
+#include "engine/backends.hpp"
 #include "queue.hpp"
 #include "staging.hpp"
 
@@ -76,14 +76,14 @@ class CudaEngine final : public Engine {
       check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
       callers_work_.reset(event);
     }
-    mailbox_ = cuda::allocate_pinned(sizeof(cuda::Mailbox));
-    queue_.mailbox = static_cast<cuda::Mailbox*>(mailbox_.get());
+    results_ = cuda::allocate_pinned(sizeof(cuda::PinnedResults));
+    queue_.results = static_cast<cuda::PinnedResults*>(results_.get());
   }
 
   ~CudaEngine() override {
     const DeviceScope scope(device_);
     staging_.release();
-    mailbox_.reset();
+    results_.reset();
     callers_work_.reset();
     own_stream_.reset();
   }
@@ -119,7 +119,7 @@ class CudaEngine final : public Engine {
     staging_.stream_is_idle();
   }
 
-  void admit(const void* memory, bool on_device, const char* name) override {
+  void check_input_memory(const void* memory, bool on_device, const char* name) override {
     cudaPointerAttributes found{};
     check(cudaPointerGetAttributes(&found, memory), "cudaPointerGetAttributes");
     if (!on_device) {
@@ -144,7 +144,7 @@ class CudaEngine final : public Engine {
 
   const void* fetch(const void* from, std::size_t bytes) override {
     void* to =
-        bytes <= sizeof queue_.mailbox->fetched ? queue_.mailbox->fetched : staging_.buffer();
+        bytes <= sizeof queue_.results->fetched ? queue_.results->fetched : staging_.buffer();
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, queue().stream),
           "cudaMemcpyAsync");
     wait();
@@ -157,7 +157,7 @@ class CudaEngine final : public Engine {
 
   void run(uint32_t count, const Task& task) override { cuda::run(queue(), count, task); }
 
-  core::Tally classify(uint32_t count, const Selection& selection) override {
+  core::OutcomeCounts classify(uint32_t count, const Selection& selection) override {
     return cuda::classify(queue(), count, selection);
   }
 
@@ -248,7 +248,7 @@ class CudaEngine final : public Engine {
   bool busy_ = false;
   std::unique_ptr<CUstream_st, Destroy> own_stream_;
   std::unique_ptr<CUevent_st, Destroy> callers_work_;
-  cuda::Pinned mailbox_;
+  cuda::Pinned results_;
   std::optional<DeviceScope> scope_;
   cuda::Queue queue_{*this, nullptr, 0, nullptr, {}, {}};
 };

@@ -17,14 +17,14 @@ using core::SolverState;
 using core::Sums;
 
 /// Every block reads every block's sums, so more blocks than this cost more than they bring.
-constexpr int kMostBlocksPerMultiprocessor = 2;
+constexpr int kMaxBlocksPerMultiprocessor = 2;
 
 /// This thread's part of a pass. Where a source is too small to fill the GPU, `lanes_per_point`
 /// neighbouring lanes share each point's voxels; the grid then has a thread for every share.
 __device__ __forceinline__ Sums thread_sums(const Problem& problem, const core::Pass& pass,
                                             uint32_t lanes_per_point) {
-  const core::Share share{static_cast<int>(threadIdx.x & (lanes_per_point - 1)),
-                          static_cast<int>(lanes_per_point)};
+  const core::LaneSlice share{static_cast<int>(threadIdx.x & (lanes_per_point - 1)),
+                              static_cast<int>(lanes_per_point)};
   Sums sums{};
   for (uint32_t i = thread_index() / lanes_per_point; i < problem.size; i += gridDim.x * kBlock) {
     sums += core::point_terms(problem, pass, i, share);
@@ -43,7 +43,7 @@ __device__ __forceinline__ Sums thread_sums(const Problem& problem, const core::
 /// `partials` has two sums per block, used in turn, so that a block that runs ahead does not
 /// overwrite what another is still reading.
 template <bool kNearest>
-__global__ void __launch_bounds__(kBlock, kMostBlocksPerMultiprocessor)
+__global__ void __launch_bounds__(kBlock, kMaxBlocksPerMultiprocessor)
     solve(Problem problem, SolverSettings settings, SolverState start, uint32_t most_passes,
           uint32_t lanes_per_point, Sums* partials, SolverState* result) {
   __shared__ BlockSolver solver;
@@ -93,7 +93,7 @@ void solve_fused(Queue& queue, const Problem& problem, const SolverSettings& set
     int each = 0;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, kBlock, 0),
           "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
-    resident = std::clamp(each, 1, kMostBlocksPerMultiprocessor) * queue.multiprocessors;
+    resident = std::clamp(each, 1, kMaxBlocksPerMultiprocessor) * queue.multiprocessors;
   }
   const uint32_t most_blocks = std::min(resident, limits.blocks);
   uint32_t lanes_per_point = 1;
@@ -109,7 +109,7 @@ void solve_fused(Queue& queue, const Problem& problem, const SolverSettings& set
   SolverSettings settings_argument = settings;
   uint32_t most_passes = limits.passes_per_launch;
   Sums* partial_sums = partials.data();
-  SolverState* result = &queue.mailbox->solver;
+  SolverState* result = &queue.results->solver;
   void* arguments[] = {&problem_argument, &settings_argument, &state, &most_passes,
                        &lanes_per_point,  &partial_sums,      &result};
   // The cast is for CUDA 12.2, whose overload takes no pointer to a function.

@@ -1,7 +1,7 @@
 #include <string>
 
-#include "backend/backends.hpp"
 #include "check.hpp"
+#include "engine/backends.hpp"
 
 namespace voxreg::detail {
 

@@ -3,19 +3,19 @@
 // What the CUDA engine's parts share, and the parts themselves. Each does what the `Engine`
 // function of the same name promises.
 
-#include "backend/engine.hpp"
 #include "check.hpp"
+#include "engine/engine.hpp"
 
 namespace voxreg::cuda {
 
 using std::uint32_t;
 
 constexpr uint32_t kBlock = 256;  ///< Threads, for every kernel that does not say otherwise.
-constexpr uint32_t kMostSelectionBlocks = 256;
+constexpr uint32_t kMaxSelectionBlocks = 256;
 
 /// Pinned host memory that kernels write their small results into, which saves a copy.
-struct Mailbox {
-  core::Tally tallies[kMostSelectionBlocks];
+struct PinnedResults {
+  core::OutcomeCounts tallies[kMaxSelectionBlocks];
   core::SolverState solver;
   alignas(16) char fetched[32 << 10];  ///< For a download too small to need the staging buffer.
 };
@@ -24,14 +24,14 @@ struct Queue {
   detail::Engine& engine;  ///< For memory, and to wait.
   cudaStream_t stream = nullptr;
   uint32_t multiprocessors = 0;
-  Mailbox* mailbox = nullptr;
+  PinnedResults* results = nullptr;
   detail::Buffer<uint32_t> kept_per_block;  ///< From `classify`, for `emit`.
   uint32_t fused_blocks[2] = {0,
                               0};  ///< The most that fit at once: for voxels, for nearest points.
 };
 
 void run(Queue& queue, uint32_t count, const detail::Task& task);
-core::Tally classify(Queue& queue, uint32_t count, const detail::Selection& selection);
+core::OutcomeCounts classify(Queue& queue, uint32_t count, const detail::Selection& selection);
 void emit(Queue& queue, uint32_t count, const detail::Selection& selection);
 void sort(Queue& queue, detail::Buffer<std::uint64_t>& keys, detail::Buffer<uint32_t>& values,
           int bits);

@@ -15,12 +15,12 @@ constexpr uint32_t kSearchBlock = 128;
 constexpr uint32_t kLeavesPerMultiprocessor = 1 << 22;  ///< To visit in one launch.
 
 struct BallMoments {
-  Rank bound;
+  NeighborRank bound;
   float falloff;
   Moments moments;
 
   __device__ void visit(const core::Leaf& leaf, Vec3f query) {
-    const Rank rank = rank_in(leaf, query);
+    const NeighborRank rank = rank_in(leaf, query);
     if (rank >= bound) return;
     moments.add(leaf.position(lane()) - query, expf(-falloff * core::distance_of(rank)));
   }
@@ -36,7 +36,7 @@ __device__ __forceinline__ Moments moments_around(const BoxTree& tree, const Cov
     return ball.moments;
   } else {
     Moments moments{};
-    for_each_nearest(tree, query, job.k, [&](Rank rank) {
+    for_each_nearest(tree, query, job.k, [&](NeighborRank rank) {
       moments.add(tree.points[core::index_of(rank)].position - query.position);
     });
     return moments;
@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(kSearchBlock)
   const uint32_t i = begin + thread_index() / kWarp;
   if (i >= end) return;
   const Vec3f query = job.place(job.queries.points[i].position);
-  Rank first = 0;
+  NeighborRank first = 0;
   for (uint32_t done = 0; done < job.k; done += kWarp) {
     NearestFew nearest(min(job.k - done, kWarp), first, job.bound());
     if (NearestSearch::can_answer(query) && first < job.bound()) walk(tree, query, nearest);
@@ -95,19 +95,20 @@ __global__ void __launch_bounds__(kSearchBlock)
 }
 
 __global__ void __launch_bounds__(kSearchBlock)
-    find_spacings(BoxTree tree, core::SpacingSearch job, uint32_t begin, uint32_t end) {
+    find_spacings(BoxTree tree, core::MeanDistanceSearch job, uint32_t begin, uint32_t end) {
   const uint32_t place = begin + thread_index() / kWarp;
   if (place >= end) return;
   const core::Query query = job.queries.at(tree, place);
   double sum = 0.0;
-  for_each_nearest(tree, query, job.k, [&](Rank rank) { sum += sqrtf(core::distance_of(rank)); });
+  for_each_nearest(tree, query, job.k,
+                   [&](NeighborRank rank) { sum += sqrtf(core::distance_of(rank)); });
   for (uint32_t step = 1; step < kWarp; step *= 2) sum += __shfl_xor_sync(kAllLanes, sum, step);
   if (lane() == 0) job.report(query, sum);
 }
 
 /// Counts the points within its bound, and ends the walk when there are enough.
 struct Counter {
-  Rank bound;
+  NeighborRank bound;
   uint32_t wanted;
   uint32_t found;
 
@@ -128,7 +129,7 @@ __global__ void __launch_bounds__(kSearchBlock)
 }
 
 struct Linker {
-  Rank bound;
+  NeighborRank bound;
   core::LinkSearch job;
   core::Query query;
 
@@ -151,7 +152,7 @@ __global__ void __launch_bounds__(kSearchBlock)
   if (place >= end) return;
   const core::Query query = job.queries.at(tree, place);
   Linker linker{job.bound(), job, query};
-  walk(tree, query.position, linker, core::kNone, core::LinkGate{job, query});
+  walk(tree, query.position, linker, core::kNone, core::LinkPruner{job, query});
 }
 
 /// Each round of 32 neighbours walks past those of the rounds before.
@@ -192,7 +193,7 @@ struct Launcher {
   void operator()(const NearestSearch& job) const {
     run(job.k == 1 ? find_one : find_several, job, leaves_for(job.k));
   }
-  void operator()(const core::SpacingSearch& job) const {
+  void operator()(const core::MeanDistanceSearch& job) const {
     run(find_spacings, job, leaves_for(job.k));
   }
   void operator()(const core::CountSearch& job) const {

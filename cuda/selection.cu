@@ -10,23 +10,23 @@ namespace voxreg::cuda {
 
 namespace {
 
-using core::Tally;
+using core::OutcomeCounts;
 
 constexpr uint32_t kThreads = 512;
-static_assert(kMostSelectionBlocks <= kThreads);
+static_assert(kMaxSelectionBlocks <= kThreads);
 
 /// Each block takes this many consecutive elements.
 uint32_t share_of(uint32_t count) {
-  return detail::groups_for(detail::groups_for(count, kThreads), kMostSelectionBlocks) * kThreads;
+  return detail::groups_for(detail::groups_for(count, kThreads), kMaxSelectionBlocks) * kThreads;
 }
 
 template <typename Selection>
 __global__ void __launch_bounds__(kThreads)
     count_verdicts(Selection selection, uint32_t count, uint32_t share, uint32_t* kept,
-                   Tally* tallies) {
-  using Reduce = cub::BlockReduce<Tally, kThreads>;
+                   OutcomeCounts* tallies) {
+  using Reduce = cub::BlockReduce<OutcomeCounts, kThreads>;
   __shared__ typename Reduce::TempStorage scratch;
-  Tally tally{};
+  OutcomeCounts tally{};
   const uint32_t end = min((blockIdx.x + 1) * share, count);
   for (uint32_t i = blockIdx.x * share + threadIdx.x; i < end; i += kThreads) {
     tally.count(selection.classify(i));
@@ -60,19 +60,19 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-Tally classify(Queue& queue, uint32_t count, const detail::Selection& selection) {
+OutcomeCounts classify(Queue& queue, uint32_t count, const detail::Selection& selection) {
   if (count == 0) return {};
   const uint32_t share = share_of(count);
   const uint32_t blocks = detail::groups_for(count, share);
   queue.kept_per_block = queue.engine.allocate<uint32_t>(blocks);
   const auto launch_chosen = [&](auto chosen) {
     launch(queue, "the counting kernel", count_verdicts<decltype(chosen)>, blocks, kThreads, chosen,
-           count, share, queue.kept_per_block.data(), &queue.mailbox->tallies[0]);
+           count, share, queue.kept_per_block.data(), &queue.results->tallies[0]);
   };
   std::visit(launch_chosen, selection);
   queue.engine.wait();
-  Tally total{};
-  for (uint32_t block = 0; block < blocks; ++block) total = total + queue.mailbox->tallies[block];
+  OutcomeCounts total{};
+  for (uint32_t block = 0; block < blocks; ++block) total = total + queue.results->tallies[block];
   return total;
 }
 

@@ -14,12 +14,12 @@ using detail::Buffer;
 using std::uint64_t;
 
 // A scan's worth of keys is too few to fill a GPU, and CUB's device-wide sort then spends its time
-// waiting between a dozen launches. Up to `kMostTiles`, each block sorts one tile, and each element
+// waiting between a dozen launches. Up to `kMaxTiles`, each block sorts one tile, and each element
 // finds its final place by searching the other tiles: two launches, for quadratic work.
 constexpr uint32_t kTileThreads = 512;
 constexpr uint32_t kKeysPerThread = 4;
 constexpr uint32_t kTile = kTileThreads * kKeysPerThread;
-constexpr uint32_t kMostTiles = 24;
+constexpr uint32_t kMaxTiles = 24;
 constexpr uint32_t kLanesPerKey = 8;
 
 /// Pads the last tile with the largest key. Being stable, the sort leaves the padding last.
@@ -82,7 +82,7 @@ void sort_by_tiles(Queue& queue, const uint64_t* keys, uint32_t* values, uint32_
 
 void sort(Queue& queue, Buffer<uint64_t>& keys, Buffer<uint32_t>& values, int bits) {
   const auto count = static_cast<uint32_t>(keys.size());
-  if (count <= kMostTiles * kTile && bits < 32) {
+  if (count <= kMaxTiles * kTile && bits < 32) {
     return sort_by_tiles(queue, keys.data(), values.data(), count, bits);
   }
   const auto spare_keys = queue.engine.allocate<uint64_t>(count);

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backend/engine.hpp"
+#include "engine/engine.hpp"
 
 namespace voxreg::cuda {
 
 namespace {
 
-constexpr int kMostThreads = 8;
+constexpr int kMaxThreads = 8;
 /// Below this, waking the threads costs more than they save.
-constexpr std::size_t kFewestStagedBytes = std::size_t{768} << 10U;
+constexpr std::size_t kMinStagedBytes = std::size_t{768} << 10U;
 constexpr std::size_t kBytesPerTask = std::size_t{64} << 10U;
 constexpr std::size_t kBytesPerPiece = std::size_t{1} << 20U;
-constexpr std::size_t kStagingBytes = detail::Engine::kMostFetchedBytes;
+constexpr std::size_t kStagingBytes = detail::Engine::kMaxFetchedBytes;
 
 bool is_pageable(const void* memory) {
   cudaPointerAttributes found{};
@@ -34,7 +34,7 @@ Pinned allocate_pinned(std::size_t bytes) {
   return Pinned(memory);
 }
 
-Staging::Staging(int threads) : threads_(std::min(threads, kMostThreads)) {}
+Staging::Staging(int threads) : threads_(std::min(threads, kMaxThreads)) {}
 
 void* Staging::buffer() {
   if (!buffer_) buffer_ = allocate_pinned(kStagingBytes);
@@ -42,7 +42,7 @@ void* Staging::buffer() {
 }
 
 void Staging::upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
-  if (bytes < kFewestStagedBytes || threads_.threads() == 1 || !is_pageable(from)) {
+  if (bytes < kMinStagedBytes || threads_.threads() == 1 || !is_pageable(from)) {
     return send(to, from, bytes, stream);
   }
   for (std::size_t done = 0; done < bytes; done += kBytesPerPiece) {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <memory>
 
-#include "backend/thread_pool.hpp"
 #include "check.hpp"
+#include "engine/thread_pool.hpp"
 
 namespace voxreg::cuda {
 
@@ -27,7 +27,7 @@ class Staging {
 
   void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
 
-  /// `Engine::kMostFetchedBytes` long, and allocated on first use. A download queued after the
+  /// `Engine::kMaxFetchedBytes` long, and allocated on first use. A download queued after the
   /// uploads may use all of it.
   void* buffer();
 

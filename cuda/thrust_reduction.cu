@@ -17,7 +17,7 @@ constexpr uint32_t kLookupsPerMultiprocessor = 1 << 22;
 struct PoolAllocator {
   using value_type = char;
 
-  detail::Pool& pool;
+  detail::MemoryPool& pool;
 
   char* allocate(std::ptrdiff_t bytes) {
     return static_cast<char*>(pool.take(static_cast<std::size_t>(bytes)));

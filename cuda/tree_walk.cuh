@@ -2,12 +2,12 @@
 
 // Walks a box tree with one warp per query and one lane per box or point.
 
-#include "core/searches.hpp"
+#include "core/spatial/searches.hpp"
 #include "warp.cuh"
 
 namespace voxreg::cuda {
 
-using core::Rank;
+using core::NeighborRank;
 using std::uint32_t;
 
 template <int Level, typename Visitor, typename Gate>
@@ -16,7 +16,7 @@ __device__ __forceinline__ void walk_node(const core::BoxTree& tree, uint32_t no
                                           const Gate& gate) {
   const core::Node& boxes = tree.levels[Level][node];
   const float distance = boxes.squared_distance(lane(), query);
-  Rank rank = core::rank_of(distance, boxes.index[lane()]);
+  NeighborRank rank = core::rank_of(distance, boxes.index[lane()]);
   if (Level == 0 && node * kWarp + lane() == skipped) rank = core::kWorstRank;
   if (rank < visitor.bound && !gate(boxes, lane())) rank = core::kWorstRank;
   // The order need not be exact, so the lane rides in the distance's lowest bits.
@@ -37,7 +37,7 @@ __device__ __forceinline__ void walk_node(const core::BoxTree& tree, uint32_t no
 /// Calls `visitor.visit(leaf, query)` for every leaf but `skipped` that could hold a point ranking
 /// below `visitor.bound`, nearest box first. The visitor may lower its bound, in all lanes alike.
 /// Boxes that `gate` refuses are left out.
-template <int Level = 0, typename Visitor, typename Gate = core::OpenGate>
+template <int Level = 0, typename Visitor, typename Gate = core::EnterEveryBox>
 __device__ __forceinline__ void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor,
                                      uint32_t skipped = core::kNone, const Gate& gate = {}) {
   if (tree.level_count == Level + 1) {
@@ -47,32 +47,32 @@ __device__ __forceinline__ void walk(const core::BoxTree& tree, core::Vec3f quer
   }
 }
 
-__device__ inline Rank rank_in(const core::Leaf& leaf, core::Vec3f query) {
+__device__ inline NeighborRank rank_in(const core::Leaf& leaf, core::Vec3f query) {
   return core::rank_of(leaf.squared_distance(lane(), query), leaf.index[lane()]);
 }
 
 /// Finds the nearest point, which ends up as `bound`.
 struct NearestOne {
-  Rank bound;
+  NeighborRank bound;
 
   __device__ void visit(const core::Leaf& leaf, core::Vec3f query) {
-    const Rank rank = rank_in(leaf, query);
+    const NeighborRank rank = rank_in(leaf, query);
     const auto bits = static_cast<uint32_t>(rank >> 32U);
     const uint32_t least = warp_min(bits);
     const uint32_t index = warp_min(bits == least ? core::index_of(rank) : core::kNone);
-    bound = core::smaller(bound, Rank{least} << 32U | index);
+    bound = core::smaller(bound, NeighborRank{least} << 32U | index);
   }
 };
 
 /// Finds the `k` nearest points that rank at or after `first`, for k up to 32. They live one to a
 /// lane, nearest first. More than 32 take several rounds, each starting after the last one's end.
 struct NearestFew {
-  Rank bound;
-  Rank best;
-  Rank first;
+  NeighborRank bound;
+  NeighborRank best;
+  NeighborRank first;
   uint32_t k;
 
-  __device__ NearestFew(uint32_t count, Rank from, Rank limit)
+  __device__ NearestFew(uint32_t count, NeighborRank from, NeighborRank limit)
       : bound(limit), best(limit), first(from), k(count) {}
 
   /// Starts from all of a leaf. Only for the first round of a search with no limit.
@@ -82,18 +82,18 @@ struct NearestFew {
   }
 
   __device__ void visit(const core::Leaf& leaf, core::Vec3f query) {
-    constexpr int kMostInsertions = 12;  // Beyond this, sorting and merging is quicker.
-    const Rank rank = rank_in(leaf, query);
+    constexpr int kMaxInsertions = 12;  // Beyond this, sorting and merging is quicker.
+    const NeighborRank rank = rank_in(leaf, query);
     const bool wanted = rank < bound && rank >= first;
     uint32_t candidates = __ballot_sync(kAllLanes, wanted);
     if (candidates == 0) return;
-    if (__popc(candidates) > kMostInsertions) {
-      const Rank descending = warp_sort(wanted ? rank : core::kWorstRank, false);
+    if (__popc(candidates) > kMaxInsertions) {
+      const NeighborRank descending = warp_sort(wanted ? rank : core::kWorstRank, false);
       best = warp_merge<32>(core::smaller(best, descending));
     } else {
       for (; candidates != 0; candidates &= candidates - 1) {
-        const Rank candidate = __shfl_sync(kAllLanes, rank, __ffs(candidates) - 1);
-        const Rank before = __shfl_up_sync(kAllLanes, best, 1);
+        const NeighborRank candidate = __shfl_sync(kAllLanes, rank, __ffs(candidates) - 1);
+        const NeighborRank before = __shfl_up_sync(kAllLanes, best, 1);
         if (candidate < best) best = lane() > 0 && candidate < before ? before : candidate;
       }
     }
@@ -106,7 +106,7 @@ template <typename Use>
 __device__ __forceinline__ void for_each_nearest(const core::BoxTree& tree,
                                                  const core::Query& query, uint32_t k,
                                                  const Use& use) {
-  Rank first = 0;
+  NeighborRank first = 0;
   for (uint32_t done = 0; done < k; done += kWarp) {
     NearestFew nearest(min(k - done, kWarp), first, core::kNoBound);
     const uint32_t seeded = done == 0 ? query.leaf : core::kNone;

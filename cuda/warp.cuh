@@ -2,7 +2,7 @@
 
 // Operations that all 32 lanes of a warp make together.
 
-#include "core/portability.hpp"
+#include "core/math/portability.hpp"
 
 namespace voxreg::cuda {
 

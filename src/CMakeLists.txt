@@ -1,34 +1,34 @@
 # The library's code, for the shared library and for the tests that look inside it.
 add_library(voxreg_objects OBJECT
   api/build_info.cpp
-  api/contents.cpp
   api/context.cpp
+  api/downloads.cpp
   api/filters.cpp
   api/map_editing.cpp
   api/names.cpp
-  api/odometry.cpp
   api/validation.cpp
-  backend/pool.cpp
-  backend/thread_pool.cpp
-  cpu/cpu_engine.cpp
-  cpu/radix_sort.cpp
-  cpu/search.cpp
+  engine/cpu/cpu_engine.cpp
+  engine/cpu/radix_sort.cpp
+  engine/cpu/search.cpp
+  engine/memory_pool.cpp
+  engine/thread_pool.cpp
   io/atomic_file.cpp
-  io/map_file.cpp
   io/read_file.cpp
-  pipeline/assessment.cpp
-  pipeline/cloud.cpp
-  pipeline/clustering.cpp
-  pipeline/downsampling.cpp
-  pipeline/filters.cpp
-  pipeline/layer.cpp
-  pipeline/map.cpp
-  pipeline/map_storage.cpp
-  pipeline/neighbors.cpp
-  pipeline/registration.cpp
-  pipeline/relocalization.cpp
-  pipeline/setup.cpp
-  pipeline/staged_input.cpp)
+  pipeline/cloud/cloud.cpp
+  pipeline/cloud/clustering.cpp
+  pipeline/cloud/downsampling.cpp
+  pipeline/cloud/filters.cpp
+  pipeline/cloud/neighbors.cpp
+  pipeline/cloud/staged_input.cpp
+  pipeline/map/map.cpp
+  pipeline/map/map_format.cpp
+  pipeline/map/map_storage.cpp
+  pipeline/map/voxel_table.cpp
+  pipeline/registration/align.cpp
+  pipeline/registration/formulate.cpp
+  pipeline/registration/search.cpp
+  pipeline/registration/uncertainty.cpp
+  slam/odometry.cpp)
 voxreg_compile_options(voxreg_objects)
 target_include_directories(voxreg_objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(voxreg_objects PUBLIC Eigen3::Eigen Threads::Threads)
@@ -44,7 +44,7 @@ set_property(SOURCE api/build_info.cpp PROPERTY COMPILE_DEFINITIONS
   VOXREG_CUDA_ARCHITECTURES="${architectures}")
 
 if(VOXREG_HAS_NANOFLANN)
-  target_sources(voxreg_objects PRIVATE cpu/nanoflann_finder.cpp)
+  target_sources(voxreg_objects PRIVATE engine/cpu/nanoflann_finder.cpp)
   target_compile_definitions(voxreg_objects PRIVATE VOXREG_HAS_NANOFLANN)
   target_link_libraries(voxreg_objects PRIVATE nanoflann::nanoflann)
 endif()
@@ -52,7 +52,7 @@ endif()
 if(VOXREG_HAS_CUDA)
   include(${PROJECT_SOURCE_DIR}/cuda/sources.cmake)
 else()
-  target_sources(voxreg_objects PRIVATE backend/without_cuda.cpp)
+  target_sources(voxreg_objects PRIVATE engine/without_cuda.cpp)
 endif()
 
 # Shared, with the CUDA runtime inside it, so that a consumer needs a C++ compiler alone.

@@ -14,7 +14,7 @@ function(voxreg_add_test name)
 endfunction()
 
 add_subdirectory(docs)
-add_subdirectory(library)
+include(library.cmake)
 add_subdirectory(io)
 add_subdirectory(sim)
 if(VOXREG_PROGRAMS)

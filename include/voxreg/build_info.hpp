@@ -3,6 +3,7 @@
 #include <string>
 
 #include <voxreg/export.hpp>
+#include <voxreg/version.hpp>
 
 namespace voxreg {
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <voxreg/export.hpp>
@@ -92,7 +93,12 @@ class VOXREG_API Context {
   /// Writes the map with its options and tiles. A failure throws `FileError`, and leaves an old
   /// file whole. Either backend reads what either wrote.
   void save_map(const VoxelMap& map, const std::filesystem::path& path);
+  /// Reads a file that `save_map` wrote. Throws `FileError` if it is missing or damaged.
   VoxelMap load_map(const std::filesystem::path& path);
+  /// The bytes that `save_map` would write, for a message or a database.
+  std::string map_to_bytes(const VoxelMap& map);
+  /// Reads such bytes. Throws `InvalidArgument` if they are damaged or are not a map.
+  VoxelMap map_from_bytes(std::string_view bytes);
 
   /// One linearisation at `T_target_source`, for the caller's own optimiser or filter. Reads
   /// `options` as the matching `align` does, but leaves out the prior and the locks.

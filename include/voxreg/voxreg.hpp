@@ -6,3 +6,4 @@
 #include <voxreg/context.hpp>
 #include <voxreg/errors.hpp>
 #include <voxreg/odometry.hpp>
+#include <voxreg/version.hpp>

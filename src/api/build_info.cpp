@@ -1,6 +1,6 @@
 #include <voxreg/build_info.hpp>
 
-#include "backend/backends.hpp"
+#include "engine/backends.hpp"
 
 namespace voxreg {
 

@@ -2,21 +2,21 @@
 
 #include "api/context_state.hpp"
 #include "api/validation.hpp"
-#include "backend/backends.hpp"
-#include "backend/thread_pool.hpp"
+#include "engine/backends.hpp"
+#include "engine/thread_pool.hpp"
+#include "pipeline/cloud/neighbors.hpp"
 #include "pipeline/conversions.hpp"
-#include "pipeline/neighbors.hpp"
-#include "pipeline/registration.hpp"
-#include "pipeline/relocalization.hpp"
+#include "pipeline/registration/align.hpp"
+#include "pipeline/registration/search.hpp"
 
 namespace voxreg {
 
 namespace {
 
-using detail::Call;
+using detail::CallScope;
 using detail::Cloud;
+using detail::Formulation;
 using detail::Map;
-using detail::Setup;
 using detail::validate;
 using detail::validated_pose;
 
@@ -46,7 +46,7 @@ void validate_for_map(const Options& options, const Map& map) {
 
 /// Calls `use(setup)` for two clouds, building the target's map if the method has one.
 template <typename Use>
-auto with_setup(Call& call, const Cloud& target, const Cloud& source, const Options& options,
+auto with_setup(CallScope& call, const Cloud& target, const Cloud& source, const Options& options,
                 const Use& use) {
   if (!uses_voxel_map(options.method)) {
     return use(detail::set_up(call, target, source, options.method, options.solver));
@@ -55,9 +55,9 @@ auto with_setup(Call& call, const Cloud& target, const Cloud& source, const Opti
   return use(detail::set_up(call, map, source, options.solver));
 }
 
-Result align_clouds(Call& call, const Cloud& target, const Cloud& source, const Pose& guess,
+Result align_clouds(CallScope& call, const Cloud& target, const Cloud& source, const Pose& guess,
                     const Options& options) {
-  return with_setup(call, target, source, options, [&](const Setup& setup) {
+  return with_setup(call, target, source, options, [&](const Formulation& setup) {
     return detail::solve(call, setup, guess, options.solver);
   });
 }
@@ -118,7 +118,7 @@ Result Context::align(const PointView& target, const PointView& source, const Po
   validate(options.cloud);
   validate_for_clouds(options);
   const Pose start = validated_pose(guess, "the guess");
-  return state().run([&](Call& call) {
+  return state().run([&](CallScope& call) {
     const Cloud target_cloud = detail::prepare_cloud(call, target, options.cloud);
     // Queued now, so that a GPU has work while the host copies the source.
     if (detail::needs_target_covariances(options.method)) covariances_of(call, target_cloud);
@@ -131,7 +131,7 @@ PreparedCloud Context::prepare(const PointView& points, const CloudOptions& opti
   validate(points, "the view");
   validate(options);
   return state().make_cloud(
-      [&](Call& call) { return detail::prepare_cloud(call, points, options); });
+      [&](CallScope& call) { return detail::prepare_cloud(call, points, options); });
 }
 
 VoxelMap Context::build_map(const PreparedCloud& cloud, const Options& options) {
@@ -143,8 +143,9 @@ VoxelMap Context::build_map(const PreparedCloud& cloud, const Options& options) 
   }
   const Cloud& points = state().readable(cloud, "the cloud");
   VoxelMap map;
-  map.map_ = std::make_shared<Map>(state().run(
-      [&](Call& call) { return detail::build_map(call, points, options.method, options.map); }));
+  map.map_ = std::make_shared<Map>(state().run([&](CallScope& call) {
+    return detail::build_map(call, points, options.method, options.map);
+  }));
   return map;
 }
 
@@ -154,7 +155,7 @@ Result Context::align(const VoxelMap& target, const PreparedCloud& source, const
   const Cloud& cloud = state().readable(source, "the source");
   validate_for_map(options, map);
   const Pose start = validated_pose(guess, "the guess");
-  return state().run([&](Call& call) {
+  return state().run([&](CallScope& call) {
     return detail::solve(call, detail::set_up(call, map, cloud, options.solver), start,
                          options.solver);
   });
@@ -166,8 +167,9 @@ Result Context::align(const PreparedCloud& target, const PreparedCloud& source, 
   const Cloud& source_cloud = state().readable(source, "the source");
   validate_for_clouds(options);
   const Pose start = validated_pose(guess, "the guess");
-  return state().run(
-      [&](Call& call) { return align_clouds(call, target_cloud, source_cloud, start, options); });
+  return state().run([&](CallScope& call) {
+    return align_clouds(call, target_cloud, source_cloud, start, options);
+  });
 }
 
 std::vector<Candidate> Context::align_batch(const VoxelMap& target, const PreparedCloud& source,
@@ -180,7 +182,7 @@ std::vector<Candidate> Context::align_batch(const VoxelMap& target, const Prepar
   std::vector<Pose> starts;
   starts.reserve(guesses.size());
   for (const Pose& guess : guesses) starts.push_back(validated_pose(guess, "a guess"));
-  return state().run([&](Call& call) {
+  return state().run([&](CallScope& call) {
     return detail::solve_batch(call, detail::set_up(call, map, cloud, options.solver), starts,
                                options.solver);
   });
@@ -193,7 +195,7 @@ Result Context::search(const VoxelMap& target, const PreparedCloud& source, cons
   validate_for_map(options, map);
   validate(options.search);
   const Pose start = validated_pose(guess, "the guess");
-  return state().run([&](Call& call) {
+  return state().run([&](CallScope& call) {
     return detail::relocalize(call, detail::set_up(call, map, cloud, options.solver), start,
                               options);
   });
@@ -205,7 +207,7 @@ Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& so
   const Cloud& cloud = state().readable(source, "the source");
   validate_for_map(options, map);
   const Pose pose = validated_pose(T_target_source, "T_target_source");
-  return state().run([&](Call& call) {
+  return state().run([&](CallScope& call) {
     return detail::linearize(call, detail::set_up(call, map, cloud, options.solver), pose);
   });
 }
@@ -216,9 +218,10 @@ Linearization Context::linearize(const PreparedCloud& target, const PreparedClou
   const Cloud& source_cloud = state().readable(source, "the source");
   validate_for_clouds(options);
   const Pose pose = validated_pose(T_target_source, "T_target_source");
-  return state().run([&](Call& call) {
-    return with_setup(call, target_cloud, source_cloud, options,
-                      [&](const Setup& setup) { return detail::linearize(call, setup, pose); });
+  return state().run([&](CallScope& call) {
+    return with_setup(call, target_cloud, source_cloud, options, [&](const Formulation& setup) {
+      return detail::linearize(call, setup, pose);
+    });
   });
 }
 
@@ -226,7 +229,8 @@ NearestPoints Context::nearest(const PreparedCloud& cloud, const PointView& quer
   const Cloud& points = state().readable(cloud, "the cloud");
   validate(queries, "the query view");
   detail::validate_neighbor_count(k, "k");
-  return state().run([&](Call& call) { return detail::nearest_points(call, points, queries, k); });
+  return state().run(
+      [&](CallScope& call) { return detail::nearest_points(call, points, queries, k); });
 }
 
 double Context::fitness(const PreparedCloud& target, const PreparedCloud& source,
@@ -236,7 +240,7 @@ double Context::fitness(const PreparedCloud& target, const PreparedCloud& source
   if (!(max_distance >= 0)) throw InvalidArgument("max_distance must be at least 0");
   const core::PivotPose pose = detail::about_pivot(
       validated_pose(T_target_source, "T_target_source"), source_cloud.centre());
-  return state().run([&](Call& call) {
+  return state().run([&](CallScope& call) {
     return detail::fitness(call, target_cloud, source_cloud, pose, max_distance);
   });
 }

@@ -8,7 +8,7 @@
 #include <voxreg/context.hpp>
 #include <voxreg/errors.hpp>
 
-#include "pipeline/map.hpp"
+#include "pipeline/map/map.hpp"
 
 namespace voxreg {
 
@@ -23,7 +23,7 @@ struct Context::State {
   template <typename Work>
   auto run(const Work& work) {
     const std::lock_guard lock(mutex);
-    detail::Call call(*engine, time_stages ? &stage_ms : nullptr);
+    detail::CallScope call(*engine, time_stages ? &stage_ms : nullptr);
     auto result = work(call);
     call.finish();
     return result;

@@ -1,14 +1,14 @@
 // The calls that filter and cluster.
 
-#include "pipeline/filters.hpp"
+#include "pipeline/cloud/filters.hpp"
 
 #include "api/context_state.hpp"
 #include "api/validation.hpp"
-#include "pipeline/clustering.hpp"
+#include "pipeline/cloud/clustering.hpp"
 
 namespace voxreg {
 
-using detail::Call;
+using detail::CallScope;
 using detail::Cloud;
 using detail::validate;
 
@@ -22,7 +22,8 @@ const Cloud& Context::State::surface_for(const PreparedCloud& cloud,
 PreparedCloud Context::voxel_grid(const PreparedCloud& cloud, const VoxelGridOptions& options) {
   const Cloud& points = state().readable(cloud, "the cloud");
   validate(options);
-  return state().make_cloud([&](Call& call) { return detail::voxel_grid(call, points, options); });
+  return state().make_cloud(
+      [&](CallScope& call) { return detail::voxel_grid(call, points, options); });
 }
 
 PreparedCloud Context::remove_radius_outliers(const PreparedCloud& cloud,
@@ -31,8 +32,9 @@ PreparedCloud Context::remove_radius_outliers(const PreparedCloud& cloud,
   const Cloud& points = state().readable(cloud, "the cloud");
   const Cloud& around = state().surface_for(cloud, surface);
   validate(options);
-  return state().make_cloud(
-      [&](Call& call) { return detail::remove_radius_outliers(call, points, around, options); });
+  return state().make_cloud([&](CallScope& call) {
+    return detail::remove_radius_outliers(call, points, around, options);
+  });
 }
 
 PreparedCloud Context::remove_statistical_outliers(const PreparedCloud& cloud,
@@ -41,7 +43,7 @@ PreparedCloud Context::remove_statistical_outliers(const PreparedCloud& cloud,
   const Cloud& points = state().readable(cloud, "the cloud");
   const Cloud& around = state().surface_for(cloud, surface);
   validate(options);
-  return state().make_cloud([&](Call& call) {
+  return state().make_cloud([&](CallScope& call) {
     return detail::remove_statistical_outliers(call, points, around, options);
   });
 }
@@ -52,26 +54,26 @@ PreparedCloud Context::estimate_normals(const PreparedCloud& cloud, const Normal
   const Cloud& around = state().surface_for(cloud, surface);
   validate(options);
   return state().make_cloud(
-      [&](Call& call) { return detail::estimate_normals(call, points, around, options); });
+      [&](CallScope& call) { return detail::estimate_normals(call, points, around, options); });
 }
 
 PreparedCloud Context::keep_clusters(const PreparedCloud& cloud, const ClusterOptions& options) {
   const Cloud& points = state().readable(cloud, "the cloud");
   validate(options);
   return state().make_cloud(
-      [&](Call& call) { return detail::keep_clusters(call, points, options); });
+      [&](CallScope& call) { return detail::keep_clusters(call, points, options); });
 }
 
 Clusters Context::cluster(const PreparedCloud& cloud, const ClusterOptions& options) {
   const Cloud& points = state().readable(cloud, "the cloud");
   validate(options);
-  return state().run([&](Call& call) { return detail::cluster(call, points, options); });
+  return state().run([&](CallScope& call) { return detail::cluster(call, points, options); });
 }
 
 Clusters Context::cluster(const PointView& points, const ClusterOptions& options) {
   validate(points, "the view");
   validate(options);
-  return state().run([&](Call& call) {
+  return state().run([&](CallScope& call) {
     const Cloud cloud = detail::prepare_cloud(call, points, {});
     Clusters clusters = detail::cluster(call, cloud, options);
     if (cloud.size() == points.count && !points.index_count) return clusters;

@@ -4,31 +4,32 @@
 #include "api/validation.hpp"
 #include "io/atomic_file.hpp"
 #include "io/read_file.hpp"
-#include "pipeline/map_storage.hpp"
+#include "pipeline/map/map_storage.hpp"
 
 namespace voxreg {
 
 namespace {
 
-using detail::Call;
+using detail::CallScope;
 using detail::Cloud;
 using detail::Map;
 
 /// Returns nothing of use; `State::run` wants a result.
-bool insert_into(Call& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& pose,
+bool insert_into(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& pose,
                  const std::string* tile) {
   if (!map) map = std::make_shared<Map>(detail::build_map(call, {}, Method::Vgicp, {}));
   detail::insert(call, map, cloud, pose, tile);
   return true;
 }
 
-io::StoredMap parse_map(std::string_view bytes) {
-  io::StoredMap stored = io::decode_map(bytes);
-  if (!uses_voxel_map(stored.method)) throw io::ParseError("the map's method is unknown");
+/// Throws `InvalidArgument` unless `bytes` hold a map that can be used.
+detail::StoredMap parse_map(std::string_view bytes) {
+  detail::StoredMap stored = detail::decode_map(bytes);
+  if (!uses_voxel_map(stored.method)) throw InvalidArgument("the map's method is unknown");
   try {
     detail::validate(stored.options);
   } catch (const InvalidArgument& error) {
-    throw io::ParseError(std::string("the map's ") + error.what());
+    throw InvalidArgument(std::string("the map's ") + error.what());
   }
   return stored;
 }
@@ -39,7 +40,7 @@ void Context::insert(VoxelMap& map, const PreparedCloud& cloud, const Pose& T_ma
   state().readable(map, "the map");
   const Cloud& points = state().readable(cloud, "the cloud");
   const Pose pose = detail::validated_pose(T_map_cloud, "T_map_cloud");
-  state().run([&](Call& call) { return insert_into(call, map.map_, points, pose, nullptr); });
+  state().run([&](CallScope& call) { return insert_into(call, map.map_, points, pose, nullptr); });
 }
 
 void Context::add_tile(VoxelMap& map, const std::string& name, const PreparedCloud& cloud,
@@ -50,38 +51,50 @@ void Context::add_tile(VoxelMap& map, const std::string& name, const PreparedClo
   }
   const Cloud& points = state().readable(cloud, "the cloud");
   const Pose pose = detail::validated_pose(T_map_cloud, "T_map_cloud");
-  state().run([&](Call& call) { return insert_into(call, map.map_, points, pose, &name); });
+  state().run([&](CallScope& call) { return insert_into(call, map.map_, points, pose, &name); });
 }
 
 void Context::remove_tile(VoxelMap& map, const std::string& name) {
   const Map& held = state().readable(map, "the map");
   if (held.tiles.count(name) == 0) throw InvalidArgument("the map has no tile named " + name);
   map.map_ = std::make_shared<Map>(
-      state().run([&](Call& call) { return detail::without_tile(call, held, name); }));
+      state().run([&](CallScope& call) { return detail::without_tile(call, held, name); }));
 }
 
 void Context::crop(VoxelMap& map, const Eigen::Vector3d& center, double radius) {
   const Map& held = state().readable(map, "the map");
   if (!center.allFinite()) throw InvalidArgument("the center is not finite");
   if (!(radius >= 0)) throw InvalidArgument("the radius must be at least 0");
-  map.map_ = std::make_shared<Map>(state().run([&](Call& call) {
+  map.map_ = std::make_shared<Map>(state().run([&](CallScope& call) {
     return detail::cropped(call, held, {center.x(), center.y(), center.z()}, radius);
   }));
 }
 
-void Context::save_map(const VoxelMap& map, const std::filesystem::path& path) {
+std::string Context::map_to_bytes(const VoxelMap& map) {
   const Map& held = state().readable(map, "the map");
-  io::write_atomically(path, io::encode_map(state().run([&](Call& call) {
-                         return detail::download_map(call.engine(), held);
-                       })));
+  return detail::encode_map(
+      state().run([&](CallScope& call) { return detail::download_map(call.engine(), held); }));
+}
+
+VoxelMap Context::map_from_bytes(std::string_view bytes) {
+  const detail::StoredMap stored = parse_map(bytes);
+  VoxelMap map;
+  map.map_ = std::make_shared<Map>(
+      state().run([&](CallScope& call) { return detail::upload_map(call.engine(), stored); }));
+  return map;
+}
+
+void Context::save_map(const VoxelMap& map, const std::filesystem::path& path) {
+  io::write_atomically(path, map_to_bytes(map));
 }
 
 VoxelMap Context::load_map(const std::filesystem::path& path) {
-  const io::StoredMap stored = io::parse_file(path, parse_map);
-  VoxelMap map;
-  map.map_ = std::make_shared<Map>(
-      state().run([&](Call& call) { return detail::upload_map(call.engine(), stored); }));
-  return map;
+  static_cast<void>(state());  // A moved-from context is not the file's fault.
+  try {
+    return io::parse_file(path, [&](std::string_view bytes) { return map_from_bytes(bytes); });
+  } catch (const InvalidArgument& error) {
+    throw FileError(path, error.what());
+  }
 }
 
 }  // namespace voxreg

@@ -16,11 +16,11 @@ constexpr double kInfinite = std::numeric_limits<double>::infinity();
 /// Lengths within these bounds keep their squares and cubes well inside a float's range.
 constexpr double kShortest = 1e-6;
 constexpr double kLongest = 1e9;
-constexpr double kMostPoints = 1 << 30;
-constexpr double kMostNeighbors = 1024;
-constexpr double kMostCellsInRadius = 8;
-constexpr double kMostAttributes = 1024;
-constexpr double kMostThreads = 1024;
+constexpr double kMaxPoints = 1 << 30;
+constexpr double kMaxNeighbors = 1024;
+constexpr double kMaxCellsInRadius = 8;
+constexpr double kMaxAttributes = 1024;
+constexpr double kMaxThreads = 1024;
 
 /// NaN is in no range.
 void check_range(double value, double least, double most, const char* name) {
@@ -62,7 +62,7 @@ void validate(const ContextOptions& options) {
   check_enum(options.backend, Backend::Cuda, "backend");
   check_enum(options.cpu_search, CpuSearch::Nanoflann, "cpu_search");
   check_range(options.device, 0, kInfinite, "device");
-  check_range(options.threads, 0, kMostThreads, "threads");
+  check_range(options.threads, 0, kMaxThreads, "threads");
 #ifndef VOXREG_HAS_NANOFLANN
   if (options.cpu_search == CpuSearch::Nanoflann) {
     throw InvalidArgument("cpu_search is Nanoflann, but voxreg was built without nanoflann");
@@ -76,13 +76,13 @@ void validate(const PointView& view, const char* name) {
   };
   check_enum(view.scalar, Scalar::Float64, "PointView::scalar");
   check_enum(view.memory, Memory::Device, "PointView::memory");
-  check_range(static_cast<double>(view.count), 0, kMostPoints, "the number of points");
-  check_range(static_cast<double>(view.index_count.value_or(0)), 0, kMostPoints,
+  check_range(static_cast<double>(view.count), 0, kMaxPoints, "the number of points");
+  check_range(static_cast<double>(view.index_count.value_or(0)), 0, kMaxPoints,
               "the number of indices");
   if (view.data == nullptr && view.count > 0) refuse(" has points but its data is null");
   if (view.indices == nullptr && view.index_count > 0) refuse(" has an index count but no indices");
   if (view.indices != nullptr && !view.index_count) refuse(" has indices but no index count");
-  check_range(view.attribute_count, 0, kMostAttributes, "attribute_count");
+  check_range(view.attribute_count, 0, kMaxAttributes, "attribute_count");
   if (view.attributes == nullptr && view.attribute_count > 0 && view.count > 0) {
     refuse(" has an attribute count but no attributes");
   }
@@ -127,7 +127,7 @@ void validate(const CloudOptions& options) {
   check_range(options.min_range, 0, kLongest, "min_range");
   check_range(options.max_range, options.min_range, kInfinite, "max_range");
   check_length_or_zero(options.downsample, "downsample (if not 0)");
-  check_range(options.covariance_neighbors, 3, kMostNeighbors, "covariance_neighbors");
+  check_range(options.covariance_neighbors, 3, kMaxNeighbors, "covariance_neighbors");
   check_length_or_zero(options.covariance_radius, "covariance_radius (if not 0)");
   check_range(options.covariance_falloff, 0, 1 / (kShortest * kShortest), "covariance_falloff");
   check_range(options.velocity.cwiseAbs().sum(), 0, kLongest, "the size of velocity");
@@ -150,7 +150,7 @@ void validate(const SolverOptions& options, double resolution) {
   const bool by_radius =
       options.neighbors == Neighbors::Radius || options.neighbors == Neighbors::CellRadius;
   if (by_radius && resolution > 0) {
-    check_range(options.radius / resolution, 0, kMostCellsInRadius, "radius over resolution");
+    check_range(options.radius / resolution, 0, kMaxCellsInRadius, "radius over resolution");
   }
   check_range(options.max_correspondence_distance, kShortest, kInfinite,
               "max_correspondence_distance");
@@ -193,7 +193,7 @@ void validate(const StatisticalOutlierOptions& options) {
 }
 
 void validate(const NormalOptions& options) {
-  check_range(options.neighbors, 3, kMostNeighbors, "neighbors");
+  check_range(options.neighbors, 3, kMaxNeighbors, "neighbors");
   check_length_or_zero(options.radius, "radius (if not 0)");
   if (!options.viewpoint.allFinite()) throw InvalidArgument("viewpoint is not finite");
 }
@@ -209,7 +209,7 @@ void validate(Method method) {
 }
 
 void validate_neighbor_count(int k, const char* name) {
-  check_range(k, 1, kMostNeighbors, name);
+  check_range(k, 1, kMaxNeighbors, name);
 }
 
 Pose validated_pose(const Pose& pose, const char* name) {

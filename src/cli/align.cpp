@@ -7,13 +7,13 @@
 
 #include "cli/cloud_report.hpp"
 #include "cli/files.hpp"
+#include "cli/json.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
 #include "io/atomic_file.hpp"
 #include "io/cloud_encoder.hpp"
 #include "io/cloud_file.hpp"
 #include "io/cloud_format.hpp"
-#include "io/json.hpp"
 #include "io/pose_file.hpp"
 
 namespace voxreg::cli {
@@ -59,14 +59,14 @@ io::CloudFile move_cloud(const io::CloudFile& cloud, const Pose& T_target_source
 }
 
 template <typename Numbers>
-void add_numbers(io::JsonWriter& json, const Numbers& numbers) {
+void add_numbers(JsonWriter& json, const Numbers& numbers) {
   json.begin_array();
   for (Eigen::Index i = 0; i < numbers.size(); ++i) json.value(numbers[i]);
   json.end_array();
 }
 
 template <typename Matrix>
-void add_matrix(io::JsonWriter& json, const char* name, const Matrix& matrix) {
+void add_matrix(JsonWriter& json, const char* name, const Matrix& matrix) {
   json.key(name).begin_array();
   for (Eigen::Index row = 0; row < matrix.rows(); ++row) add_numbers(json, matrix.row(row));
   json.end_array();
@@ -74,7 +74,7 @@ void add_matrix(io::JsonWriter& json, const char* name, const Matrix& matrix) {
 
 void print_json(const Report& report) {
   const Result& result = report.result;
-  io::JsonWriter json;
+  JsonWriter json;
   add_matrix(json.begin_object(), "T_target_source", result.T_target_source.matrix());
   json.field("converged", result.converged()).field("status", to_string(result.status));
   json.field("backend", to_string(result.backend)).field("method", to_string(report.method));

@@ -4,7 +4,7 @@
 
 namespace voxreg::cli {
 
-void add_cloud(io::JsonWriter& json, const char* name, const CloudReport& cloud) {
+void add_cloud(JsonWriter& json, const char* name, const CloudReport& cloud) {
   json.key(name).begin_object();
   json.field("file", cloud.file).field("points", cloud.in_file());
   json.field("missing_returns", cloud.missing_returns).field("non_finite", cloud.counts.non_finite);

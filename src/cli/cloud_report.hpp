@@ -5,7 +5,7 @@
 
 #include <voxreg/result.hpp>
 
-#include "io/json.hpp"
+#include "cli/json.hpp"
 
 namespace voxreg::cli {
 
@@ -18,7 +18,7 @@ struct CloudReport {
   [[nodiscard]] std::size_t in_file() const { return counts.input + missing_returns; }
 };
 
-void add_cloud(io::JsonWriter& json, const char* name, const CloudReport& cloud);
+void add_cloud(JsonWriter& json, const char* name, const CloudReport& cloud);
 void print_cloud(const char* name, const CloudReport& cloud);
 
 }  // namespace voxreg::cli

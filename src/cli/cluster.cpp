@@ -9,11 +9,11 @@
 
 #include "cli/cloud_report.hpp"
 #include "cli/files.hpp"
+#include "cli/json.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
 #include "io/cloud_file.hpp"
 #include "io/cluster_file.hpp"
-#include "io/json.hpp"
 
 namespace voxreg::cli {
 namespace {
@@ -37,7 +37,7 @@ struct Report {
 };
 
 void print_json(const Report& report) {
-  io::JsonWriter json;
+  JsonWriter json;
   json.begin_object().field("clusters", report.sizes.size()).key("cluster_sizes").begin_array();
   for (const std::size_t size : report.sizes) json.value(size);
   json.end_array().field("unclustered", report.unclustered);

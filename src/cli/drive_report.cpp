@@ -3,24 +3,24 @@
 #include <cstdio>
 #include <optional>
 
-#include "io/json.hpp"
-#include "io/median.hpp"
-#include "io/trajectory_error.hpp"
+#include "cli/json.hpp"
+#include "cli/median.hpp"
+#include "cli/trajectory_error.hpp"
 
 namespace voxreg::cli {
 namespace {
 
 /// KITTI scores the camera's motion, to which an error of rotation adds a little translation.
-std::optional<io::KittiError> official_error(const DriveReport& report) {
+std::optional<KittiError> official_error(const DriveReport& report) {
   const auto of_camera = [&](std::vector<Pose> poses) {
     for (Pose& pose : poses) pose = pose * report.T_camera_lidar.inverse();
     return poses;
   };
-  return io::kitti_error(of_camera(report.reference), of_camera(report.poses));
+  return kitti_error(of_camera(report.reference), of_camera(report.poses));
 }
 
-void add_errors(io::JsonWriter& json, const DriveReport& report) {
-  const io::TrajectoryError error = io::trajectory_error(report.reference, report.poses);
+void add_errors(JsonWriter& json, const DriveReport& report) {
+  const TrajectoryError error = trajectory_error(report.reference, report.poses);
   json.field("step_error_m", error.step.metres).field("step_error_deg", error.step.degrees);
   if (error.drift_percent) {
     json.field("drift_percent", *error.drift_percent);
@@ -37,7 +37,7 @@ void add_errors(io::JsonWriter& json, const DriveReport& report) {
 }
 
 void print_errors(const DriveReport& report) {
-  const io::TrajectoryError error = io::trajectory_error(report.reference, report.poses);
+  const TrajectoryError error = trajectory_error(report.reference, report.poses);
   std::printf("step     median error %.2f cm, %.4f deg\n", 100.0 * error.step.metres,
               error.step.degrees);
   if (error.drift_percent) std::printf("drift    %.3f %% over 20-60 m\n", *error.drift_percent);
@@ -46,19 +46,19 @@ void print_errors(const DriveReport& report) {
                 kitti->translation_percent, kitti->degrees_per_metre, kitti->segments);
   } else {
     std::printf("KITTI    the drive is too short: %.1f m, and segments start at 100 m\n",
-                io::distances_along(report.reference).back());
+                distances_along(report.reference).back());
   }
 }
 
 }  // namespace
 
 void print_drive_json(const DriveReport& report) {
-  io::JsonWriter json;
+  JsonWriter json;
   json.begin_object().field("scans", report.scans).field("poses", report.poses.size());
   json.field("interrupted", report.poses.size() < report.scans).field("deskewed", report.deskewed);
   json.field("backend", to_string(report.backend)).field("method", to_string(report.method));
-  json.field("distance_m", io::distances_along(report.poses).back());
-  json.field("median_ms", io::median(report.frame_ms)).key("bridged").begin_array();
+  json.field("distance_m", distances_along(report.poses).back());
+  json.field("median_ms", median(report.frame_ms)).key("bridged").begin_array();
   for (const BridgedFrame& bridged : report.bridged) {
     json.begin_object().field("frame", bridged.frame).field("file", bridged.file);
     json.field("status", bridged.status).end_object();
@@ -71,8 +71,8 @@ void print_drive_json(const DriveReport& report) {
 void print_drive_text(const DriveReport& report) {
   std::printf("poses    %zu of %zu scans, %zu bridged, %zu deskewed; %.1f m\n", report.poses.size(),
               report.scans, report.bridged.size(), report.deskewed,
-              io::distances_along(report.poses).back());
-  std::printf("time     median %.2f ms a scan (%s on %s)\n", io::median(report.frame_ms),
+              distances_along(report.poses).back());
+  std::printf("time     median %.2f ms a scan (%s on %s)\n", median(report.frame_ms),
               to_string(report.method), to_string(report.backend));
   if (report.reference.size() > 1) print_errors(report);
 }

@@ -3,14 +3,14 @@
 
 #include <voxreg/build_info.hpp>
 
+#include "cli/json.hpp"
 #include "cli/subcommands.hpp"
 #include "io/cloud_format.hpp"
-#include "io/json.hpp"
 
 namespace voxreg::cli {
 namespace {
 
-void add_unless_empty(io::JsonWriter& json, const char* name, const std::string& text) {
+void add_unless_empty(JsonWriter& json, const char* name, const std::string& text) {
   if (text.empty()) {
     json.key(name).null();
   } else {
@@ -19,7 +19,7 @@ void add_unless_empty(io::JsonWriter& json, const char* name, const std::string&
 }
 
 void print_json(const BuildInfo& build, const GpuInfo& gpu) {
-  io::JsonWriter json;
+  JsonWriter json;
   json.begin_object().field("version", build.version).field("compiler", build.compiler);
   add_unless_empty(json, "cuda", build.cuda_version);
   add_unless_empty(json, "cuda_architectures", build.cuda_architectures);

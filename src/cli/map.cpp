@@ -6,11 +6,11 @@
 
 #include "cli/cloud_report.hpp"
 #include "cli/files.hpp"
+#include "cli/progress_bar.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
 #include "io/cloud_file.hpp"
 #include "io/pose_file.hpp"
-#include "io/progress_bar.hpp"
 #include "io/scan_folder.hpp"
 
 namespace voxreg::cli {
@@ -42,7 +42,7 @@ std::vector<fs::path> clouds_of(const Request& request) {
 void print(const Request& request, const VoxelMap& map, std::size_t scans,
            const CloudReport& input) {
   if (request.json) {
-    io::JsonWriter json;
+    JsonWriter json;
     json.begin_object().field("output", request.output).field("method", to_string(map.method()));
     json.field("resolution", map.options().resolution).field("voxels", map.size());
     add_cloud(json.field("scans", scans), "input", input);
@@ -66,7 +66,7 @@ int make_map(const Request& request) {
   Context context(request.registration.context_options());
   VoxelMap map = context.build_map({}, options);
   std::size_t missing_returns = 0;
-  io::ProgressBar progress("Map", clouds.size());
+  ProgressBar progress("Map", clouds.size());
   for (std::size_t i = 0; i < clouds.size(); ++i) {
     const io::CloudFile cloud = io::read_cloud(clouds[i]);
     missing_returns += cloud.missing_returns;

@@ -11,17 +11,17 @@
 #include "cli/drive_report.hpp"
 #include "cli/files.hpp"
 #include "cli/interruption.hpp"
+#include "cli/median.hpp"
+#include "cli/progress_bar.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/scan_reader.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/trajectory_svg.hpp"
 #include "io/atomic_file.hpp"
 #include "io/cloud_format.hpp"
 #include "io/growing_file.hpp"
-#include "io/median.hpp"
 #include "io/pose_file.hpp"
-#include "io/progress_bar.hpp"
 #include "io/scan_folder.hpp"
-#include "io/trajectory_svg.hpp"
 
 namespace voxreg::cli {
 namespace {
@@ -82,7 +82,7 @@ Sequence find_sequence(const Request& request) {
   if (times.size() > 1) {
     std::vector<double> gaps(times.size());
     std::adjacent_difference(times.begin(), times.end(), gaps.begin());
-    sequence.period = io::median({gaps.begin() + 1, gaps.end()});
+    sequence.period = median({gaps.begin() + 1, gaps.end()});
   }
   return sequence;
 }
@@ -99,7 +99,7 @@ void check_outputs(const Request& request, const Sequence& sequence) {
 void drive(Odometry& odometry, const Sequence& sequence, Format format, io::GrowingFile& output,
            DriveReport& report) {
   ScanReader reader(sequence.scans, sequence.period);
-  io::ProgressBar progress("Odometry", sequence.scans.size());
+  ProgressBar progress("Odometry", sequence.scans.size());
   std::string rows;
   bool warned_of_stamps = false;
   for (std::size_t i = 0; i < sequence.scans.size() && !Interruption::requested(); ++i) {
@@ -162,7 +162,7 @@ int run_odometry(const Request& request) {
   if (!request.map.empty()) odometry.context().save_map(odometry.map(), request.map);
   if (!request.svg.empty()) {
     io::write_atomically(request.svg,
-                         io::trajectory_svg(request.folder, report.poses, report.reference));
+                         trajectory_svg(request.folder, report.poses, report.reference));
   }
   (request.json ? print_drive_json : print_drive_text)(report);
   if (report.poses.size() < report.scans) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/engine.hpp"
+#include "engine/engine.hpp"
 
 namespace voxreg::detail {
 

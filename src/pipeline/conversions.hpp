@@ -4,7 +4,7 @@
 
 #include <voxreg/geometry.hpp>
 
-#include "core/problem.hpp"
+#include "core/registration/problem.hpp"
 
 namespace voxreg::detail {
 

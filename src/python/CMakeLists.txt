@@ -20,7 +20,6 @@ set_target_properties(voxreg_python PROPERTIES OUTPUT_NAME _core
   CUDA_RUNTIME_LIBRARY None)
 if(VOXREG_HAS_CUDA)
   target_compile_definitions(voxreg_python PRIVATE VOXREG_HAS_CUDA)
-  target_include_directories(voxreg_python PRIVATE ${PROJECT_SOURCE_DIR}/cuda)
 endif()
 
 set(files "")

@@ -10,7 +10,7 @@
 #include "python/without_gil.hpp"
 
 #ifdef VOXREG_HAS_CUDA
-#include "check.hpp"
+#include <cuda_runtime_api.h>
 #endif
 
 namespace voxreg::python {
@@ -47,11 +47,16 @@ std::uintptr_t numbered(std::uintptr_t stream) {
 
 void wait_for([[maybe_unused]] int device, [[maybe_unused]] std::uintptr_t stream) {
 #ifdef VOXREG_HAS_CUDA
-  const cuda::DeviceScope scope(device);
-  cuda::check(scope.status(), "cudaSetDevice");
+  int previous = device;
+  cudaError_t status = cudaGetDevice(&previous);
+  if (status == cudaSuccess) status = cudaSetDevice(device);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python names streams by integers.
-  cuda::check(cudaStreamSynchronize(reinterpret_cast<cudaStream_t>(stream)),
-              "cudaStreamSynchronize");
+  if (status == cudaSuccess) status = cudaStreamSynchronize(reinterpret_cast<cudaStream_t>(stream));
+  if (previous != device) static_cast<void>(cudaSetDevice(previous));
+  if (status == cudaSuccess) return;
+  static_cast<void>(cudaGetLastError());
+  throw DeviceError(std::string("waiting for the array's stream failed with ") +
+                    cudaGetErrorName(status) + ": " + cudaGetErrorString(status));
 #endif
 }
 

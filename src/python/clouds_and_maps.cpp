@@ -1,7 +1,5 @@
 // `PreparedCloud` and `VoxelMap`, and how a map leaves its backend.
 
-#include <cstdlib>
-#include <filesystem>
 #include <string>
 
 #include <nanobind/stl/string.h>
@@ -10,39 +8,13 @@
 
 #include <voxreg/errors.hpp>
 
-#include "io/descriptor.hpp"
-#include "io/read_file.hpp"
 #include "python/shared_map.hpp"
 
 namespace voxreg::python {
 
 namespace {
 
-namespace fs = std::filesystem;
 using nb::literals::operator""_a;
-
-/// The library reads and writes maps as files alone.
-class TemporaryFile {
- public:
-  TemporaryFile()
-      : path_((fs::temp_directory_path() / "voxreg-XXXXXX").string()),
-        file_(::mkstemp(path_.data())) {
-    if (!file_.is_open()) throw FileError(path_, "cannot make it: " + io::last_error());
-  }
-  ~TemporaryFile() { ::unlink(path_.c_str()); }
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
-  void write(std::string_view bytes) {
-    if (!file_.write(bytes)) throw FileError(path_, "cannot write it: " + io::last_error());
-  }
-
- private:
-  std::string path_;
-  io::Descriptor file_;
-};
 
 /// A map may outlive every context that could read it.
 Context context_on(int device) {
@@ -55,20 +27,19 @@ Context context_on(int device) {
 
 nb::bytes encode(const SharedMap& self) {
   const SharedMap::Held held = self.copy();
-  const std::string bytes = without_gil([&] {
-    const TemporaryFile file;
-    context_on(held.device).save_map(held.map, file.path());
-    return io::read_file(file.path());
-  });
+  const std::string bytes =
+      without_gil([&] { return context_on(held.device).map_to_bytes(held.map); });
   return nb::bytes(bytes.data(), bytes.size());
 }
 
 std::unique_ptr<SharedMap> decode(const nb::bytes& state) {
   const std::string_view bytes(state.c_str(), state.size());
   return without_gil([&] {
-    TemporaryFile file;
-    file.write(bytes);
-    return share(context_on(Place::kHost).load_map(file.path()), Place::kHost);
+    try {
+      return share(context_on(Place::kHost).map_from_bytes(bytes), Place::kHost);
+    } catch (const InvalidArgument& error) {
+      throw FileError("the pickle", error.what());
+    }
   });
 }
 
@@ -138,9 +109,7 @@ void bind_map(nb::module_& module) {
 
 VoxelMap& SharedMap::moved_to(Context& context, int device) {
   if (device != held_.device) {
-    const TemporaryFile file;
-    context_on(held_.device).save_map(held_.map, file.path());
-    held_ = {context.load_map(file.path()), device};
+    held_ = {context.map_from_bytes(context_on(held_.device).map_to_bytes(held_.map)), device};
   }
   return held_.map;
 }

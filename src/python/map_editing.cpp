@@ -58,6 +58,18 @@ std::unique_ptr<SharedMap> load_map(const SharedContext& self, const Path& path)
                self.place().device);
 }
 
+nb::bytes map_to_bytes(const SharedContext& self, SharedMap& map) {
+  const std::string bytes = map.read(
+      self, [](Context& context, const VoxelMap& held) { return context.map_to_bytes(held); });
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+std::unique_ptr<SharedMap> map_from_bytes(const SharedContext& self, const nb::bytes& data) {
+  const std::string_view bytes(data.c_str(), data.size());
+  return share(self.run([&](Context& context) { return context.map_from_bytes(bytes); }),
+               self.place().device);
+}
+
 }  // namespace
 
 void bind_map_editing(ContextClass& type) {
@@ -72,7 +84,9 @@ void bind_map_editing(ContextClass& type) {
            "Drops the voxels whose middle is more than `radius` metres from `center`.")
       .def("save_map", &save_map, "map"_a, "path"_a,
            "Writes the map with its options and tiles. A failure leaves an old file whole.")
-      .def("load_map", &load_map, "path"_a, "Reads a map that either backend wrote.");
+      .def("load_map", &load_map, "path"_a, "Reads a map that either backend wrote.")
+      .def("map_to_bytes", &map_to_bytes, "map"_a, "The bytes that `save_map` would write.")
+      .def("map_from_bytes", &map_from_bytes, "data"_a, "Reads the bytes of a saved map.");
 }
 
 }  // namespace voxreg::python

@@ -42,8 +42,8 @@ bool same(nb::handle a, nb::handle b) {
 
 std::string text_of(nb::handle value) {
   if (!is_array(value)) return nb::repr(value).c_str();
-  constexpr int kMostShown = 16;
-  if (nb::cast<std::size_t>(value.attr("size")) <= kMostShown) {
+  constexpr int kMaxShown = 16;
+  if (nb::cast<std::size_t>(value.attr("size")) <= kMaxShown) {
     return nb::repr(value.attr("tolist")()).c_str();
   }
   return std::string("<array of shape ") + nb::repr(value.attr("shape")).c_str() + ">";

@@ -6,7 +6,7 @@
 
 #include <gtest/gtest.h>
 
-#include "io/trajectory_error.hpp"
+#include "cli/trajectory_error.hpp"
 #include "large_clouds.hpp"
 #include "measure.hpp"
 #include "timing.hpp"
@@ -47,28 +47,28 @@ TEST(BenchmarkTiming, MedianAndPercentile) {
 }
 
 TEST(TrajectoryError, PoseErrorIsInMetresAndDegrees) {
-  const io::PoseError error = io::pose_error(pose(1.0, 10.0), pose(1.5, -160.0));
+  const cli::PoseError error = cli::pose_error(pose(1.0, 10.0), pose(1.5, -160.0));
   EXPECT_NEAR(error.metres, 0.5, 1e-12);
   EXPECT_NEAR(error.degrees, 170.0, 1e-9);
 }
 
 TEST(TrajectoryError, StepsTooLongByOnePercentDriftByOnePercentInAnyWorldFrame) {
-  const io::TrajectoryError error = io::trajectory_error(repeated(pose(0.0), pose(2.0), 40),
-                                                         repeated(pose(7.0, 30.0), pose(2.02), 40));
+  const cli::TrajectoryError error = cli::trajectory_error(
+      repeated(pose(0.0), pose(2.0), 40), repeated(pose(7.0, 30.0), pose(2.02), 40));
   EXPECT_NEAR(error.step.metres, 0.02, 1e-9);
   EXPECT_NEAR(error.step.degrees, 0.0, 1e-9);
   EXPECT_NEAR(error.drift_percent.value_or(0.0), 1.0, 1e-9);
 }
 
 TEST(TrajectoryError, AShortDriveHasNoDrift) {
-  const io::TrajectoryError error = io::trajectory_error(repeated(pose(0.0), pose(1.0), 19),
-                                                         repeated(pose(0.0), pose(1.0, 0.5), 19));
+  const cli::TrajectoryError error = cli::trajectory_error(repeated(pose(0.0), pose(1.0), 19),
+                                                           repeated(pose(0.0), pose(1.0, 0.5), 19));
   EXPECT_NEAR(error.step.degrees, 0.5, 1e-9);
   EXPECT_FALSE(error.drift_percent.has_value());
 }
 
 TEST(TrajectoryError, RejectsUnequalLengths) {
-  EXPECT_THROW(io::trajectory_error(repeated(pose(0.0), pose(1.0), 3), {pose(0.0), pose(1.0)}),
+  EXPECT_THROW(cli::trajectory_error(repeated(pose(0.0), pose(1.0), 3), {pose(0.0), pose(1.0)}),
                std::invalid_argument);
 }
 

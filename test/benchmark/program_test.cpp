@@ -7,7 +7,7 @@
 
 #include <voxreg/build_info.hpp>
 
-#include "io/trajectory_error.hpp"
+#include "cli/trajectory_error.hpp"
 #include "program_fixture.hpp"
 
 namespace voxreg::bench {
@@ -204,8 +204,8 @@ TEST_F(BenchmarkProgram, OdometryFollowsPartOfASequenceWithCameraFramePoses) {
   EXPECT_LT(outcome.rows()[0].number("step_error_m"), 0.03);
   const std::vector<Pose> poses = io::read_poses(path("out"));
   ASSERT_EQ(poses.size(), 5U);
-  EXPECT_EQ(io::pose_error(Pose::Identity(), poses.front()).metres, 0.0);
-  EXPECT_LT(io::pose_error(T_world_sensor(3).inverse() * T_world_sensor(7), poses.back()).metres,
+  EXPECT_EQ(cli::pose_error(Pose::Identity(), poses.front()).metres, 0.0);
+  EXPECT_LT(cli::pose_error(T_world_sensor(3).inverse() * T_world_sensor(7), poses.back()).metres,
             0.1);
 }
 
@@ -217,8 +217,8 @@ TEST_F(BenchmarkProgram, OdometryBridgesAFrameThatDoesNotConverge) {
   EXPECT_TRUE(contains(outcome.err, "000002.bin: no_overlap")) << outcome.err;
   const std::vector<Pose> poses = io::read_poses(path("out"));
   ASSERT_EQ(poses.size(), 6U);
-  EXPECT_LT(io::pose_error(poses[1] * poses[1], poses[2]).metres, 1e-9);
-  EXPECT_LT(io::pose_error(T_world_sensor(0).inverse() * T_world_sensor(5), poses.back()).metres,
+  EXPECT_LT(cli::pose_error(poses[1] * poses[1], poses[2]).metres, 1e-9);
+  EXPECT_LT(cli::pose_error(T_world_sensor(0).inverse() * T_world_sensor(5), poses.back()).metres,
             0.15);
 }
 

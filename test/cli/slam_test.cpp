@@ -7,7 +7,7 @@
 #include <voxreg/odometry.hpp>
 
 #include "cli/drive_fixture.hpp"
-#include "io/trajectory_error.hpp"
+#include "cli/trajectory_error.hpp"
 
 namespace voxreg::test {
 namespace {
@@ -39,7 +39,7 @@ TEST_F(Maps, AMapOfOneCloudAlignsAsTheCloudDoes) {
       {"align", "scans/0.bin", "scans/1.bin", "--json", "--method", "ndt", "--resolution", "2"});
   EXPECT_EQ(to_map.field("method"), "ndt");
   EXPECT_EQ(to_map.field("status"), to_cloud.field("status"));
-  EXPECT_LT(io::pose_error(pose_in(to_cloud), pose_in(to_map)).metres, 1e-3);
+  EXPECT_LT(cli::pose_error(pose_in(to_cloud), pose_in(to_map)).metres, 1e-3);
 
   expect_refusal({"align", "a.bin", "scans/1.bin", "--method", "vgicp"}, "--method contradicts");
   expect_refusal({"align", "a.bin", "scans/1.bin", "--resolution", "1"}, "voxels are 2 m");
@@ -57,7 +57,7 @@ TEST_F(Maps, AMapOfScansIsInTheFrameOfTheirPoses) {
   io::write_poses(path("guess.txt"), {Pose(Eigen::Translation3d(0.2, 0.1, 0.0)) * truth(3)});
   const Outcome found = run({"align", "a.voxmap", "scans/3.bin", "--guess", "guess.txt", "--json"});
   EXPECT_EQ(found.code, 0) << found.err;
-  EXPECT_LT(io::pose_error(truth(3), pose_in(found)).metres, 0.03);
+  EXPECT_LT(cli::pose_error(truth(3), pose_in(found)).metres, 0.03);
 }
 
 TEST_F(Maps, ASearchFindsThePoseFromAPoorGuess) {
@@ -73,7 +73,7 @@ TEST_F(Maps, ASearchFindsThePoseFromAPoorGuess) {
     words.insert(words.end(), {"--search-yaw", "40"});
     const Outcome found = run(words);
     EXPECT_EQ(found.code, 0) << found.out;
-    EXPECT_LT(io::pose_error(truth(1), pose_in(found)).metres, 0.1);
+    EXPECT_LT(cli::pose_error(truth(1), pose_in(found)).metres, 0.1);
   }
 }
 
@@ -148,8 +148,8 @@ TEST_F(OdometryCommand, TakesTimesFromAFileOrThePeriod) {
   const Eigen::Matrix<double, 8, 1> row = last_row({});
   EXPECT_EQ(row[0], 0.2);
   const Pose pose(Eigen::Translation3d(row.segment<3>(1)) * Eigen::Quaterniond(row.tail<4>()));
-  EXPECT_LT(io::pose_error(truth(2), pose).metres, 0.05);
-  EXPECT_LT(io::pose_error(truth(2), pose).degrees, 0.1);
+  EXPECT_LT(cli::pose_error(truth(2), pose).metres, 0.05);
+  EXPECT_LT(cli::pose_error(truth(2), pose).degrees, 0.1);
   scratch_.write("times.txt", "1700000000.125\n1700000000.25\n1700000000.375\n");
   EXPECT_EQ(last_row({})[0], 1700000000.375);
   EXPECT_EQ(last_row({"--period", "0.05"})[0], 0.1);
@@ -169,7 +169,7 @@ TEST_F(OdometryCommand, BridgesFramesThatFail) {
   EXPECT_EQ(outcome.field("status", "bridged"), "unreadable");
   const std::vector<Pose> poses = io::read_poses(path("out.txt"));
   ASSERT_EQ(poses.size(), 7U);
-  for (int i = 0; i < 7; ++i) EXPECT_LT(io::pose_error(truth(i), poses[i]).metres, 0.1) << i;
+  for (int i = 0; i < 7; ++i) EXPECT_LT(cli::pose_error(truth(i), poses[i]).metres, 0.1) << i;
 }
 
 TEST_F(OdometryCommand, PosesSoFarSurviveASignal) {
@@ -233,7 +233,7 @@ TEST_F(OdometryCommand, DeskewsScansThatCarryTimes) {
   };
   const Outcome skewed = fit_with("other", 0);
   const Outcome straight = fit_with("t", 5);
-  EXPECT_LT(io::pose_error(truth(4), io::read_poses(path("out.txt")).back()).metres, 0.1);
+  EXPECT_LT(cli::pose_error(truth(4), io::read_poses(path("out.txt")).back()).metres, 0.1);
   EXPECT_LT(pose_in(straight).translation().norm(), 0.05);
   EXPECT_GT(pose_in(skewed).translation().norm(), 2.0 * pose_in(straight).translation().norm());
   EXPECT_GT(straight.number("fit_ratio"), skewed.number("fit_ratio"));
@@ -247,8 +247,8 @@ TEST_F(OdometryCommand, FollowsKitti01) {
                                kitti / "poses.txt", "--calib", kitti / "calib.txt"});
   ASSERT_EQ(outcome.code, 0) << outcome.err;
   EXPECT_TRUE(contains(outcome.out, "the drive is too short"));
-  const io::TrajectoryError error = io::trajectory_error(io::read_poses(kitti / "poses_lidar.txt"),
-                                                         io::read_poses(path("out.txt")));
+  const cli::TrajectoryError error = cli::trajectory_error(
+      io::read_poses(kitti / "poses_lidar.txt"), io::read_poses(path("out.txt")));
   EXPECT_LE(error.step.metres, 0.022);
   EXPECT_LE(error.step.degrees, 0.05);
   EXPECT_LE(error.drift_percent.value_or(100.0), 0.85);

@@ -13,12 +13,12 @@ inline void require(bool condition) {
   if (!condition) std::abort();
 }
 
-/// Runs `check` on the input. A `ParseError` is a right answer; any other exception is a finding.
-template <typename Check>
+/// Runs `check` on the input. A `Refusal` is a right answer; any other exception is a finding.
+template <typename Refusal = io::ParseError, typename Check>
 int run(const std::uint8_t* data, std::size_t size, const Check& check) {
   try {
     check(std::string_view(reinterpret_cast<const char*>(data), size));
-  } catch (const io::ParseError& error) {
+  } catch (const Refusal& error) {
     require(*error.what() != '\0');
   }
   return 0;

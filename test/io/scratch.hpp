@@ -2,6 +2,7 @@
 
 // Files for the tests of src/io and src/cli.
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -11,6 +12,7 @@
 
 #include <gtest/gtest.h>
 
+#include "io/descriptor.hpp"
 #include "io/file_error.hpp"
 
 namespace voxreg::test {
@@ -70,6 +72,12 @@ testing::AssertionResult refuses(const Use& use, const fs::path& path, const std
     return named ? contains(error.what(), cause) : named;
   }
   return testing::AssertionFailure() << "accepted; expected '" << cause << "'";
+}
+
+inline std::string read_some(const io::Descriptor& file) {
+  std::string text(4096, '\0');
+  text.resize(std::max<ssize_t>(0, ::read(file.number(), text.data(), text.size())));
+  return text;
 }
 
 }  // namespace voxreg::test

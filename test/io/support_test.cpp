@@ -1,17 +1,14 @@
-// Atomic writes, scan folders, JSON and the progress bar.
+// Atomic writes and scan folders.
 
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include <cmath>
 #include <csignal>
 
 #include "io/atomic_file.hpp"
 #include "io/descriptor.hpp"
 #include "io/growing_file.hpp"
-#include "io/json.hpp"
-#include "io/progress_bar.hpp"
 #include "io/scan_folder.hpp"
 #include "scratch.hpp"
 
@@ -24,12 +21,6 @@ void write_much(const fs::path& path) {
 
 std::ptrdiff_t count_files(const fs::path& folder) {
   return std::distance(fs::directory_iterator(folder), fs::directory_iterator());
-}
-
-std::string read_some(const io::Descriptor& file) {
-  std::string text(4096, '\0');
-  text.resize(std::max<ssize_t>(0, ::read(file.number(), text.data(), text.size())));
-  return text;
 }
 
 TEST(AtomicFile, ReplacesThroughALinkAndKeepsPermissions) {
@@ -120,42 +111,6 @@ TEST(ScanFolder, TakesTextScansAndRefusesNone) {
   EXPECT_TRUE(refuses(io::list_scans, scratch.path("absent"), "No such file"));
   const std::vector<fs::path> expected = {scratch.write("1.txt", "")};
   EXPECT_EQ(io::list_scans(scratch.folder()), expected);
-}
-
-TEST(Json, NestsAndKeepsNumbers) {
-  io::JsonWriter json;
-  json.begin_object().field("a", true).field("b", "c").key("d").begin_array().begin_array();
-  json.end_array().value(0.1 + 0.2).value(NAN).value(-HUGE_VAL).value(UINT64_MAX).value(-3);
-  EXPECT_EQ(json.end_array().end_object().str(),
-            R"({"a": true, "b": "c", "d": [[], 0.30000000000000004, null, null, )"
-            R"(18446744073709551615, -3]})");
-}
-
-TEST(Json, AnyBytesBecomeValidText) {
-  const auto quote = [](const char* text) { return io::JsonWriter().value(text).str(); };
-  EXPECT_EQ(quote("a\"b\\c\n\x1F"), R"("a\"b\\c\u000a\u001f")");
-  EXPECT_EQ(quote("é€😀"), "\"é€😀\"");
-  EXPECT_EQ(quote("\xE9t\xE2\x82"), R"("\ufffdt\ufffd\ufffd")");
-  EXPECT_EQ(quote("\xED\xA0\x80"), R"("\ufffd\ufffd\ufffd")");
-  EXPECT_EQ(quote("\xE0\x80\xAF"), R"("\ufffd\ufffd\ufffd")");
-}
-
-TEST(ProgressBar, IsSilentOffATerminal) {
-  testing::internal::CaptureStderr();
-  io::ProgressBar("scans", 2).advance(2);
-  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
-}
-
-TEST(ProgressBar, DrawsOnATerminalAndErasesItself) {
-  const io::Descriptor screen(::posix_openpt(O_RDWR | O_NOCTTY));
-  if (!screen.is_open() || ::unlockpt(screen.number()) != 0) GTEST_SKIP() << "no pseudo-terminal";
-  std::FILE* terminal = ::fdopen(::open(::ptsname(screen.number()), O_WRONLY | O_NOCTTY), "w");
-  ASSERT_NE(terminal, nullptr);
-  io::ProgressBar("scans", 2, terminal).advance(2);
-  std::fclose(terminal);
-  std::string shown;
-  for (std::string more; !(more = read_some(screen)).empty();) shown += more;
-  EXPECT_TRUE(contains(shown, "###] 2/2\r\033[K"));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What odometry reads and writes: per-point times, growing files, drawings and KITTI's error.
+// What odometry reads and writes: per-point times and growing files.
 
 #include <sys/resource.h>
 
@@ -8,8 +8,6 @@
 #include "io/cloud_format.hpp"
 #include "io/growing_file.hpp"
 #include "io/sweep_times.hpp"
-#include "io/trajectory_error.hpp"
-#include "io/trajectory_svg.hpp"
 #include "scratch.hpp"
 
 namespace voxreg::test {
@@ -97,29 +95,6 @@ TEST(GrowingFile, HoldsTheOldContentAndThenOnlyWholePieces) {
   std::signal(SIGXFSZ, handler);
   EXPECT_TRUE(refused);
   EXPECT_EQ(content(path), "a\nb\n");
-}
-
-std::vector<Pose> straight_line(int poses, double step) {
-  std::vector<Pose> line(poses, Pose::Identity());
-  for (int i = 0; i < poses; ++i) line[i](0, 3) = i * step;
-  return line;
-}
-
-TEST(TrajectorySvg, KeepsANameAsText) {
-  const std::string svg = io::trajectory_svg("<b>&\x01\xE9é", straight_line(3, 1.0), {});
-  EXPECT_TRUE(contains(svg, ">&#60;b&#62;&#38;\uFFFD\uFFFDé</text>"));
-  EXPECT_TRUE(contains(svg, "points='70,400 400,400 730,400 '"));
-  EXPECT_TRUE(contains(io::trajectory_svg("", straight_line(1, 0.0), {}), "points='400,400 '"));
-}
-
-TEST(KittiError, AveragesSegmentsFromEveryTenthPose) {
-  EXPECT_FALSE(io::kitti_error(straight_line(101, 1.0), straight_line(101, 1.0)));
-  // A segment ends at the first pose beyond its length: 11 are 101 m long, and one is 201 m.
-  const io::KittiError error =
-      io::kitti_error(straight_line(202, 1.0), straight_line(202, 1.01)).value_or(io::KittiError{});
-  EXPECT_EQ(error.segments, 12U);
-  EXPECT_NEAR(error.translation_percent, (11 * 1.01 + 1.005) / 12, 1e-9);
-  EXPECT_EQ(error.degrees_per_metre, 0.0);
 }
 
 }  // namespace

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdio>
+#include <string>
+
+namespace voxreg::cli {
+
+/// One line of progress that erases itself. Silent unless `stream` is a terminal.
+class ProgressBar {
+ public:
+  ProgressBar(std::string label, std::size_t total, std::FILE* stream = stderr);
+  ~ProgressBar() { finish(); }
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+
+  /// Counts `steps` more as done. Redraws at most ten times a second, and at the end.
+  void advance(std::size_t steps = 1);
+  /// Writes a line above the bar, on a terminal or not.
+  void print(const std::string& line);
+  /// Erases the line for good.
+  void finish();
+
+ private:
+  void draw();
+
+  std::string label_;
+  std::size_t total_;
+  std::size_t done_ = 0;
+  std::FILE* stream_;
+  bool visible_;
+  std::chrono::steady_clock::time_point last_drawn_;
+};
+
+}  // namespace voxreg::cli

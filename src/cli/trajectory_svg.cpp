@@ -1,0 +1,83 @@
+#include "cli/trajectory_svg.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "io/text.hpp"
+
+namespace voxreg::cli {
+namespace {
+
+using Path = std::vector<Eigen::Vector2d>;
+
+constexpr double kCentre = 400.0;  ///< Pixels, on a square page.
+constexpr double kDrawnSize = 660.0;
+
+/// What XML forbids even as a reference becomes U+FFFD.
+std::string xml_text(std::string_view text) {
+  std::string escaped;
+  while (!text.empty()) {
+    const std::size_t length = io::utf8_length(text);
+    const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
+    if (length == 0 || character < " " || character == "\uFFFE" || character == "\uFFFF") {
+      escaped += "\uFFFD";
+    } else if (character == "<" || character == ">" || character == "&") {
+      escaped += "&#" + std::to_string(character.front()) + ";";
+    } else {
+      escaped += character;
+    }
+    text.remove_prefix(character.size());
+  }
+  return escaped;
+}
+
+/// In the page's axes, whose y points down.
+Path from_above(const std::vector<Pose>& poses, const Pose& T_drawing_world) {
+  Path path;
+  for (const Pose& pose : poses) {
+    const Eigen::Vector3d position = T_drawing_world * Eigen::Vector3d(pose.translation());
+    path.emplace_back(position.x(), -position.y());
+  }
+  return path;
+}
+
+}  // namespace
+
+std::string trajectory_svg(std::string_view title, const std::vector<Pose>& estimate,
+                           const std::vector<Pose>& reference) {
+  const Path found = from_above(estimate, Pose::Identity());
+  const Path truth = reference.empty() ? Path() : from_above(reference, reference[0].inverse());
+  Eigen::AlignedBox2d box(Eigen::Vector2d(0.0, 0.0));
+  for (const Path* path : {&found, &truth}) {
+    for (const Eigen::Vector2d& point : *path) box.extend(point);
+  }
+  const double extent = std::max(box.sizes().maxCoeff(), 2.0);
+  const double pixels_per_metre = kDrawnSize / extent;
+  const auto on_page = [&](const Eigen::Vector2d& point) -> Eigen::Vector2d {
+    return ((point - box.center()) * pixels_per_metre).array() + kCentre;
+  };
+
+  std::ostringstream svg;
+  const auto draw = [&](const Path& path, const char* name, const char* colour, int label_x) {
+    svg << "<polyline fill='none' stroke-width='2' stroke='" << colour << "' points='";
+    for (const Eigen::Vector2d& point : path) {
+      svg << on_page(point).x() << ',' << on_page(point).y() << ' ';
+    }
+    svg << "'/>\n<text x='" << label_x << "' y='780' fill='" << colour << "'>" << name
+        << "</text>\n";
+  };
+  svg << "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 800 800' font-family='sans-serif' "
+         "font-size='16'>\n<rect width='800' height='800' fill='white'/>\n<text x='20' y='32'>"
+      << xml_text(title) << "</text>\n";
+  if (!truth.empty()) draw(truth, "ground truth", "#888888", 570);
+  draw(found, "estimate", "#0b62c4", 700);
+  const Eigen::Vector2d start = on_page({0.0, 0.0});
+  const double bar = std::pow(10.0, std::floor(std::log10(extent / 2.0)));
+  svg << "<circle r='5' cx='" << start.x() << "' cy='" << start.y() << "'/>\n"
+      << "<path stroke='black' stroke-width='2' d='M20 780h" << bar * pixels_per_metre << "'/>\n"
+      << "<text x='20' y='770'>" << bar << " m</text>\n</svg>\n";
+  return svg.str();
+}
+
+}  // namespace voxreg::cli

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "core/cloud/point_input.hpp"
+#include "core/spatial/hash_table.hpp"
+
+namespace voxreg::core {
+
+/// Takes a position to the space that a `Grid` divides.
+struct Scaling {
+  Vec3d scale{1, 1, 1};
+  /// Whether the product is rounded to a float. That is how PCL bins, and it decides the cell of a
+  /// point such as 0.7 on a grid of 0.1.
+  bool in_float = false;
+
+  [[nodiscard]] VOXREG_HD Vec3d operator()(Vec3d position) const {
+    const Vec3d product{position.x * scale.x, position.y * scale.y, position.z * scale.z};
+    return in_float ? product.as<float>().as<double>() : product;
+  }
+};
+
+/// Groups points by cell, for downsampling and for the voxel map. The earliest point of each cell
+/// leads it, and cells are numbered in their leaders' order, so slot order reaches no result.
+struct CellGroups {
+  /// Slot numbers stay below this; from here up, `slot_of` holds why a point has no cell.
+  static constexpr uint32_t kRejected = 0xFFFFFFF0U;
+
+  PointInput input;
+  Scaling scaling;
+  Grid grid;
+  HashTable leaders;  ///< From a cell to its earliest point.
+  uint32_t* slot_of;  ///< Per point.
+
+  /// As a task: enters point `i`.
+  VOXREG_HD void operator()(uint32_t i) const {
+    Vec3d point{};
+    const Outcome outcome = input.read(i, point);
+    const uint32_t slot = outcome == kKept ? leaders.claim(grid.key_at(scaling(point))) : kNone;
+    if (slot == kNone) {
+      slot_of[i] = kRejected + (outcome == kKept ? kOutOfRange : outcome);
+      return;
+    }
+    slot_of[i] = slot;
+    atomic_min(leaders.values + slot, i);
+  }
+
+  // Once every point is entered:
+
+  [[nodiscard]] VOXREG_HD bool has_cell(uint32_t i) const { return slot_of[i] < leaders.capacity; }
+  [[nodiscard]] VOXREG_HD Key key(uint32_t i) const { return leaders.keys[slot_of[i]]; }
+  [[nodiscard]] VOXREG_HD uint32_t leader(uint32_t i) const { return leaders.values[slot_of[i]]; }
+
+  /// `kKept` for a leader.
+  [[nodiscard]] VOXREG_HD Outcome classify(uint32_t i) const {
+    if (!has_cell(i)) return static_cast<Outcome>(slot_of[i] - kRejected);
+    return leader(i) == i ? kKept : kSkipped;
+  }
+
+  /// Calls `add(sum, i)` for each point of batch `batch`, and `flush(sum, i)` after each run of
+  /// points in one cell. Scans are coherent, so this saves most of the atomic additions.
+  template <typename Sum, typename Task>
+  VOXREG_HD void for_each_run(uint32_t batch, uint32_t batch_size, const Task& task) const {
+    const uint32_t end = smaller((batch + 1) * batch_size, input.size);
+    Sum sum{};
+    for (uint32_t i = batch * batch_size; i < end; ++i) {
+      if (!has_cell(i)) continue;
+      task.add(sum, i);
+      if (i + 1 == end || slot_of[i + 1] != slot_of[i]) {
+        task.flush(sum, i);
+        sum = Sum{};
+      }
+    }
+  }
+};
+
+/// Limits an offset from a cell's centre, since a cell beyond 2^52 has no exact centre.
+VOXREG_HD Vec3d inside_cell(Vec3d offset) {
+  const auto limited = [](double value) { return smaller(larger(value, -0.5), 0.5); };
+  return {limited(offset.x), limited(offset.y), limited(offset.z)};
+}
+
+}  // namespace voxreg::core

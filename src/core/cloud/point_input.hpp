@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/math/algebra.hpp"
+
+namespace voxreg::core {
+
+/// What becomes of one element of a selection.
+enum Outcome : uint32_t {
+  kKept,
+  kNonFinite,
+  kFiltered,
+  kOutOfRange,
+  kBadIndex,
+  kSkipped,  ///< Not kept, for a reason that nobody counts.
+};
+
+/// How many elements got each verdict.
+struct OutcomeCounts {
+  uint32_t of[kSkipped];
+
+  VOXREG_HD void count(Outcome outcome) {
+    VOXREG_UNROLL
+    for (uint32_t i = 0; i < kSkipped; ++i) of[i] += outcome == i ? 1 : 0;
+  }
+
+  [[nodiscard]] VOXREG_HD OutcomeCounts operator+(OutcomeCounts other) const {
+    VOXREG_UNROLL
+    for (uint32_t i = 0; i < kSkipped; ++i) other.of[i] += of[i];
+    return other;
+  }
+};
+
+/// Beyond this many metres, sums of squared distances could overflow a float.
+constexpr double kLargestCoordinate = 1e15;
+
+/// Strided points in memory that the backend can read, with the range filter.
+struct PointInput {
+  const char* data;
+  std::ptrdiff_t point_stride;
+  std::ptrdiff_t component_stride;
+  bool doubles;
+  uint32_t stored;         ///< Points behind `data`.
+  const int32_t* indices;  ///< Null for all of them.
+  uint32_t size;           ///< Points selected.
+  double min_range_squared;
+  double max_range_squared;
+
+  const char* times = nullptr;  ///< Floats, one per stored point; null if there is no deskewing.
+  std::ptrdiff_t time_stride = 0;
+  Vec3d spin{};      ///< Radians per second.
+  Vec3d velocity{};  ///< Metres per second.
+
+  const char* attributes = nullptr;  ///< `attribute_count` adjacent floats per stored point.
+  std::ptrdiff_t attribute_stride = 0;
+  uint32_t attribute_count = 0;
+
+  bool placed = false;  ///< Whether each point is then moved by the next two.
+  Mat3d rotation{};
+  Vec3d translation{};
+
+  [[nodiscard]] VOXREG_HD uint32_t input_index(uint32_t i) const {
+    return indices != nullptr ? static_cast<uint32_t>(indices[i]) : i;
+  }
+
+  /// Selected point `i`, whose index must be good.
+  [[nodiscard]] VOXREG_HD Vec3d position(uint32_t i) const {
+    const char* x = data + point_stride * input_index(i);
+    Vec3d point{load(x, doubles), load(x + component_stride, doubles),
+                load(x + 2 * component_stride, doubles)};
+    if (times != nullptr) {  // The sensor's motion since time 0, to second order in its turn.
+      const double time = load_float(times + time_stride * input_index(i));
+      const Vec3d first_order = (cross(spin, point) + velocity) * time;
+      point = point + first_order + cross(spin, first_order) * (0.5 * time);
+    }
+    return placed ? rotation * point + translation : point;
+  }
+
+  [[nodiscard]] VOXREG_HD float attribute(uint32_t i, uint32_t which) const {
+    return load_float(attributes + attribute_stride * input_index(i) + sizeof(float) * which);
+  }
+
+  /// Whether `position` gives the caller's own floats.
+  [[nodiscard]] VOXREG_HD bool is_plain_float() const {
+    return !doubles && times == nullptr && !placed;
+  }
+
+  /// Judges selected point `i`, and gives its position unless its index is bad.
+  VOXREG_HD Outcome read(uint32_t i, Vec3d& point) const {
+    if (input_index(i) >= stored) return kBadIndex;
+    point = position(i);
+    if (!within(point, kLargestCoordinate)) {
+      return within(point, 1.7976931348623157e308) ? kOutOfRange : kNonFinite;
+    }
+    const double range_squared = dot(point, point);
+    return range_squared < min_range_squared || range_squared > max_range_squared ? kFiltered
+                                                                                  : kKept;
+  }
+
+  [[nodiscard]] VOXREG_HD Outcome classify(uint32_t i) const {
+    Vec3d point{};
+    return read(i, point);
+  }
+
+ private:
+  /// Host data may have any alignment; device data is aligned to 4 bytes, even when it is double.
+  [[nodiscard]] VOXREG_HD static double load(const char* address, bool is_double) {
+    if (!is_double) return load_float(address);
+#ifdef __CUDA_ARCH__
+    const int* words = reinterpret_cast<const int*>(address);
+    return __hiloint2double(words[1], words[0]);
+#else
+    double value = 0.0;
+    memcpy(&value, address, sizeof value);
+    return value;
+#endif
+  }
+
+  [[nodiscard]] VOXREG_HD static float load_float(const char* address) {
+#ifdef __CUDA_ARCH__
+    return *reinterpret_cast<const float*>(address);
+#else
+    float value = 0.0F;
+    memcpy(&value, address, sizeof value);
+    return value;
+#endif
+  }
+};
+
+}  // namespace voxreg::core

@@ -1,0 +1,165 @@
+#pragma once
+
+// A voxel's exact sums, and the Gaussian that is derived from them.
+
+#include "core/cloud/cell_groups.hpp"
+#include "core/math/symmetric_eigen.hpp"
+
+namespace voxreg::core {
+
+/// An offset within a voxel, from -0.5 to 0.5, is held in steps of this size.
+constexpr double kOffsetStep = 1.0 / (1 << 30);
+
+/// A fixed-point sum with steps of 2^-30, in two words. Each term puts at most 2^31 in either, so
+/// terms up to 2^33 fit, 2^31 times over, with no carry between the words. Being integers, sums do
+/// not depend on the order of their terms.
+struct WideSum {
+  int64_t low;
+  int64_t high;  ///< In steps of 2^32; zero for terms below 2, so that it is seldom touched.
+
+  VOXREG_HD void add_steps(int64_t steps) {
+    const int64_t upper = (steps + (int64_t{1} << 31U)) >> 32U;
+    low += steps - upper * (int64_t{1} << 32U);
+    high += upper;
+  }
+
+  VOXREG_HD void add(float value) {
+    constexpr float kMax = 8e9F;
+    add_steps(static_cast<int64_t>(smaller(larger(value, -kMax), kMax) * 0x1p30F));
+  }
+
+  [[nodiscard]] VOXREG_HD double value() const {
+    return static_cast<double>(high) * 4.0 + static_cast<double>(low) * kOffsetStep;
+  }
+};
+
+/// What the sums of a voxel mean. Offsets u are from its centre, in cells.
+enum class VoxelContent : uint32_t {
+  Scatter,      ///< u, and u u'.
+  Covariance,   ///< u, and the points' covariances C.
+  Information,  ///< C^-1 u, and C^-1.
+};
+
+struct VoxelSums {
+  static constexpr int kTerms = 9;
+  int64_t count;
+  WideSum terms[kTerms];  ///< A vector, then a symmetric matrix.
+
+  /// Adds `other`, or with a `sign` of -1 takes it away.
+  VOXREG_HD void combine(const VoxelSums& other, int64_t sign) {
+    // Unsigned, so that the sums of a forged map file wrap rather than overflow.
+    const auto add = [sign](int64_t& sum, int64_t term) {
+      sum = static_cast<int64_t>(static_cast<uint64_t>(sum) +
+                                 static_cast<uint64_t>(sign) * static_cast<uint64_t>(term));
+    };
+    add(count, other.count);
+    VOXREG_UNROLL
+    for (int i = 0; i < kTerms; ++i) {
+      add(terms[i].low, other.terms[i].low);
+      add(terms[i].high, other.terms[i].high);
+    }
+  }
+};
+
+/// What a matcher reads.
+struct alignas(16) Gaussian {
+  Vec3f mean;    ///< Metres from the voxel's centre.
+  float weight;  ///< Zero if the voxel is not to be matched.
+  Sym3 covariance;
+  uint32_t count;
+  uint32_t padding;  ///< Written too, so that a download copies nothing uninitialised.
+};
+
+/// How a map turns points into sums, and sums into Gaussians.
+struct VoxelModel {
+  VoxelContent content;
+  uint32_t min_points;
+  float resolution;
+  // For `Scatter`:
+  bool unbiased;         ///< Divide by n - 1 rather than n.
+  float prior;           ///< Square metres added to the scatter's diagonal.
+  float relative_floor;  ///< For eigenvalues, as a share of the largest.
+  float absolute_floor;  ///< For eigenvalues, in square metres.
+
+  /// Covariances are summed in this unit, which keeps fine maps of small objects precise.
+  [[nodiscard]] VOXREG_HD float unit() const { return smaller(resolution * resolution, 1.0F); }
+
+  VOXREG_HD void add(VoxelSums& sums, Vec3d offset, const Sym3& covariance) const {
+    sums.count += 1;
+    WideSum* terms = sums.terms;
+    const Vec3<int64_t> u = (inside_cell(offset) * (1.0 / kOffsetStep)).as<int32_t>().as<int64_t>();
+    if (content == VoxelContent::Information) {
+      const Sym3 information = bounded(inverse(covariance) * unit());
+      const Vec3f pulled = information * offset.as<float>();
+      terms[0].add(pulled.x), terms[1].add(pulled.y), terms[2].add(pulled.z);
+      add_matrix(terms + 3, information);
+      return;
+    }
+    terms[0].low += u.x, terms[1].low += u.y, terms[2].low += u.z;
+    if (content == VoxelContent::Covariance) {
+      add_matrix(terms + 3, bounded(covariance * (1.0F / unit())));
+      return;
+    }
+    const int64_t products[] = {u.x * u.x, u.x * u.y, u.x * u.z, u.y * u.y, u.y * u.z, u.z * u.z};
+    VOXREG_UNROLL
+    for (int i = 0; i < 6; ++i) terms[3 + i].low += (products[i] + (1 << 29)) >> 30U;
+  }
+
+  [[nodiscard]] VOXREG_HD Gaussian gaussian(const VoxelSums& sums) const {
+    const auto count = static_cast<uint32_t>(sums.count);
+    const auto n = static_cast<float>(count);
+    const double share = 1.0 / count;
+    const WideSum* terms = sums.terms;
+    const Vec3d u = Vec3d{terms[0].value(), terms[1].value(), terms[2].value()} * share;
+    const Vec3d v = content == VoxelContent::Scatter ? u : Vec3d{};
+    const auto entry = [&](int i, double centring) {
+      return static_cast<float>(terms[3 + i].value() * share - centring);
+    };
+    const Sym3 mean_matrix{entry(0, v.x * v.x), entry(1, v.x * v.y), entry(2, v.x * v.z),
+                           entry(3, v.y * v.y), entry(4, v.y * v.z), entry(5, v.z * v.z)};
+
+    Gaussian result{u.as<float>() * resolution, std::sqrt(n), mean_matrix * unit(), count, 0};
+    if (content == VoxelContent::Information) {
+      const Sym3 inverted = inverse(mean_matrix);
+      result.covariance = inverted * (unit() / n);
+      result.mean = inverted * result.mean;
+    } else if (content == VoxelContent::Scatter) {
+      const float cell_area = resolution * resolution;
+      const Sym3 scatter = mean_matrix * (n * cell_area) + diagonal(prior);
+      const SymmetricEigen spectrum = decompose(scatter * (1.0F / (unbiased && n > 1 ? n - 1 : n)));
+      const float least = larger(relative_floor * largest(spectrum.values), absolute_floor);
+      result.covariance = compose(at_least(spectrum.values, least), spectrum.vectors);
+      // Repeated points have only the sums' rounding for a spread.
+      result.weight = absolute_floor > 0 || largest(spectrum.values) > 1e-8F * cell_area ? 1 : 0;
+    }
+    if (count < min_points) result.weight = 0;
+    return result;
+  }
+
+ private:
+  /// Scales a matrix that is too large for a `WideSum` as a whole, which keeps its shape.
+  [[nodiscard]] VOXREG_HD static Sym3 bounded(const Sym3& a) {
+    return trace(a) > 4e9F ? a * (4e9F / trace(a)) : a;
+  }
+
+  VOXREG_HD static void add_matrix(WideSum* terms, const Sym3& a) {
+    terms[0].add(a.xx), terms[1].add(a.xy), terms[2].add(a.xz);
+    terms[3].add(a.yy), terms[4].add(a.yz), terms[5].add(a.zz);
+  }
+};
+
+/// A read-only view of a voxel map.
+struct MapView {
+  Grid grid;
+  HashTable table;  ///< From a cell to its index in `gaussians`.
+  const Gaussian* gaussians;
+  uint32_t size;
+
+  /// Null if the cell is empty or out of range.
+  [[nodiscard]] VOXREG_HD const Gaussian* find(Vec3i cell) const {
+    const uint32_t voxel = table.find(key_of(cell));
+    return voxel < size ? gaussians + voxel : nullptr;
+  }
+};
+
+}  // namespace voxreg::core

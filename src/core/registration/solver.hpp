@@ -1,0 +1,166 @@
+#pragma once
+
+// The optimiser, as a plain state and one function that advances it after each pass. Whatever
+// schedules the passes, on the host or inside a kernel, runs this same step.
+
+#include "core/registration/constraints.hpp"
+
+namespace voxreg::core {
+
+struct SolverSettings {
+  bool damped;  ///< Levenberg-Marquardt rather than Gauss-Newton.
+  int max_iterations;
+  double translation_tolerance;
+  double rotation_tolerance;
+  float radius;  ///< The source's, in metres: the lever that makes a rotation a length.
+  float jitter;  ///< The longest step, in metres, that may be put down to flickering matches.
+  const Constraints* constraints = nullptr;  ///< Null if there are none.
+};
+
+/// Notices when steps have reached their noise floor. Either they are down to float rounding, or a
+/// few points keep changing their matches and the pose circles without getting anywhere.
+struct NoiseFloor {
+  static constexpr int kWindow = 6;
+
+  int steps;
+  float first_length;
+  float path;
+  Vec3f net_turn;
+  Vec3f net_shift;
+
+  VOXREG_HD bool reached_after(const Step& step, const SolverSettings& settings) {
+    const Vec3f turn = step.rotation.as<float>() * settings.radius;
+    const Vec3f shift = step.translation.as<float>();
+    const float length = std::sqrt(dot(turn, turn) + dot(shift, shift));
+    if (length <= 1e-6F * settings.radius) return true;
+    if (steps == 0 || steps == kWindow || length < 0.25F * first_length) {
+      *this = {0, length, 0.0F, {}, {}};
+    }
+    ++steps;
+    path += length;
+    net_turn = net_turn + turn;
+    net_shift = net_shift + shift;
+    const float net = std::sqrt(dot(net_turn, net_turn) + dot(net_shift, net_shift));
+    return steps == kWindow && net < 0.5F * path && path < kWindow * settings.jitter;
+  }
+};
+
+/// Lengthens Gauss-Newton steps that keep pointing one way. Matches follow the points as they move,
+/// so the cost is flatter than the Hessian says and plain steps creep. Two successive steps give a
+/// secant estimate of by how much.
+struct StepExtrapolation {
+  float factor;
+  Vec3f last_turn;
+  Vec3f last_shift;
+
+  VOXREG_HD Step operator()(const Step& step, const SolverSettings& settings) {
+    constexpr float kMax = 4.0F;
+    const Vec3f turn = step.rotation.as<float>() * settings.radius;
+    const Vec3f shift = step.translation.as<float>();
+    const float along = dot(turn, last_turn) + dot(shift, last_shift);
+    const float before = dot(last_turn, last_turn) + dot(last_shift, last_shift);
+    const float now = dot(turn, turn) + dot(shift, shift);
+    const bool aligned = along > 0.5F * std::sqrt(before * now);
+    factor = aligned ? smaller(factor / larger(1.0F - along / before, 0.5F), kMax) : 1.0F;
+    last_turn = turn;
+    last_shift = shift;
+    return {step.rotation * double{factor}, step.translation * double{factor}};
+  }
+};
+
+struct SolverState {
+  PivotPose guess;
+  PivotPose pose;      ///< Where the next pass linearises; when finished, the answer.
+  PivotPose accepted;  ///< Where `totals` were summed.
+  Totals totals;
+  double damping;
+  NoiseFloor noise_floor;
+  StepExtrapolation extrapolation;
+  int iterations;
+  int side;  ///< The match buffer of `pose`; `accepted` has the other.
+  bool finished;
+  Status status;
+
+  [[nodiscard]] VOXREG_HD static SolverState start(const PivotPose& guess, double damping) {
+    return {guess, guess, guess, {}, damping, {}, {}, 0, 0, false, Status::IterationLimit};
+  }
+
+  /// Finishes at the last accepted pose.
+  VOXREG_HD void stop(Status outcome) {
+    finished = true;
+    status = outcome;
+    pose = accepted;
+  }
+};
+
+VOXREG_HD bool is_trial(const SolverState& state, const SolverSettings& settings) {
+  return settings.damped && state.iterations > 0;
+}
+
+VOXREG_HD Pass next_pass(const Problem& problem, const SolverState& state,
+                         const SolverSettings& settings) {
+  Pass pass{problem.float_pose(state.pose, state.side), is_trial(state, settings), {}, {}};
+  if (pass.compare) {
+    pass.accepted = problem.float_pose(state.accepted, 1 - state.side);
+    pass.move = {problem.pivot, (state.pose.rotation - state.accepted.rotation).as<float>(),
+                 (state.pose.position - state.accepted.position).as<float>()};
+  }
+  return pass;
+}
+
+VOXREG_HD double trial_change(const SolverState& state, const Totals& totals,
+                              const SolverSettings& settings) {
+  const double change = totals.values[Totals::kTrialChange];
+  if (settings.constraints == nullptr) return change;
+  return change + prior_cost(*settings.constraints, state.pose) -
+         prior_cost(*settings.constraints, state.accepted);
+}
+
+VOXREG_HD Step step_from(const SolverState& state, double damping, const SolverSettings& settings) {
+  if (settings.constraints == nullptr) return newton_step(state.totals, damping);
+  return constrained_step(*settings.constraints, state.totals, state.accepted, damping);
+}
+
+/// Whether an undamped step ends the search. Damping can make any step small, so it has no say.
+VOXREG_HD bool has_converged(SolverState& state, const Step& step, const SolverSettings& settings) {
+  const double shift = settings.translation_tolerance;
+  const double turn = settings.rotation_tolerance;
+  const bool small = dot(step.translation, step.translation) < shift * shift &&
+                     dot(step.rotation, step.rotation) < turn * turn;
+  return small || state.noise_floor.reached_after(step, settings);
+}
+
+/// Takes the sums of the pass at `state.pose`, and either finishes or chooses the next pose.
+VOXREG_HD void advance(SolverState& state, const Totals& totals, const SolverSettings& settings) {
+  const bool rejected =
+      is_trial(state, settings) && !(trial_change(state, totals, settings) <= 0.0);
+  ++state.iterations;
+  Step step{};
+  if (rejected) {
+    state.damping = larger(state.damping * 10.0, 1e-3);
+    if (state.damping > 1e6) return state.stop(Status::NoProgress);
+    if (state.iterations >= settings.max_iterations) return state.stop(Status::IterationLimit);
+  } else {
+    if (state.iterations > 1) state.damping *= 0.1;
+    state.accepted = state.pose;
+    state.totals = totals;
+    state.side = 1 - state.side;
+    if (block_trace(totals, 3) == 0.0) return state.stop(Status::NoOverlap);
+    step = step_from(state, 0.0, settings);
+    if (!within(step.rotation, 1e15) || !within(step.translation, 1e15)) {
+      return state.stop(Status::NoProgress);
+    }
+    if (has_converged(state, step, settings)) state.status = Status::Converged;
+    state.finished =
+        state.status == Status::Converged || state.iterations >= settings.max_iterations;
+  }
+  if (!state.finished) {
+    step = settings.damped ? step_from(state, state.damping, settings)
+                           : state.extrapolation(step, settings);
+  }
+  state.pose = moved_by(state.accepted, step);
+  if (settings.constraints != nullptr)
+    restore_locks(*settings.constraints, state.guess, state.pose);
+}
+
+}  // namespace voxreg::core

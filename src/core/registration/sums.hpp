@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/registration/factor.hpp"
+
+namespace voxreg::core {
+
+/// Everything that one pass over the source adds up: one value for each lane of a warp.
+///
+/// The tangent here is a rotation about the source's pivot, then a translation, both in the
+/// target's axes. The public API converts it.
+template <typename T>
+struct SumsOf {
+  static constexpr int kGradient = 21;  ///< After the Hessian's upper triangle, row by row.
+  static constexpr int kCost = 27;
+  static constexpr int kTrialChange = 28;  ///< Of the cost, under the previous correspondences.
+  static constexpr int kInliers = 29;
+  static constexpr int kFitting = 30;
+  static constexpr int kBestScores = 31;
+  static constexpr int kSize = 32;
+
+  T values[kSize];
+
+  [[nodiscard]] VOXREG_HD T hessian(int row, int column) const {
+    const int low = smaller(row, column);
+    return values[low * (11 - low) / 2 + larger(row, column)];
+  }
+
+  template <typename U>
+  VOXREG_HD void operator+=(const SumsOf<U>& other) {
+    VOXREG_UNROLL
+    for (int i = 0; i < kSize; ++i) values[i] += other.values[i];
+  }
+};
+using Sums = SumsOf<float>;
+using Totals = SumsOf<double>;
+
+/// Applies the Jacobian [-[arm]x, I] of a point at `arm` from the pivot, which stands for `points`
+/// source points.
+VOXREG_HD Sums expand(const PointQuadratic& quadratic, Vec3f arm, float points,
+                      float trial_change) {
+  const Sym3& a = quadratic.hessian;
+  const Vec3f x = cross(arm, Vec3f{a.xx, a.xy, a.xz});  // The columns of [arm]x A.
+  const Vec3f y = cross(arm, Vec3f{a.xy, a.yy, a.yz});
+  const Vec3f z = cross(arm, Vec3f{a.xz, a.yz, a.zz});
+  const Vec3f row0 = cross(arm, Vec3f{x.x, y.x, z.x});
+  const Vec3f row1 = cross(arm, Vec3f{x.y, y.y, z.y});
+  const Vec3f row2 = cross(arm, Vec3f{x.z, y.z, z.z});
+  const Vec3f torque = cross(arm, quadratic.gradient);
+  // clang-format off
+  return {{row0.x, row0.y, row0.z, x.x, y.x, z.x,
+                   row1.y, row1.z, x.y, y.y, z.y,
+                           row2.z, x.z, y.z, z.z,
+                                   a.xx, a.xy, a.xz,
+                                         a.yy, a.yz,
+                                               a.zz,
+           torque.x, torque.y, torque.z, quadratic.gradient.x, quadratic.gradient.y, quadratic.gradient.z,
+           quadratic.cost, trial_change, quadratic.inlier ? points : 0.0F, quadratic.fits ? points : 0.0F,
+           quadratic.best_score}};
+  // clang-format on
+}
+
+}  // namespace voxreg::core

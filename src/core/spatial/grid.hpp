@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/math/algebra.hpp"
+
+namespace voxreg::core {
+
+/// A cell's key: three 21-bit coordinates, counted from the grid's anchor and biased. The top bit
+/// is never set, so `kNoKey` is no cell.
+using Key = uint64_t;
+constexpr Key kNoKey = ~Key{0};
+constexpr int32_t kCellReach = 1 << 20;  ///< Cells run from -kCellReach to kCellReach - 1.
+
+/// `kNoKey` for a cell out of range.
+VOXREG_HD Key key_of(Vec3i cell) {
+  const uint32_t x = static_cast<uint32_t>(cell.x) + kCellReach;
+  const uint32_t y = static_cast<uint32_t>(cell.y) + kCellReach;
+  const uint32_t z = static_cast<uint32_t>(cell.z) + kCellReach;
+  if ((x | y | z) >= 2U * kCellReach) return kNoKey;
+  return Key{x} << 42U | Key{y} << 21U | z;
+}
+
+VOXREG_HD Vec3i cell_of(Key key) {
+  constexpr Key kMask = 2 * kCellReach - 1;
+  return Vec3<Key>{key >> 42U, key >> 21U & kMask, key & kMask}.as<int32_t>() - all(kCellReach);
+}
+
+/// Cubic cells in the caller's frame. A point's cell is floor(x / resolution - phase).
+struct Grid {
+  double resolution;
+  double inverse_resolution;
+  double phase;
+  Vec3d anchor;  ///< The whole-numbered cell that keys count from.
+
+  [[nodiscard]] VOXREG_HD static Grid around(Vec3d centre, double resolution, double phase) {
+    Grid grid{resolution, 1.0 / resolution, phase, {}};
+    grid.anchor = floor(grid.coordinates(centre));
+    return grid;
+  }
+
+  /// A position in cells from the anchor's lowest corner.
+  [[nodiscard]] VOXREG_HD Vec3d coordinates(Vec3d position) const {
+    return position * inverse_resolution - all(phase) - anchor;
+  }
+
+  /// `kNoKey` for a position out of range or not finite.
+  [[nodiscard]] VOXREG_HD Key key_at(Vec3d position) const {
+    // The anchor comes off after rounding down, so that it cannot move a point across a boundary.
+    const Vec3d cell = floor(position * inverse_resolution - all(phase)) - anchor;
+    return within(cell, double{kCellReach}) ? key_of(cell.as<int32_t>()) : kNoKey;
+  }
+
+  /// A position in cells from the centre of the cell `key`.
+  [[nodiscard]] VOXREG_HD Vec3d offset_in(Key key, Vec3d position) const {
+    // In this order, the anchor has no part in the rounding.
+    return position * inverse_resolution - all(phase) - (cell_of(key).as<double>() + anchor) -
+           all(0.5);
+  }
+
+  [[nodiscard]] VOXREG_HD Vec3d centre(Key key) const {
+    return (cell_of(key).as<double>() + anchor + all(0.5 + phase)) * resolution;
+  }
+};
+
+}  // namespace voxreg::core

@@ -1,0 +1,26 @@
+#pragma once
+
+// How the API reaches the two backends.
+
+#include <memory>
+#include <string>
+
+#include <voxreg/build_info.hpp>
+#include <voxreg/context_options.hpp>
+
+#include "engine/engine.hpp"
+
+namespace voxreg::detail {
+
+/// `options.threads` is at least 1 here.
+std::unique_ptr<Engine> make_cpu_engine(const ContextOptions& options);
+/// The instruction set that the CPU backend picks on this machine.
+std::string cpu_simd();
+
+/// `probe_gpu` must have found the device usable.
+std::unique_ptr<Engine> make_cuda_engine(const ContextOptions& options);
+GpuInfo probe_gpu(int device);
+/// Empty in a build without CUDA.
+std::string cuda_version();
+
+}  // namespace voxreg::detail

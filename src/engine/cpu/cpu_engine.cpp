@@ -1,0 +1,174 @@
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include <voxreg/errors.hpp>
+
+#include "engine/backends.hpp"
+#include "engine/cpu/radix_sort.hpp"
+#include "engine/cpu/search.hpp"
+#include "engine/cpu/simd.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+using std::uint32_t;
+
+class HostMemory final : public MemorySource {
+ public:
+  void* allocate(std::size_t bytes) override {
+    return operator new (bytes, std::align_val_t{MemoryPool::kAlignment}, std::nothrow);
+  }
+  void release(void* memory) noexcept override {
+    operator delete (memory, std::align_val_t{MemoryPool::kAlignment});
+  }
+  [[nodiscard]] std::string shortage() const override { return "the system refused"; }
+};
+
+core::Sums sum_terms(const core::Problem& problem, const core::Pass& pass, uint32_t begin,
+                     uint32_t end) {
+  core::Sums result;
+  cpu::with_simd([&] {
+    core::Sums sums{};
+    for (uint32_t i = begin; i < end; ++i) sums += core::point_terms(problem, pass, i);
+    result = sums;
+  });
+  return result;
+}
+
+class CpuEngine final : public Engine {
+ public:
+  explicit CpuEngine(const ContextOptions& options)
+      : Engine(std::make_unique<HostMemory>()),
+        threads_(options.threads),
+        finder_(options.cpu_search) {}
+
+  [[nodiscard]] int device() const override { return kHost; }
+  [[nodiscard]] uint32_t batch_size(uint32_t /*count*/) const override { return 16; }
+
+  void check_input_memory(const void* /*memory*/, bool on_device, const char* name) override {
+    if (!on_device) return;
+    throw InvalidArgument(std::string(name) + " is in device memory, but the backend is the CPU");
+  }
+  void upload(void* to, const void* from, std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
+  const void* fetch(const void* from, std::size_t /*bytes*/) override { return from; }
+  void fill_with_ones(void* memory, std::size_t bytes) override {
+    std::memset(memory, 0xFF, bytes);
+  }
+
+  void run(uint32_t count, const Task& task) override {
+    const auto run_chosen = [&](const auto& chosen) {
+      const uint32_t size =
+          std::clamp(count / (4 * static_cast<uint32_t>(threads_.threads())), 64U, 4096U);
+      for_each_chunk(count, size, [&](uint32_t /*chunk*/, uint32_t begin, uint32_t end) {
+        const auto local = chosen;  // A copy cannot alias what the task writes.
+        for (uint32_t i = begin; i < end; ++i) local(i);
+      });
+    };
+    std::visit(run_chosen, task);
+  }
+
+  core::OutcomeCounts classify(uint32_t count, const Selection& selection) override {
+    std::vector<core::OutcomeCounts> tallies(groups_for(count, kSelectionChunk));
+    const auto classify_chosen = [&](const auto& chosen) {
+      for_each_chunk(count, kSelectionChunk, [&](uint32_t chunk, uint32_t begin, uint32_t end) {
+        core::OutcomeCounts tally{};
+        for (uint32_t i = begin; i < end; ++i) tally.count(chosen.classify(i));
+        tallies[chunk] = tally;
+      });
+    };
+    std::visit(classify_chosen, selection);
+    core::OutcomeCounts total{};
+    first_ranks_.clear();
+    for (const core::OutcomeCounts& tally : tallies) {
+      first_ranks_.push_back(total.of[core::kKept]);
+      total = total + tally;
+    }
+    return total;
+  }
+
+  void emit(uint32_t count, const Selection& selection) override {
+    const auto emit_chosen = [&](const auto& chosen) {
+      for_each_chunk(count, kSelectionChunk, [&](uint32_t chunk, uint32_t begin, uint32_t end) {
+        uint32_t rank = first_ranks_[chunk];
+        for (uint32_t i = begin; i < end; ++i) {
+          if (chosen.classify(i) == core::kKept) chosen.emit(i, rank++);
+        }
+      });
+    };
+    std::visit(emit_chosen, selection);
+  }
+
+  void sort(Buffer<std::uint64_t>& keys, Buffer<uint32_t>& values, int bits) override {
+    cpu::radix_sort(*this, threads_, keys, values, bits);
+  }
+
+  void search(const Tree& tree, const Search& job) override {
+    cpu::search(threads_, finder_, tree, job);
+  }
+
+  core::Totals reduce(const core::Problem& problem, const core::Pass& pass) override {
+    partial_sums_.resize(groups_for(problem.size, kSumChunk));
+    threads_.run(static_cast<uint32_t>(partial_sums_.size()), [&](uint32_t chunk) {
+      partial_sums_[chunk] = sum_terms(problem, pass, chunk * kSumChunk,
+                                       std::min((chunk + 1) * kSumChunk, problem.size));
+    });
+    core::Totals totals{};
+    for (const core::Sums& sums : partial_sums_) totals += sums;
+    return totals;
+  }
+
+  /// A thread for each solver, summing in the order that `reduce` does.
+  bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
+                   std::vector<core::SolverState>& states) override {
+    if (states.size() < 2 * static_cast<std::size_t>(threads_.threads())) return false;
+    threads_.run(static_cast<uint32_t>(states.size()), [&](uint32_t which) {
+      for (core::SolverState& state = states[which]; !state.finished;) {
+        const core::Pass pass = core::next_pass(problem, state, settings);
+        core::Totals totals{};
+        for (uint32_t begin = 0; begin < problem.size; begin += kSumChunk) {
+          totals += sum_terms(problem, pass, begin, std::min(begin + kSumChunk, problem.size));
+        }
+        core::advance(state, totals, settings);
+      }
+    });
+    return true;
+  }
+
+ private:
+  static constexpr uint32_t kSelectionChunk = 2048;
+  static constexpr uint32_t kSumChunk = 128;  ///< Fixed, so that sums do not depend on the threads.
+
+  template <typename Body>
+  void for_each_chunk(uint32_t count, uint32_t size, const Body& body) {
+    threads_.run(groups_for(count, size), [&](uint32_t chunk) {
+      cpu::with_simd([&] { body(chunk, chunk * size, std::min((chunk + 1) * size, count)); });
+    });
+  }
+
+  ThreadPool threads_;
+  CpuSearch finder_;
+  std::vector<uint32_t> first_ranks_;  ///< Per chunk, from the last `classify`.
+  std::vector<core::Sums> partial_sums_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine(const ContextOptions& options) {
+  return std::make_unique<CpuEngine>(options);
+}
+
+std::string cpu_simd() {
+#if defined(__x86_64__)
+  return cpu::has_avx2() ? "AVX2" : "SSE2";
+#elif defined(__ARM_NEON)
+  return "NEON";
+#else
+  return "none";
+#endif
+}
+
+}  // namespace voxreg::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/engine.hpp"
+#include "engine/thread_pool.hpp"
+
+namespace voxreg::cpu {
+
+/// `Engine::sort`, a byte at a time from the lowest.
+void radix_sort(detail::Engine& engine, detail::ThreadPool& threads,
+                detail::Buffer<std::uint64_t>& keys, detail::Buffer<std::uint32_t>& values,
+                int bits);
+
+}  // namespace voxreg::cpu

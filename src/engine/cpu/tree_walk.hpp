@@ -1,0 +1,102 @@
+#pragma once
+
+// Walks a box tree on the CPU. The loops over 32 places are written for the compiler to vectorise.
+
+#include <array>
+#include <type_traits>
+
+#include "core/spatial/box_tree.hpp"
+
+namespace voxreg::cpu {
+
+using core::kFanOut;
+using core::NeighborRank;
+using Distances = std::array<float, kFanOut>;
+
+template <typename LeafOrNode>
+inline void measure(const LeafOrNode& places, core::Vec3f query, Distances& distances) {
+#pragma GCC unroll 1
+  for (std::uint32_t i = 0; i < kFanOut; ++i) distances[i] = places.squared_distance(i, query);
+}
+
+/// A bit for each distance that is at most `limit`.
+inline std::uint32_t mask_within(const Distances& distances, float limit) {
+  static constexpr auto kBits = [] {
+    std::array<std::uint32_t, kFanOut> bits{};
+    for (std::uint32_t i = 0; i < kFanOut; ++i) bits[i] = 1U << i;
+    return bits;
+  }();
+  std::uint32_t mask = 0;
+#pragma GCC unroll 1
+  for (std::uint32_t i = 0; i < kFanOut; ++i) {
+    mask |= kBits[i] & (0U - static_cast<std::uint32_t>(distances[i] <= limit));
+  }
+  return mask;
+}
+
+inline std::uint32_t lowest_bit(std::uint32_t mask) {
+  return static_cast<std::uint32_t>(__builtin_ctz(mask));
+}
+
+/// Calls `visitor.visit(leaf, distances, mask)` for every leaf that could hold a point ranking
+/// below `visitor.bound`, nearest box first. The mask marks the points no farther than the bound,
+/// which the visitor may lower. Boxes that `gate` refuses are left out.
+template <typename Visitor, typename Gate = core::EnterEveryBox>
+void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor, const Gate& gate = {}) {
+  struct Level {
+    Distances distances;
+    std::uint32_t node;
+    std::uint32_t open;  // Children not yet visited or ruled out.
+    NeighborRank bound;  // What `open` was last checked against.
+  };
+  std::array<Level, core::kMaxTreeLevels> levels;
+  const auto enter = [&](int level, std::uint32_t node) {
+    Level& here = levels[level];
+    measure(tree.levels[level][node], query, here.distances);
+    here.node = node;
+    here.open = ~0U;
+    here.bound = core::kWorstRank;
+  };
+
+  int level = tree.level_count - 1;
+  enter(level, 0);
+  while (level < tree.level_count) {
+    Level& here = levels[level];
+    const core::Node& node = tree.levels[level][here.node];
+    if (here.bound != visitor.bound) {
+      here.bound = visitor.bound;
+      here.open &= mask_within(here.distances, core::distance_of(here.bound));
+      // A gate may refuse most boxes, and choosing the nearest takes longer the more are open.
+      if constexpr (!std::is_same_v<Gate, core::EnterEveryBox>) {
+        for (std::uint32_t rest = here.open; rest != 0; rest &= rest - 1) {
+          if (!gate(node, lowest_bit(rest))) here.open &= ~(1U << lowest_bit(rest));
+        }
+      }
+    }
+    NeighborRank nearest = core::kWorstRank;
+    for (std::uint32_t rest = here.open; rest != 0; rest &= rest - 1) {
+      nearest =
+          core::smaller(nearest, core::rank_of(here.distances[lowest_bit(rest)], lowest_bit(rest)));
+    }
+    if (nearest == core::kWorstRank) {
+      ++level;
+      continue;
+    }
+    const std::uint32_t place = core::index_of(nearest);
+    here.open &= ~(1U << place);
+    if (core::rank_of(here.distances[place], node.index[place]) >= visitor.bound) continue;
+    if (!gate(node, place)) continue;
+
+    const std::uint32_t child = here.node * kFanOut + place;
+    if (level > 0) {
+      enter(--level, child);
+      continue;
+    }
+    Distances distances;
+    measure(tree.leaves[child], query, distances);
+    visitor.visit(tree.leaves[child], distances,
+                  mask_within(distances, core::distance_of(visitor.bound)));
+  }
+}
+
+}  // namespace voxreg::cpu

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <utility>
+
+#include <voxreg/statistics.hpp>
+
+namespace voxreg::detail {
+
+/// Where a pool gets its memory: the system, or one GPU.
+class MemorySource {
+ public:
+  virtual ~MemorySource() = default;
+  /// Aligned to `MemoryPool::kAlignment`. Null when there is not enough.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  /// For the error message when `allocate` fails: the call, and what is free.
+  [[nodiscard]] virtual std::string shortage() const = 0;
+};
+
+/// Hands out parts of a few large slabs, so that the steady state asks the driver for nothing.
+/// Every buffer of a context comes from here, and keeps the pool alive. Thread-safe.
+///
+/// A block that is given back may be reused at once. That is safe because only the owning context
+/// takes blocks, all its work is on one stream, and no call returns with work in flight.
+class MemoryPool {
+ public:
+  static constexpr std::size_t kAlignment = 256;
+
+  explicit MemoryPool(std::unique_ptr<MemorySource> source) : source_(std::move(source)) {}
+  ~MemoryPool();
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+
+  /// Throws `OutOfMemory`.
+  void* take(std::size_t bytes);
+  void give_back(void* memory) noexcept;
+
+  /// Makes every block an allocation of its own exact size, so that memory checkers see overruns.
+  void allocate_exactly();
+
+  /// The most bytes that it may reserve.
+  void set_limit(std::size_t bytes);
+  /// For tests: makes the `count`-th `take` from now fail, once. 0 calls that off.
+  void fail_at(std::size_t count);
+
+  /// Fills in the fields about memory.
+  void report(Statistics& statistics) const;
+
+ private:
+  using FreeBlocks = std::set<std::pair<std::size_t, char*>>;  ///< By size, then address.
+  struct Block {
+    std::size_t size;
+    bool starts_slab;
+    /// While the block is in use, its entry waits here, so that giving it back allocates nothing.
+    FreeBlocks::node_type entry;
+
+    [[nodiscard]] bool in_use() const { return !entry.empty(); }
+  };
+  using Blocks = std::map<char*, Block>;
+
+  Blocks::iterator add_free_block(char* memory, std::size_t size, bool starts_slab);
+  Blocks::iterator add_slab(std::size_t bytes);
+  void merge_with_next(Blocks::iterator block) noexcept;
+  void release_idle_slabs(std::size_t larger_than = 0) noexcept;
+
+  std::unique_ptr<MemorySource> source_;
+  mutable std::mutex mutex_;
+  Blocks blocks_;  ///< In address order, so that a block's neighbours are next to it.
+  FreeBlocks free_;
+  bool exact_ = false;
+  std::size_t limit_ = SIZE_MAX;
+  std::size_t takes_until_failure_ = 0;
+  Statistics statistics_;
+};
+
+}  // namespace voxreg::detail

@@ -1,0 +1,92 @@
+#include "engine/thread_pool.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <chrono>
+#include <system_error>
+#include <utility>
+
+namespace voxreg::detail {
+
+namespace {
+
+constexpr std::chrono::microseconds kSpinTime{200};
+
+}  // namespace
+
+int available_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+}
+
+ThreadPool::~ThreadPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void ThreadPool::run_erased(std::uint32_t chunks, const void* body, Invoke invoke) {
+  if (chunks <= 1 || threads_ == 1) {
+    for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) invoke(body, chunk);
+    return;
+  }
+  if (workers_.empty()) start_workers();
+  body_ = body;
+  invoke_ = invoke;
+  chunks_ = chunks;
+  unfinished_ = chunks;
+  bool anyone_asleep = false;
+  {
+    const std::lock_guard lock(mutex_);
+    unclaimed_ = chunks;
+    anyone_asleep = sleepers_ > 0;
+  }
+  if (anyone_asleep) wake_.notify_all();
+  take_chunks();
+  while (unfinished_ != 0) std::this_thread::yield();
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void ThreadPool::start_workers() {
+  try {
+    for (int i = 1; i < threads_; ++i) workers_.emplace_back([this] { work(); });
+  } catch (const std::system_error&) {
+    // The system allows no more threads. Results do not depend on their number.
+    threads_ = static_cast<int>(workers_.size()) + 1;
+  }
+}
+
+void ThreadPool::take_chunks() {
+  for (std::int64_t left = unclaimed_--; left > 0; left = unclaimed_--) {
+    try {
+      invoke_(body_, chunks_ - static_cast<std::uint32_t>(left));
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+    }
+    --unfinished_;
+  }
+}
+
+void ThreadPool::work() {
+  using Clock = std::chrono::steady_clock;
+  const auto called = [this] { return unclaimed_ > 0 || stopping_; };
+  while (!stopping_) {
+    const Clock::time_point sleep_at = Clock::now() + kSpinTime;
+    while (!called() && Clock::now() < sleep_at) std::this_thread::yield();
+    if (!called()) {
+      std::unique_lock lock(mutex_);
+      ++sleepers_;
+      wake_.wait(lock, called);
+      --sleepers_;
+    }
+    take_chunks();
+  }
+}
+
+}  // namespace voxreg::detail

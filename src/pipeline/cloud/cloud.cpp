@@ -1,0 +1,165 @@
+#include "pipeline/cloud/cloud.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "pipeline/cloud/downsampling.hpp"
+#include "pipeline/cloud/staged_input.hpp"
+#include "pipeline/conversions.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+using core::Point;
+using core::SampleInput;
+using core::Vec3d;
+
+/// `on_host` is the same input in host memory, if it is there, which saves a wait for the device.
+std::vector<Vec3d> sample(Engine& engine, const core::PointInput& input,
+                          const std::optional<core::PointInput>& on_host) {
+  std::vector<Vec3d> samples(SampleInput::kStrata);
+  if (on_host) {
+    const SampleInput task{*on_host, samples.data()};
+    for (std::uint32_t stratum = 0; stratum < SampleInput::kStrata; ++stratum) task(stratum);
+  } else {
+    const auto buffer = engine.allocate<Vec3d>(samples.size());
+    engine.run(SampleInput::kStrata, SampleInput{input, buffer.data()});
+    samples = engine.to_host(buffer);
+  }
+  const auto missing = [](const Vec3d& point) { return std::isinf(point.x); };
+  samples.erase(std::remove_if(samples.begin(), samples.end(), missing), samples.end());
+  if (samples.size() >= std::min(input.size, SampleInput::kStrata) * 3 / 4) return samples;
+
+  const std::uint32_t usable =
+      engine.classify(input.size, core::SampleUsable{input, 1, nullptr}).of[core::kKept];
+  const std::uint32_t step = usable / SampleInput::kStrata + 1;
+  const auto buffer = engine.allocate<Vec3d>(groups_for(usable, step));
+  engine.emit(input.size, core::SampleUsable{input, step, buffer.data()});
+  return engine.to_host(buffer);
+}
+
+template <typename Measure>
+double quantile(const std::vector<Vec3d>& samples, double share, const Measure& measure) {
+  std::vector<double> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), measure);
+  const auto place = static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), values.begin() + place, values.end());
+  return values[static_cast<std::size_t>(place)];
+}
+
+/// Sets the pivot, radius and spread; and for `doubles`, the origin.
+void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
+  if (samples.empty()) return;
+  const Vec3d median{quantile(samples, 0.5, [](Vec3d p) { return p.x; }),
+                     quantile(samples, 0.5, [](Vec3d p) { return p.y; }),
+                     quantile(samples, 0.5, [](Vec3d p) { return p.z; })};
+  if (doubles) cloud.origin = median;
+  cloud.pivot = (median - cloud.origin).as<float>();
+  const auto squared_distance = [&](Vec3d p) { return dot(p - median, p - median); };
+  double squared_radius = quantile(samples, 0.9, squared_distance);
+  // More than a tenth may be far strays, such as a sensor's mark for no return; or all one point.
+  const double typical = quantile(samples, 0.5, squared_distance);
+  if (typical > 0) squared_radius = std::min(squared_radius, 100 * typical);
+  if (squared_radius == 0) squared_radius = quantile(samples, 1.0, squared_distance);
+  cloud.radius = static_cast<float>(std::sqrt(squared_radius));
+  cloud.spread = {};
+  for (const Vec3d& point : samples) {
+    if (squared_distance(point) > squared_radius) continue;
+    cloud.spread = cloud.spread + outer((point - median).as<float>()) *
+                                      (1.0F / static_cast<float>(samples.size()));
+  }
+}
+
+Cloud keep_usable(Engine& engine, const core::PointInput& input, const Cloud& like) {
+  core::KeepUsable selection{input, like.origin, nullptr, nullptr};
+  const core::OutcomeCounts tally = engine.classify(input.size, selection);
+  Cloud cloud = like.blank(engine, tally.of[core::kKept]);
+  count_skipped(tally, input, cloud.counts);
+  selection.points = cloud.points->data();
+  selection.attributes = cloud.attributes->data();
+  engine.emit(input.size, selection);
+  return cloud;
+}
+
+core::PointArrays arrays_of(const Cloud& cloud) {
+  return {cloud.points->data(), cloud.attributes->data(),
+          cloud.normals ? cloud.normals->data() : nullptr,
+          cloud.given_covariances ? cloud.given_covariances->data() : nullptr};
+}
+
+}  // namespace
+
+Cloud Cloud::blank(const Engine& engine, std::uint32_t size) const {
+  Cloud cloud = *this;
+  cloud.counts.used = size;
+  cloud.points = allocate_shared<Point>(engine, size);
+  cloud.attributes = allocate_shared<float>(engine, std::size_t{size} * attribute_count);
+  cloud.normals = nullptr;
+  cloud.given_covariances = nullptr;
+  cloud.tree = std::make_shared<LazyValue>();
+  cloud.covariances = std::make_shared<LazyValue>();
+  return cloud;
+}
+
+core::PointInput Cloud::as_input(const Pose& T_frame_cloud) const {
+  core::PointInput input{reinterpret_cast<const char*>(points->data()),
+                         sizeof(Point),
+                         sizeof(float),
+                         false,
+                         size(),
+                         nullptr,
+                         size(),
+                         0.0,
+                         core::kDoubleInfinity};
+  input.attributes = reinterpret_cast<const char*>(attributes->data());
+  input.attribute_stride = static_cast<std::ptrdiff_t>(attribute_count * sizeof(float));
+  input.attribute_count = attribute_count;
+  const core::PivotPose place = about_pivot(T_frame_cloud, origin);
+  input.placed = !T_frame_cloud.matrix().isIdentity(0) || !within(origin, 0.0);
+  input.rotation = place.rotation;
+  input.translation = place.position;
+  return input;
+}
+
+Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& options) {
+  Engine& engine = call.engine();
+  const StagedInput staged = stage_input(call, view, options);
+  const core::PointInput& input = staged.input;
+  return call.timed(&StageTimes::filter, [&] {
+    Cloud empty;
+    empty.device = engine.device();
+    empty.options = options;
+    empty.counts.input = input.size;
+    empty.attribute_count = input.attribute_count;
+    if (input.size == 0) return empty;
+    std::optional<core::PointInput> on_host;
+    if (view.memory == Memory::Host) on_host = describe_input(view, options);
+    locate(empty, sample(engine, input, on_host), input.doubles);
+    if (options.downsample == 0) return keep_usable(engine, input, empty);
+    return downsample(engine, input, empty, {Eigen::Vector3d::Constant(options.downsample), 1});
+  });
+}
+
+std::vector<std::int32_t> input_indices(Engine& engine, const Cloud& cloud) {
+  const auto tags = engine.allocate<std::int32_t>(cloud.size());
+  engine.run(cloud.size(), core::CopyTags{cloud.points->data(), tags.data()});
+  return engine.to_host(tags);
+}
+
+Cloud keep_scored(Engine& engine, const Cloud& cloud, const Buffer<float>& scores, double limit) {
+  core::KeepScored selection{scores.data(), limit, cloud.attribute_count, arrays_of(cloud), {}};
+  const std::uint32_t size = engine.classify(cloud.size(), selection).of[core::kKept];
+  if (size == cloud.size()) return cloud;
+  Cloud kept = cloud.blank(engine, size);
+  kept.counts.filtered += cloud.size() - size;
+  if (cloud.normals) kept.normals = allocate_shared<core::Normal>(engine, size);
+  if (cloud.given_covariances) kept.given_covariances = allocate_shared<core::Sym3>(engine, size);
+  selection.to = arrays_of(kept);
+  engine.emit(cloud.size(), selection);
+  // What is left may be one corner of the cloud, and the pivot must lie inside it.
+  if (size > 0) locate(kept, sample(engine, kept.as_input(), std::nullopt), false);
+  return kept;
+}
+
+}  // namespace voxreg::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include <voxreg/options.hpp>
+#include <voxreg/point_view.hpp>
+#include <voxreg/result.hpp>
+
+#include "pipeline/call_scope.hpp"
+
+namespace voxreg::detail {
+
+template <typename T>
+using SharedBuffer = std::shared_ptr<const Buffer<T>>;
+
+template <typename T>
+SharedBuffer<T> allocate_shared(const Engine& engine, std::size_t size) {
+  return std::make_shared<Buffer<T>>(engine.allocate<T>(size));
+}
+
+/// What a `PreparedCloud` refers to. A copy shares every buffer.
+struct Cloud {
+  int device = Engine::kHost;
+  CloudOptions options;
+  PointCounts counts;
+  /// In input order, relative to `origin`.
+  SharedBuffer<core::Point> points = std::make_shared<Buffer<core::Point>>();
+  std::uint32_t attribute_count = 0;
+  SharedBuffer<float> attributes = std::make_shared<Buffer<float>>();
+  SharedBuffer<core::Normal> normals;  ///< Null unless they were estimated.
+  /// The caller's, or those of the normals. If null, `options` says how to find them.
+  SharedBuffer<core::Sym3> given_covariances;
+  /// Zero for float input, whose neighbour tests must see the caller's own bits.
+  core::Vec3d origin{};
+  core::Vec3f pivot{};  ///< A place amid the points, relative to `origin`.
+  float radius = 0.0F;  ///< About nine in ten points are this near to the pivot.
+  core::Sym3 spread{};  ///< The mean of a a' over those points, for arms a from the pivot.
+  std::shared_ptr<LazyValue> tree = std::make_shared<LazyValue>();
+  std::shared_ptr<LazyValue> covariances = std::make_shared<LazyValue>();
+
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(points->size()); }
+  /// The pivot in the caller's frame.
+  [[nodiscard]] core::Vec3d centre() const { return origin + pivot.as<double>(); }
+
+  /// A cloud with this one's options, counts and place, and room for `size` points.
+  [[nodiscard]] Cloud blank(const Engine& engine, std::uint32_t size) const;
+  /// Its points in the frame `T_frame_cloud` leads to, as the input of another step.
+  [[nodiscard]] core::PointInput as_input(const Pose& T_frame_cloud = Pose::Identity()) const;
+};
+
+/// Filters and downsamples. The view and the options are valid.
+Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& options);
+
+/// Downloads each point's index in the input.
+std::vector<std::int32_t> input_indices(Engine& engine, const Cloud& cloud);
+
+/// The points whose score is at most `limit`, with all that the cloud holds for them.
+Cloud keep_scored(Engine& engine, const Cloud& cloud, const Buffer<float>& scores, double limit);
+
+}  // namespace voxreg::detail

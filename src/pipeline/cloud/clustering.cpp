@@ -1,0 +1,92 @@
+#include "pipeline/cloud/clustering.hpp"
+
+#include <algorithm>
+
+#include "pipeline/cloud/neighbors.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+using std::uint32_t;
+
+Buffer<uint32_t> all_ones(Engine& engine, uint32_t size) {
+  auto buffer = engine.allocate<uint32_t>(size);
+  engine.fill_with_ones(buffer.data(), buffer.bytes());
+  return buffer;
+}
+
+/// Owns the `core::Components` of a cloud that has points.
+class Partition {
+ public:
+  Partition(Engine& engine, const Tree& tree, const ClusterOptions& options)
+      : parents_(all_ones(engine, tree.view.size)), others_(all_ones(engine, tree.view.size)) {
+    const uint32_t size = tree.view.size;
+    view_ = {{parents_.data()},
+             others_.data(),
+             static_cast<uint32_t>(std::min<std::size_t>(options.min_size, size + 1)),
+             static_cast<uint32_t>(std::min<std::size_t>(options.max_size, size))};
+    // PCL rounds the tolerance to a float, and then its square.
+    const auto tolerance = static_cast<float>(options.tolerance);
+    engine.search(tree, core::LinkSearch{{size}, tolerance * tolerance, view_.forest});
+    engine.run(groups_for(size, core::CountMembers::kBatch), core::CountMembers{view_, size});
+  }
+
+  [[nodiscard]] const core::Components& view() const { return view_; }
+
+ private:
+  Buffer<uint32_t> parents_;
+  Buffer<uint32_t> others_;
+  core::Components view_{};
+};
+
+/// The clusters' roots in the order of their labels.
+Buffer<uint32_t> sorted_roots(Engine& engine, const core::Components& sets, uint32_t points) {
+  const uint32_t count = engine.classify(points, core::ListClusters{sets, {}, {}}).of[core::kKept];
+  if (count == 0) return {};
+  auto keys = engine.allocate<std::uint64_t>(count);
+  auto roots = engine.allocate<uint32_t>(count);
+  engine.emit(points, core::ListClusters{sets, keys.data(), roots.data()});
+  int bits = 1;
+  while (sets.max_size >> bits != 0) ++bits;
+  engine.sort(keys, roots, bits);
+  return roots;
+}
+
+}  // namespace
+
+Clusters cluster(CallScope& call, const Cloud& cloud, const ClusterOptions& options) {
+  if (cloud.size() == 0) return {};
+  Engine& engine = call.engine();
+  const Tree& tree = tree_of(call, cloud);
+  return call.timed(&StageTimes::filter, [&] {
+    const Partition partition(engine, tree, options);
+    const auto labels = all_ones(engine, cloud.size());
+    const auto roots = sorted_roots(engine, partition.view(), cloud.size());
+    engine.run(static_cast<uint32_t>(roots.size()), core::LabelRoots{roots.data(), labels.data()});
+    engine.run(cloud.size(), core::LabelMembers{partition.view().forest, labels.data()});
+
+    // `kNone` becomes -1.
+    Clusters clusters{
+        engine.to_host(labels, [](uint32_t label) { return static_cast<std::int32_t>(label); }),
+        std::vector<std::size_t>(roots.size())};
+    for (const std::int32_t label : clusters.labels) {
+      if (label >= 0) ++clusters.sizes[static_cast<std::size_t>(label)];
+    }
+    return clusters;
+  });
+}
+
+Cloud keep_clusters(CallScope& call, const Cloud& cloud, const ClusterOptions& options) {
+  if (cloud.size() == 0) return cloud;
+  Engine& engine = call.engine();
+  const Tree& tree = tree_of(call, cloud);
+  return call.timed(&StageTimes::filter, [&] {
+    const Partition partition(engine, tree, options);
+    const auto scores = engine.allocate<float>(cloud.size());
+    engine.run(cloud.size(), core::ScoreMembers{partition.view(), scores.data()});
+    return keep_scored(engine, cloud, scores, 0.0);
+  });
+}
+
+}  // namespace voxreg::detail

@@ -1,0 +1,16 @@
+#pragma once
+
+// Euclidean clustering. Options are valid.
+
+#include <voxreg/filters.hpp>
+
+#include "pipeline/cloud/cloud.hpp"
+
+namespace voxreg::detail {
+
+/// With a label for each point of `cloud`.
+Clusters cluster(CallScope& call, const Cloud& cloud, const ClusterOptions& options);
+
+Cloud keep_clusters(CallScope& call, const Cloud& cloud, const ClusterOptions& options);
+
+}  // namespace voxreg::detail

@@ -1,0 +1,144 @@
+#include "pipeline/cloud/neighbors.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "pipeline/cloud/staged_input.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+using core::kFanOut;
+using core::NeighborRank;
+using std::uint32_t;
+
+/// Bits per axis of the sort key: enough that a cell of the curve holds about one leaf of a scan.
+/// Any order gives the same answers; a finer one gives tighter boxes and a slower sort.
+int curve_bits(uint32_t points) {
+  if (points <= 50'000) return 8;
+  if (points <= 200'000) return 10;
+  return points <= 4'000'000 ? 16 : 18;
+}
+
+Buffer<core::Leaf> sorted_leaves(Engine& engine, const Cloud& cloud) {
+  const uint32_t size = cloud.size();
+  auto keys = engine.allocate<std::uint64_t>(size);
+  auto order = engine.allocate<uint32_t>(size);
+  const int bits = curve_bits(size);
+  const float half_way = cloud.radius > 1e-20F ? cloud.radius : 1.0F;
+  engine.run(size, core::HilbertKeys{cloud.points->data(), cloud.pivot, half_way, bits, keys.data(),
+                                     order.data()});
+  engine.sort(keys, order, 3 * bits);
+  auto leaves = engine.allocate<core::Leaf>(groups_for(size, kFanOut));
+  engine.run(groups_for(size, kFanOut) * kFanOut,
+             core::FillLeaves{cloud.points->data(), order.data(), size, leaves.data()});
+  return leaves;
+}
+
+std::shared_ptr<const Tree> build_tree(Engine& engine, const Cloud& cloud) {
+  auto tree = std::make_shared<Tree>();
+  tree->leaves = sorted_leaves(engine, cloud);
+  core::BoxTree& view = tree->view;
+  view = {cloud.points->data(), cloud.size(), tree->leaves.data(), {}, 0};
+
+  auto children = static_cast<uint32_t>(tree->leaves.size());
+  tree->nodes = engine.allocate<core::Node>(children / (kFanOut - 1) + core::kMaxTreeLevels);
+  core::BoundChildren level{view.leaves, nullptr, children, tree->nodes.data()};
+  do {
+    const uint32_t parents = groups_for(level.children, kFanOut);
+    engine.run(parents * kFanOut * 4, level);
+    view.levels[view.level_count++] = level.parents;
+    level = {nullptr, level.parents, parents, level.parents + parents};
+  } while (level.children > 1);
+  return tree;
+}
+
+/// The `k` nearest of `cloud` to each query, downloaded.
+std::vector<NeighborRank> find_nearest(CallScope& call, const Cloud& cloud,
+                                       core::NearestSearch search) {
+  Engine& engine = call.engine();
+  const auto found = engine.allocate<NeighborRank>(std::size_t{search.queries.count} * search.k);
+  search.found = found.data();
+  engine.search(tree_of(call, cloud), search);
+  return engine.to_host(found);
+}
+
+}  // namespace
+
+const Tree& tree_of(CallScope& call, const Cloud& cloud) {
+  return call.obtain<Tree>(cloud.tree, [&] {
+    return call.timed(&StageTimes::tree, [&] { return build_tree(call.engine(), cloud); });
+  });
+}
+
+const Buffer<core::Sym3>& covariances_of(CallScope& call, const Cloud& cloud) {
+  if (cloud.given_covariances) return *cloud.given_covariances;
+  return call.obtain<Buffer<core::Sym3>>(cloud.covariances, [&] {
+    auto covariances = std::make_shared<Buffer<core::Sym3>>();
+    if (cloud.size() == 0) return covariances;
+    const Tree& tree = tree_of(call, cloud);
+    return call.timed(&StageTimes::covariances, [&] {
+      *covariances = call.engine().allocate<core::Sym3>(cloud.size());
+      const CloudOptions& options = cloud.options;
+      const core::CovarianceSearch search{
+          {cloud.size()},
+          std::min(static_cast<uint32_t>(options.covariance_neighbors), cloud.size()),
+          static_cast<float>(options.covariance_radius * options.covariance_radius),
+          static_cast<float>(options.covariance_falloff),
+          regularizer_of(options),
+          covariances->data()};
+      call.engine().search(tree, search);
+      return covariances;
+    });
+  });
+}
+
+NearestPoints nearest_points(CallScope& call, const Cloud& cloud, const PointView& queries, int k) {
+  Engine& engine = call.engine();
+  const StagedInput staged = stage_input(call, queries, {});
+  const core::PointInput& input = staged.input;
+  if (input.indices != nullptr && input.size > 0) {
+    PointCounts unused;
+    count_skipped(engine.classify(input.size, core::KeepUsable{input, {}, {}, {}}), input, unused);
+  }
+  const std::size_t entries = std::size_t{input.size} * static_cast<std::size_t>(k);
+  NearestPoints result{k, std::vector<std::int32_t>(entries, -1),
+                       std::vector<float>(entries, core::kInfinity)};
+  if (entries == 0 || cloud.size() == 0) return result;
+
+  const auto points = engine.allocate<core::Point>(input.size);
+  engine.run(input.size, core::ReadQueries{input, cloud.origin, points.data()});
+  const std::vector<NeighborRank> ranks = find_nearest(call, cloud,
+                                                       {{input.size, points.data()},
+                                                        core::PivotTransform::unmoved(),
+                                                        static_cast<uint32_t>(k),
+                                                        core::kInfinity,
+                                                        true,
+                                                        nullptr});
+  for (std::size_t i = 0; i < entries; ++i) {
+    result.indices[i] = static_cast<std::int32_t>(core::index_of(ranks[i]));
+    result.squared_distances[i] = core::distance_of(ranks[i]);
+  }
+  return result;
+}
+
+double fitness(CallScope& call, const Cloud& target, const Cloud& source,
+               const core::PivotPose& pose, double max_distance) {
+  constexpr double kNoScore = std::numeric_limits<double>::infinity();
+  const core::Vec3d shift = pose.position - target.origin;
+  if (target.size() == 0 || source.size() == 0 || !within(shift, 1e38)) return kNoScore;
+  const core::PivotTransform place{source.pivot, pose.rotation.as<float>(), shift.as<float>()};
+  const core::NearestSearch search{{source.size(), source.points->data()}, place, 1,
+                                   core::squared_length(max_distance),     false, nullptr};
+  double sum = 0.0;
+  double count = 0.0;
+  for (const NeighborRank rank : find_nearest(call, target, search)) {
+    if (core::index_of(rank) == core::kNone) continue;
+    sum += core::distance_of(rank);
+    count += 1.0;
+  }
+  return count > 0 ? sum / count : kNoScore;
+}
+
+}  // namespace voxreg::detail

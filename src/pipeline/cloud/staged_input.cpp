@@ -1,0 +1,146 @@
+#include "pipeline/cloud/staged_input.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include <voxreg/errors.hpp>
+
+namespace voxreg::detail {
+
+namespace {
+
+/// Up to this stride it is quicker to upload the padding than to squeeze it out.
+constexpr std::ptrdiff_t kWidestUploadedStride = 64;
+
+std::vector<char> packed(const core::PointInput& input, std::ptrdiff_t scalar_size) {
+  std::vector<char> bytes(3 * static_cast<std::size_t>(scalar_size) * input.stored);
+  char* to = bytes.data();
+  for (std::ptrdiff_t i = 0; i < input.stored; ++i) {
+    for (std::ptrdiff_t axis = 0; axis < 3; ++axis, to += scalar_size) {
+      const char* from = input.data + i * input.point_stride + axis * input.component_stride;
+      input.doubles ? std::memcpy(to, from, sizeof(double)) : std::memcpy(to, from, sizeof(float));
+    }
+  }
+  return bytes;
+}
+
+/// Uploads `count` floats for each of `points`, packed, and points `data` and `stride` at them.
+Buffer<float> upload_floats(Engine& engine, std::uint32_t points, std::uint32_t count,
+                            const char*& data, std::ptrdiff_t& stride) {
+  const std::size_t size = std::size_t{points} * count;
+  const std::size_t row = count * sizeof(float);
+  Buffer<float> buffer = engine.allocate<float>(size);
+  if (stride == static_cast<std::ptrdiff_t>(row)) {
+    engine.upload(buffer.data(), data, buffer.bytes());
+  } else {
+    std::vector<float> values(size);
+    for (std::uint32_t i = 0; i < points; ++i) {
+      for (std::uint32_t j = 0; j < count; ++j) {
+        std::memcpy(&values[std::size_t{i} * count + j], data + i * stride + j * sizeof(float),
+                    sizeof(float));
+      }
+    }
+    engine.upload(buffer.data(), values.data(), buffer.bytes());
+  }
+  data = reinterpret_cast<const char*>(buffer.data());
+  stride = static_cast<std::ptrdiff_t>(row);
+  return buffer;
+}
+
+/// Where the attributes end in each point's record, or 0 if they lie elsewhere.
+std::ptrdiff_t end_of_attributes(const core::PointInput& input) {
+  if (input.attribute_count == 0 || input.attribute_stride != input.point_stride) return 0;
+  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(input.attributes) -
+                                reinterpret_cast<std::uintptr_t>(input.data);
+  if (offset > kWidestUploadedStride || offset % sizeof(float) != 0) return 0;
+  const auto end = static_cast<std::ptrdiff_t>(offset + input.attribute_count * sizeof(float));
+  return end <= input.point_stride ? end : 0;
+}
+
+void upload(Engine& engine, StagedInput& staged) {
+  core::PointInput& input = staged.input;
+  const std::ptrdiff_t scalar_size = input.doubles ? sizeof(double) : sizeof(float);
+  const bool as_it_is = input.component_stride == scalar_size && input.point_stride % 4 == 0 &&
+                        input.point_stride >= 0 && input.point_stride <= kWidestUploadedStride;
+  std::vector<char> repacked;
+  if (!as_it_is) {
+    repacked = packed(input, scalar_size);
+    input.data = repacked.data();
+    input.point_stride = 3 * scalar_size;
+    input.component_stride = scalar_size;
+  }
+  if (input.indices != nullptr) {
+    staged.indices = engine.from_host(input.indices, input.size);
+    input.indices = staged.indices.data();
+  }
+  if (input.stored == 0) return;
+
+  // The last point's padding may lie outside the caller's memory.
+  const std::ptrdiff_t attributes_end = as_it_is ? end_of_attributes(input) : 0;
+  const std::ptrdiff_t bytes =
+      input.point_stride * (input.stored - 1) + std::max(3 * scalar_size, attributes_end);
+  staged.points = engine.from_host(input.data, static_cast<std::size_t>(bytes));
+  if (attributes_end > 0) {
+    input.attributes = staged.points.data() + (input.attributes - input.data);
+  } else if (input.attribute_count > 0) {
+    staged.attributes = upload_floats(engine, input.stored, input.attribute_count, input.attributes,
+                                      input.attribute_stride);
+  }
+  input.data = staged.points.data();
+  if (input.times != nullptr) {
+    staged.times = upload_floats(engine, input.stored, 1, input.times, input.time_stride);
+  }
+}
+
+}  // namespace
+
+core::PointInput describe_input(const PointView& view, const CloudOptions& options) {
+  const Vector6& twist = options.velocity;
+  return {static_cast<const char*>(view.data),
+          view.point_stride,
+          view.component_stride,
+          view.scalar == Scalar::Float64,
+          static_cast<std::uint32_t>(view.count),
+          view.indices,
+          static_cast<std::uint32_t>(view.index_count.value_or(view.count)),
+          options.min_range * options.min_range,
+          options.max_range * options.max_range,
+          twist.isZero(0) ? nullptr : reinterpret_cast<const char*>(view.times),
+          view.time_stride,
+          {twist[0], twist[1], twist[2]},
+          {twist[3], twist[4], twist[5]},
+          reinterpret_cast<const char*>(view.attributes),
+          view.attribute_stride,
+          static_cast<std::uint32_t>(view.attribute_count)};
+}
+
+StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options) {
+  return call.timed(&StageTimes::upload, [&] {
+    Engine& engine = call.engine();
+    StagedInput staged{describe_input(view, options), {}, {}, {}, {}};
+    if (staged.input.size == 0) return staged;
+    const auto check_input_memory = [&](const void* memory, const char* name) {
+      if (memory != nullptr) engine.check_input_memory(memory, view.memory == Memory::Device, name);
+    };
+    check_input_memory(view.data, "PointView::data");
+    check_input_memory(view.indices, "PointView::indices");
+    check_input_memory(view.times, "PointView::times");
+    check_input_memory(view.attributes, "PointView::attributes");
+    if (view.memory == Memory::Host && engine.device() != Engine::kHost) upload(engine, staged);
+    return staged;
+  });
+}
+
+void count_skipped(const core::OutcomeCounts& tally, const core::PointInput& input,
+                   PointCounts& counts) {
+  counts.non_finite += tally.of[core::kNonFinite];
+  counts.filtered += tally.of[core::kFiltered];
+  counts.out_of_range += tally.of[core::kOutOfRange];
+  if (tally.of[core::kBadIndex] == 0) return;
+  throw InvalidArgument(std::to_string(tally.of[core::kBadIndex]) +
+                        " of PointView::indices are outside the view's " +
+                        std::to_string(input.stored) + " points");
+}
+
+}  // namespace voxreg::detail

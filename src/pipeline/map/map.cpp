@@ -1,0 +1,169 @@
+#include "pipeline/map/map.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "pipeline/cloud/neighbors.hpp"
+#include "pipeline/conversions.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+using core::VoxelContent;
+
+/// A map that has been changed once is likely to grow again.
+constexpr double kGrowth = 1.5;
+
+core::VoxelModel model_for(Method method, const MapOptions& options) {
+  core::VoxelModel model{};
+  model.resolution = static_cast<float>(options.resolution);
+  if (method == Method::Vgicp) {
+    const bool additive = options.accumulation == Accumulation::Additive;
+    model.content = additive ? VoxelContent::Covariance : VoxelContent::Information;
+    model.min_points = 1;
+  } else if (method == Method::Ndt) {  // As PCL has it.
+    model.min_points = 6;
+    model.unbiased = true;
+    model.prior = static_cast<float>(options.scatter_prior);
+    model.relative_floor = 0.01F;
+  } else {  // As fast_gicp has it.
+    model.min_points = 7;
+    model.absolute_floor = static_cast<float>(options.eigenvalue_floor);
+  }
+  if (options.min_points > 0) model.min_points = static_cast<std::uint32_t>(options.min_points);
+  return model;
+}
+
+const core::Sym3* covariances_for(CallScope& call, const Cloud& cloud, Method method) {
+  return method == Method::Vgicp ? covariances_of(call, cloud).data() : nullptr;
+}
+
+template <typename Operation>
+PointCounts combined(const PointCounts& a, const PointCounts& b, const Operation& operation) {
+  return {operation(a.input, b.input), operation(a.non_finite, b.non_finite),
+          operation(a.filtered, b.filtered), operation(a.out_of_range, b.out_of_range),
+          operation(a.used, b.used)};
+}
+
+/// Whether `map` is the only way to what it points to.
+bool is_sole_owner(const std::shared_ptr<Map>& map) {
+  if (map.use_count() != 1) return false;
+  // Dropping a copy acquires the count, so that whoever dropped theirs last has finished reading.
+  std::shared_ptr<Map>(map).reset();
+  return true;
+}
+
+/// Reserves, claims keys, then accumulates. Returns `map`, or a larger or unshared copy of it.
+std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map,
+                            const core::VoxelTableView& added) {
+  const auto places = engine.allocate<std::uint32_t>(added.size);
+  engine.run(added.size, core::FindVoxels{added, map->voxels.table.view(), places.data()});
+  const std::uint32_t size =
+      map->size() +
+      engine.classify(added.size, core::AppendVoxels{added, {}, places.data()}).of[core::kKept];
+
+  const bool in_place = is_sole_owner(map) && size <= map->voxels.keys.size();
+  std::shared_ptr<Map> result = map;
+  if (!in_place) {
+    VoxelTable larger(engine, size, static_cast<std::size_t>(kGrowth * size));
+    larger.size = map->size();
+    engine.run(map->size(), core::CopyVoxels{map->voxels.view(), larger.view()});
+    result = std::make_shared<Map>(engine, static_cast<const MapHeader&>(*map), std::move(larger));
+  }
+  engine.emit(added.size, core::AppendVoxels{added, result->voxels.view(), places.data()});
+  result->voxels.size = size;
+  engine.run(added.size,
+             core::MergeVoxels{added, result->voxels.view(), places.data(),
+                               model_for(map->method, map->options), result->gaussians.data()});
+  return result;
+}
+
+}  // namespace
+
+Map::Map(Engine& engine, MapHeader header, VoxelTable sums)
+    : MapHeader(std::move(header)),
+      voxels(std::move(sums)),
+      gaussians(engine.allocate<core::Gaussian>(voxels.keys.size())) {
+  device = engine.device();
+  engine.run(size(), core::DeriveGaussians{model_for(method, options), voxels.sums.data(),
+                                           gaussians.data()});
+}
+
+Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options) {
+  const core::Sym3* covariances = covariances_for(call, cloud, method);
+  return call.timed(&StageTimes::map, [&] {
+    MapHeader header;
+    header.method = method;
+    header.options = options;
+    header.min_cloud_points = min_cloud_points(cloud, method == Method::Vgicp);
+    header.grid = core::Grid::around(cloud.centre(), options.resolution, options.phase);
+    Tile all = sum_cloud(call.engine(), cloud, covariances, Pose::Identity(), header.grid,
+                         model_for(method, options));
+    header.counts = all.counts;
+    return Map(call.engine(), std::move(header), std::move(all.voxels));
+  });
+}
+
+void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& T_map_cloud,
+            const std::string* tile_name) {
+  const core::Sym3* covariances = covariances_for(call, cloud, map->method);
+  map = call.timed(&StageTimes::map, [&] {
+    // An empty map has no keys, so it may count them from anywhere.
+    const core::Grid grid =
+        map->size() > 0 ? map->grid
+                        : core::Grid::around(about_pivot(T_map_cloud, cloud.centre()).position,
+                                             map->options.resolution, map->options.phase);
+    const auto tile =
+        std::make_shared<const Tile>(sum_cloud(call.engine(), cloud, covariances, T_map_cloud, grid,
+                                               model_for(map->method, map->options)));
+    decltype(map->tiles) entry;
+    if (tile_name != nullptr) entry.emplace(*tile_name, tile);
+    const std::size_t fewest = map->size() > 0
+                                   ? map->min_cloud_points
+                                   : min_cloud_points(cloud, map->method == Method::Vgicp);
+
+    std::shared_ptr<Map> result = merged(call.engine(), map, tile->voxels.view());
+    result->grid = grid;
+    result->min_cloud_points = fewest;
+    result->counts = combined(result->counts, tile->counts, std::plus<>());
+    result->tiles.merge(entry);
+    call.engine().wait();  // The old map's memory may be another context's to reuse.
+    return result;
+  });
+}
+
+Map without_tile(CallScope& call, const Map& map, const std::string& name) {
+  return call.timed(&StageTimes::map, [&] {
+    const Tile& tile = *map.tiles.at(name);
+    MapHeader header = map;
+    header.tiles.erase(name);
+    header.counts = combined(header.counts, tile.counts, std::minus<>());
+    return Map(call.engine(), std::move(header),
+               select_voxels(call.engine(), {map.voxels.view(), {}, tile.voxels.view()}, kGrowth));
+  });
+}
+
+Map cropped(CallScope& call, const Map& map, core::Vec3d centre, double radius) {
+  return call.timed(&StageTimes::map, [&] {
+    const auto inside = [&](const VoxelTable& voxels, double growth) {
+      return select_voxels(call.engine(), {voxels.view(), {}, {}, map.grid, centre, radius},
+                           growth);
+    };
+    MapHeader header = map;
+    for (auto& [name, tile] : header.tiles) {
+      tile = std::make_shared<const Tile>(Tile{inside(tile->voxels, 1.0), tile->counts});
+    }
+    return Map(call.engine(), std::move(header), inside(map.voxels, kGrowth));
+  });
+}
+
+std::size_t min_cloud_points(const Cloud& cloud, bool with_covariances) {
+  constexpr int kMinForAPose = 3;
+  const bool from_nearest =
+      with_covariances && !cloud.given_covariances && cloud.options.covariance_radius == 0;
+  return static_cast<std::size_t>(
+      std::max(from_nearest ? cloud.options.covariance_neighbors : 0, kMinForAPose));
+}
+
+}  // namespace voxreg::detail

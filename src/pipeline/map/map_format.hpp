@@ -1,0 +1,40 @@
+#pragma once
+
+// The bytes of a saved map. docs/map-format.md describes them.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <voxreg/options.hpp>
+#include <voxreg/result.hpp>
+
+#include "core/map/voxel.hpp"
+
+namespace voxreg::detail {
+
+struct StoredTable {
+  std::string name;
+  PointCounts counts;
+  std::vector<core::Key> keys;
+  std::vector<core::VoxelSums> sums;
+};
+
+struct StoredMap {
+  Method method = Method::Vgicp;
+  MapOptions options;
+  std::size_t min_cloud_points = 0;
+  core::Vec3d anchor{};
+  std::vector<StoredTable> tables;  ///< The whole map, with no name; then its tiles, by name.
+};
+
+/// Voxels are written in the order of their keys, so equal maps give equal bytes.
+std::string encode_map(const StoredMap& map);
+
+/// Checks everything but the ranges of the options. Throws `InvalidArgument`.
+StoredMap decode_map(std::string_view bytes);
+
+/// The CRC-32 of zlib and PNG.
+std::uint32_t crc32(std::string_view bytes);
+
+}  // namespace voxreg::detail

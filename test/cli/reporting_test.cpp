@@ -1,0 +1,77 @@
+// JSON, the progress bar, trajectory drawings and KITTI's error.
+
+#include <fcntl.h>
+
+#include <cmath>
+#include <cstdint>
+
+#include "cli/json.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/trajectory_error.hpp"
+#include "cli/trajectory_svg.hpp"
+#include "io/scratch.hpp"
+
+namespace voxreg::test {
+namespace {
+
+TEST(Json, NestsAndKeepsNumbers) {
+  cli::JsonWriter json;
+  json.begin_object().field("a", true).field("b", "c").key("d").begin_array().begin_array();
+  json.end_array().value(0.1 + 0.2).value(NAN).value(-HUGE_VAL).value(UINT64_MAX).value(-3);
+  EXPECT_EQ(json.end_array().end_object().str(),
+            R"({"a": true, "b": "c", "d": [[], 0.30000000000000004, null, null, )"
+            R"(18446744073709551615, -3]})");
+}
+
+TEST(Json, AnyBytesBecomeValidText) {
+  const auto quote = [](const char* text) { return cli::JsonWriter().value(text).str(); };
+  EXPECT_EQ(quote("a\"b\\c\n\x1F"), R"("a\"b\\c\u000a\u001f")");
+  EXPECT_EQ(quote("é€😀"), "\"é€😀\"");
+  EXPECT_EQ(quote("\xE9t\xE2\x82"), R"("\ufffdt\ufffd\ufffd")");
+  EXPECT_EQ(quote("\xED\xA0\x80"), R"("\ufffd\ufffd\ufffd")");
+  EXPECT_EQ(quote("\xE0\x80\xAF"), R"("\ufffd\ufffd\ufffd")");
+}
+
+TEST(ProgressBar, IsSilentOffATerminal) {
+  testing::internal::CaptureStderr();
+  cli::ProgressBar("scans", 2).advance(2);
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST(ProgressBar, DrawsOnATerminalAndErasesItself) {
+  const io::Descriptor screen(::posix_openpt(O_RDWR | O_NOCTTY));
+  if (!screen.is_open() || ::unlockpt(screen.number()) != 0) GTEST_SKIP() << "no pseudo-terminal";
+  std::FILE* terminal = ::fdopen(::open(::ptsname(screen.number()), O_WRONLY | O_NOCTTY), "w");
+  ASSERT_NE(terminal, nullptr);
+  cli::ProgressBar("scans", 2, terminal).advance(2);
+  std::fclose(terminal);
+  std::string shown;
+  for (std::string more; !(more = read_some(screen)).empty();) shown += more;
+  EXPECT_TRUE(contains(shown, "###] 2/2\r\033[K"));
+}
+
+std::vector<Pose> straight_line(int poses, double step) {
+  std::vector<Pose> line(poses, Pose::Identity());
+  for (int i = 0; i < poses; ++i) line[i](0, 3) = i * step;
+  return line;
+}
+
+TEST(TrajectorySvg, KeepsANameAsText) {
+  const std::string svg = cli::trajectory_svg("<b>&\x01\xE9é", straight_line(3, 1.0), {});
+  EXPECT_TRUE(contains(svg, ">&#60;b&#62;&#38;\uFFFD\uFFFDé</text>"));
+  EXPECT_TRUE(contains(svg, "points='70,400 400,400 730,400 '"));
+  EXPECT_TRUE(contains(cli::trajectory_svg("", straight_line(1, 0.0), {}), "points='400,400 '"));
+}
+
+TEST(KittiError, AveragesSegmentsFromEveryTenthPose) {
+  EXPECT_FALSE(cli::kitti_error(straight_line(101, 1.0), straight_line(101, 1.0)));
+  // A segment ends at the first pose beyond its length: 11 are 101 m long, and one is 201 m.
+  const cli::KittiError error = cli::kitti_error(straight_line(202, 1.0), straight_line(202, 1.01))
+                                    .value_or(cli::KittiError{});
+  EXPECT_EQ(error.segments, 12U);
+  EXPECT_NEAR(error.translation_percent, (11 * 1.01 + 1.005) / 12, 1e-9);
+  EXPECT_EQ(error.degrees_per_metre, 0.0);
+}
+
+}  // namespace
+}  // namespace voxreg::test

@@ -1,0 +1,36 @@
+# One program tests the library: the folders api, core, engine, pipeline and slam.
+set(sources
+  api/limits_test.cpp
+  api/long_test.cpp
+  core/core_test.cpp
+  engine/resources_test.cpp
+  library_fixture.cpp
+  pipeline/cloud/cluster_test.cpp
+  pipeline/cloud/filters_test.cpp
+  pipeline/cloud/neighbors_test.cpp
+  pipeline/cloud/prepare_test.cpp
+  pipeline/map/map_editing_test.cpp
+  pipeline/map/map_test.cpp
+  pipeline/registration/align_test.cpp
+  pipeline/registration/constraints_test.cpp
+  pipeline/registration/linearize_test.cpp
+  pipeline/registration/real_scans_test.cpp
+  pipeline/registration/search_test.cpp
+  pipeline/registration/status_test.cpp
+  slam/odometry_test.cpp)
+if(VOXREG_HAS_CUDA)
+  list(APPEND sources engine/cuda_test.cpp)
+endif()
+voxreg_add_test(library_test SOURCES ${sources} LIBRARIES voxreg_objects voxreg_sim)
+target_compile_definitions(library_test PRIVATE VOXREG_TEST_FILES="${PROJECT_SOURCE_DIR}/test/data")
+# Parsing Eigen and GoogleTest once per batch rather than once per file.
+set_target_properties(library_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+
+# Refusals must come at once. Sanitizers need more address space than this cap leaves.
+find_program(VOXREG_PRLIMIT prlimit)
+if(VOXREG_PRLIMIT AND NOT VOXREG_SANITIZE)
+  add_test(NAME RefusalsFitInAGibibyteAndFiveSeconds COMMAND ${VOXREG_PRLIMIT} --as=1073741824 --cpu=5
+    $<TARGET_FILE:library_test> --gtest_filter=*PastALimit*/cpu)
+  set_tests_properties(RefusalsFitInAGibibyteAndFiveSeconds PROPERTIES
+    PASS_REGULAR_EXPRESSION "PASSED  . 1 test")
+endif()

@@ -1,0 +1,181 @@
+// Locks, priors, degenerate directions and the covariance.
+
+#include <random>
+
+#include "library_fixture.hpp"
+
+namespace voxreg::test {
+namespace {
+
+/// The tangent that leads from `from` to `to`.
+Vector6 difference(const Pose& from, const Pose& to) {
+  const Pose step = from.inverse() * to;
+  const Eigen::AngleAxisd turn{Eigen::Matrix3d(step.linear())};
+  return (Vector6() << turn.angle() * turn.axis(), step.translation()).finished();
+}
+
+TEST_P(OnSolver, LocksHoldWithATiltedGuessFarFromTheOrigin) {
+  const Pose away = pose_of((Vector6() << 0.2, -0.1, 0.7, 1000, 300, 20).finished());
+  const PreparedCloud target =
+      context().prepare(view(moved(street_pair().target, away)), {0, 1e4, 0.2});
+  const PreparedCloud source = context().prepare(view(street_pair().source), {0, 1e4, 0.2});
+  const Pose truth = away * street_pair().T_target_source;
+  for (const Optimizer optimizer : {Optimizer::GaussNewton, Optimizer::LevenbergMarquardt}) {
+    for (const Method method : {Method::Vgicp, Method::Gicp}) {
+      Options chosen = options(method);
+      chosen.solver.optimizer = optimizer;
+      Pose guess = translation(0.2, -0.15, 0.02) * truth;
+      guess.linear() =
+          pose_of((Vector6() << 0.001, 0, 0.02, 0, 0, 0).finished()).linear() * truth.linear();
+
+      chosen.solver.locks = {false, false, true, true, true, false};
+      const Result planar = context().align(target, source, guess, chosen);
+      EXPECT_TRUE(is_near(planar, truth, 0.04, 0.12));
+      EXPECT_NEAR(planar.T_target_source.translation().z(), guess.translation().z(), 1e-9);
+      EXPECT_LT((planar.T_target_source.linear().row(2) - guess.linear().row(2)).norm(), 1e-12);
+      const Eigen::Vector3d up = planar.T_target_source.linear().row(2);
+      const Eigen::Matrix3d of_position = planar.covariance.bottomRightCorner<3, 3>();
+      EXPECT_LT(up.dot(of_position * up), 1e-5 * of_position.trace());
+
+      chosen.solver.locks = {false, false, false, true, true, true};
+      guess.linear() = truth.linear();
+      const Result shifted = context().align(target, source, guess, chosen);
+      EXPECT_TRUE(is_near(shifted, truth, 0.02, 1e-5));
+
+      chosen.solver.locks = {true, true, true, true, true, true};
+      EXPECT_TRUE(
+          context().align(target, source, guess, chosen).T_target_source.isApprox(guess, 1e-12));
+    }
+  }
+}
+
+TEST_P(OnSolver, LocksWorkOnAFlatCloud) {
+  Points walls;  // A 2D scan of a room.
+  for (const Eigen::Vector3f& r : random_points(1500, 2)) {
+    const float side = r.z() > 0 ? 1.0F : -1.0F;
+    walls.emplace_back(r.y() > 0 ? Eigen::Vector3f(6.3F * r.x(), 4.4F * side, 0)
+                                 : Eigen::Vector3f(6.3F * side, 4.4F * r.x(), 0));
+  }
+  const Pose motion = pose_of((Vector6() << 0, 0, 0.02, 0.1, -0.08, 0).finished());
+  for (const Method method : {Method::Vgicp, Method::NdtD2d, Method::Icp}) {
+    Options chosen = options(method);
+    chosen.cloud.regularization = Regularization::MinEig;
+    chosen.solver.locks = {false, false, true, true, true, false};
+    const Result result = context().align(view(walls), view(moved(walls, motion.inverse())),
+                                          Pose::Identity(), chosen);
+    EXPECT_TRUE(is_near(result, motion, 0.02, 0.2)) << to_string(method);
+    EXPECT_TRUE(
+        result.T_target_source.matrix().row(2).isApprox(Eigen::RowVector4d::UnitZ(), 1e-12));
+  }
+}
+
+TEST_P(OnSolver, APriorBalancesThePoints) {
+  const PreparedCloud target = context().prepare(view(street_pair().target), {0, 100, 0.2});
+  const Pose aside = translation(15, -8, 1);  // So that the origin is not the pivot.
+  const PreparedCloud source =
+      context().prepare(view(moved(street_pair().source, aside)), {0, 100, 0.2});
+  const Pose guess = street_pair().T_target_source * aside.inverse();
+  for (const Optimizer optimizer : {Optimizer::GaussNewton, Optimizer::LevenbergMarquardt}) {
+    Options chosen = options(Method::Gicp);
+    chosen.solver.optimizer = optimizer;
+    chosen.solver.translation_tolerance = 1e-5;
+    const Result free = context().align(target, source, guess, chosen);
+    const Vector6 offset = (Vector6() << 2e-4, -1e-4, 3e-4, 0.01, -0.008, 0.006).finished();
+    const Pose believed = free.T_target_source * pose_of(offset);
+
+    // With as much information as the points have, it meets them half way.
+    chosen.solver.prior = PosePrior{believed, free.hessian};
+    const Result both = context().align(target, source, guess, chosen);
+    EXPECT_TRUE(is_near(both, free.T_target_source * pose_of(offset / 2), 1.5e-3, 0.004));
+    EXPECT_LT(both.covariance.trace(), free.covariance.trace());
+
+    // Stiff on one axis, it still leaves the others to the points.
+    chosen.solver.prior->information = 1e14 * Vector6::Unit(5) * Vector6::Unit(5).transpose();
+    const Result stiff = context().align(target, source, guess * translation(0.1, 0.1, 0), chosen);
+    EXPECT_NEAR(difference(believed, stiff.T_target_source)[5], 0, 1e-5);
+    EXPECT_TRUE(is_near(stiff, free.T_target_source, 0.012, 0.05));
+    EXPECT_TRUE(stiff.degenerate_directions.empty());
+
+    chosen.solver.prior->information *= -1;
+    EXPECT_TRUE(refuses("semi-definite", [&] { context().align(target, source, guess, chosen); }));
+  }
+}
+
+TEST_P(OnSolver, ACorridorsFreeAxisIsReportedAndCanBeHeld) {
+  sim::Settings settings;
+  settings.scene = sim::Scene::Corridor;
+  settings.step = 0.3;
+  const Pair corridor = simulated_pair(settings);
+  const Eigen::Vector3d axis = corridor.T_target_source.translation().normalized();
+  const Pose guess =
+      corridor.T_target_source *
+      pose_of((Vector6() << 0, 0, 0.01, 0.2 * axis + Eigen::Vector3d(0, 0, 0.05)).finished());
+  for (const Method method :
+       {Method::Vgicp, Method::Ndt, Method::NdtD2d, Method::Gicp, Method::PlaneIcp}) {
+    SCOPED_TRACE(to_string(method));
+    Options chosen = options(method);
+    chosen.cloud.downsample = 0.25;
+    EXPECT_TRUE(context()
+                    .align(view(street_pair().target), view(street_pair().source),
+                           street_pair().T_target_source, chosen)
+                    .degenerate_directions.empty());
+    chosen.solver.hold_degenerate = true;
+    const Result held =
+        context().align(view(corridor.target), view(corridor.source), guess, chosen);
+    ASSERT_FALSE(held.degenerate_directions.empty());
+    EXPECT_GT(std::abs(held.degenerate_directions[0].tail<3>().dot(axis)), 0.99);
+    EXPECT_TRUE(
+        is_near(held, corridor.T_target_source * Eigen::Translation3d(0.2 * axis), 0.02, 0.3));
+  }
+}
+
+TEST_P(OnSolver, ANoiseFreePlaneHasThreeWeakDirectionsThatStayAtTheGuess) {
+  Points plane = random_points(3000, 10);
+  for (Eigen::Vector3f& point : plane) point.z() = 0;
+  const Pose along = pose_of((Vector6() << 0, 0, 0.02, 0.2, -0.1, 0).finished());
+  for (const Method method : {Method::Vgicp, Method::Gicp, Method::PlaneIcp}) {
+    Options chosen = options(method);
+    chosen.solver.hold_degenerate = true;
+    const Result result =
+        context().align(view(plane), view(plane), translation(0, 0, 0.1) * along, chosen);
+    EXPECT_EQ(result.degenerate_directions.size(), 3U);
+    EXPECT_TRUE(is_near(result.T_target_source, along, 1e-3, 0.01)) << to_string(method);
+  }
+}
+
+TEST_P(OnSolver, TheCovarianceIsOfTheOrderOfTheSpreadOverNoise) {
+  constexpr int kTrials = 16;
+  sim::Settings settings;
+  settings.range_noise = 0;
+  settings.step = 0.2;
+  const Pair exact = simulated_pair(settings);
+  std::mt19937 random(7);
+  std::normal_distribution<float> range_error(0, 0.02F);
+  const auto noisy = [&](Points points) {
+    for (Eigen::Vector3f& point : points) point += point.normalized() * range_error(random);
+    return context().prepare(view(points), {0, 100, 0.2});
+  };
+  constexpr Method kMethods[] = {Method::Vgicp, Method::Ndt, Method::Gicp};
+  Eigen::Matrix<double, 6, kTrials> errors[3];
+  Vector6 predicted[3];
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const PreparedCloud target = noisy(exact.target);
+    const PreparedCloud source = noisy(exact.source);
+    for (int m = 0; m < 3; ++m) {
+      const Result result =
+          context().align(target, source, exact.T_target_source, options(kMethods[m]));
+      errors[m].col(trial) = difference(exact.T_target_source, result.T_target_source);
+      predicted[m] = result.covariance.diagonal().cwiseSqrt();
+    }
+  }
+  for (int m = 0; m < 3; ++m) {
+    const Vector6 spread = (errors[m].colwise() - errors[m].rowwise().mean()).rowwise().norm() /
+                           std::sqrt(kTrials - 1.0);
+    const Vector6 ratio = spread.cwiseQuotient(predicted[m]);
+    EXPECT_TRUE(ratio.minCoeff() > 0.1 && ratio.maxCoeff() < 2)
+        << to_string(kMethods[m]) << ": " << ratio.transpose();
+  }
+}
+
+}  // namespace
+}  // namespace voxreg::test
