@@ -25,7 +25,9 @@ add_library(voxreg_objects OBJECT
   pipeline/map/map_storage.cpp
   pipeline/map/voxel_table.cpp
   pipeline/registration/align.cpp
+  pipeline/registration/assess.cpp
   pipeline/registration/formulate.cpp
+  pipeline/registration/solve.cpp
   pipeline/registration/search.cpp
   pipeline/registration/uncertainty.cpp
   slam/odometry.cpp)

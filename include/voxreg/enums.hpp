@@ -22,11 +22,6 @@ enum class Method {
   Icp,       ///< Nearest points.
 };
 
-/// Whether `method` matches against a `VoxelMap` rather than against nearest points.
-constexpr bool uses_voxel_map(Method method) {
-  return method == Method::Vgicp || method == Method::Ndt || method == Method::NdtD2d;
-}
-
 /// The voxels that one source point is compared with. Each occupied one adds a term.
 enum class Neighbors {
   Auto,        ///< `Direct1` for VGICP, `Direct7` for both NDTs.
@@ -36,6 +31,53 @@ enum class Neighbors {
   Radius,      ///< Those whose mean is within `radius` metres of the point.
   CellRadius,  ///< Those whose integer offset is no longer than `radius` / resolution.
 };
+
+namespace detail {
+
+/// How a method's voxels get their covariance.
+enum class VoxelKind {
+  None,            ///< The method matches nearest points, and has no voxels.
+  MeanCovariance,  ///< From the covariances of the voxel's points.
+  PclScatter,      ///< From the spread of its points, regularised as in PCL's NDT.
+  FlooredScatter,  ///< From the spread of its points, regularised as in fast_gicp's NDT.
+};
+
+/// All that the library knows of a method, apart from its name and its residual.
+struct MethodTraits {
+  VoxelKind voxels;
+  bool target_covariances;  ///< Whether it reads a covariance for each target point.
+  bool source_covariances;  ///< Whether it reads one for each source point.
+  bool voxelizes_source;    ///< Whether the source's voxels can stand for its points.
+  bool ndt_score;           ///< Whether its cost is NDT's score rather than a squared residual.
+  double fit_tolerance;     ///< A point this near to its match fits. A share of the length scale.
+  int min_voxel_points;     ///< The default of `MapOptions::min_points`.
+  Neighbors neighbors;      ///< What `Neighbors::Auto` means.
+  double start_spacing;     ///< Voxels between a search's starts, well within the method's reach.
+};
+
+/// One row for each `Method`, in its order. Point-to-point ICP has a wider fit tolerance because it
+/// has no surface, so the gaps between points count as error too.
+inline constexpr MethodTraits kMethodTraits[] = {
+    {VoxelKind::MeanCovariance, true, true, false, false, 0.1, 1, Neighbors::Direct1, 3.0},
+    {VoxelKind::PclScatter, false, false, false, true, 0.1, 6, Neighbors::Direct7, 1.5},
+    {VoxelKind::FlooredScatter, false, false, true, false, 0.1, 7, Neighbors::Direct7, 1.5},
+    {VoxelKind::None, true, true, false, false, 0.1, 0, Neighbors::Auto, 0.0},
+    {VoxelKind::None, true, false, false, false, 0.1, 0, Neighbors::Auto, 0.0},
+    {VoxelKind::None, false, false, false, false, 0.5, 0, Neighbors::Auto, 0.0},
+};
+
+/// All zero for a number that is no method.
+constexpr MethodTraits traits_of(Method method) {
+  const auto row = static_cast<unsigned>(method);
+  return row < sizeof kMethodTraits / sizeof(MethodTraits) ? kMethodTraits[row] : MethodTraits{};
+}
+
+}  // namespace detail
+
+/// Whether `method` matches against a `VoxelMap` rather than against nearest points.
+constexpr bool uses_voxel_map(Method method) {
+  return detail::traits_of(method).voxels != detail::VoxelKind::None;
+}
 
 /// What is done to a point's covariance C. `floor` is `CloudOptions::eigenvalue_floor`.
 enum class Regularization {

@@ -44,22 +44,14 @@ void validate_for_map(const Options& options, const Map& map) {
   validate(options.solver, map.options.resolution);
 }
 
-/// Calls `use(setup)` for two clouds, building the target's map if the method has one.
-template <typename Use>
-auto with_setup(CallScope& call, const Cloud& target, const Cloud& source, const Options& options,
-                const Use& use) {
-  if (!uses_voxel_map(options.method)) {
-    return use(detail::set_up(call, target, source, options.method, options.solver));
-  }
-  const Map map = detail::build_map(call, target, options.method, options.map);
-  return use(detail::set_up(call, map, source, options.solver));
+Formulation formulate(CallScope& call, const Map& target, const Cloud& source,
+                      const Options& options) {
+  return std::move(detail::formulate(call, {{&target, nullptr, &source, &options}})[0]);
 }
 
-Result align_clouds(CallScope& call, const Cloud& target, const Cloud& source, const Pose& guess,
-                    const Options& options) {
-  return with_setup(call, target, source, options, [&](const Formulation& setup) {
-    return detail::solve(call, setup, guess, options.solver);
-  });
+Formulation formulate(CallScope& call, const Cloud& target, const Cloud& source,
+                      const Options& options) {
+  return std::move(detail::formulate(call, {{nullptr, &target, &source, &options}})[0]);
 }
 
 }  // namespace
@@ -96,7 +88,7 @@ Context::State& Context::state() const {
 }
 
 Backend Context::backend() const {
-  return state().engine->device() == detail::Engine::kHost ? Backend::Cpu : Backend::Cuda;
+  return state().engine->backend();
 }
 
 int Context::threads() const {
@@ -121,9 +113,9 @@ Result Context::align(const PointView& target, const PointView& source, const Po
   return state().run([&](CallScope& call) {
     const Cloud target_cloud = detail::prepare_cloud(call, target, options.cloud);
     // Queued now, so that a GPU has work while the host copies the source.
-    if (detail::needs_target_covariances(options.method)) covariances_of(call, target_cloud);
+    if (detail::traits_of(options.method).target_covariances) covariances_of(call, target_cloud);
     const Cloud source_cloud = detail::prepare_cloud(call, source, options.cloud);
-    return align_clouds(call, target_cloud, source_cloud, start, options);
+    return detail::align(call, formulate(call, target_cloud, source_cloud, options), start);
   });
 }
 
@@ -156,8 +148,7 @@ Result Context::align(const VoxelMap& target, const PreparedCloud& source, const
   validate_for_map(options, map);
   const Pose start = validated_pose(guess, "the guess");
   return state().run([&](CallScope& call) {
-    return detail::solve(call, detail::set_up(call, map, cloud, options.solver), start,
-                         options.solver);
+    return detail::align(call, formulate(call, map, cloud, options), start);
   });
 }
 
@@ -168,7 +159,7 @@ Result Context::align(const PreparedCloud& target, const PreparedCloud& source, 
   validate_for_clouds(options);
   const Pose start = validated_pose(guess, "the guess");
   return state().run([&](CallScope& call) {
-    return align_clouds(call, target_cloud, source_cloud, start, options);
+    return detail::align(call, formulate(call, target_cloud, source_cloud, options), start);
   });
 }
 
@@ -183,8 +174,7 @@ std::vector<Candidate> Context::align_batch(const VoxelMap& target, const Prepar
   starts.reserve(guesses.size());
   for (const Pose& guess : guesses) starts.push_back(validated_pose(guess, "a guess"));
   return state().run([&](CallScope& call) {
-    return detail::solve_batch(call, detail::set_up(call, map, cloud, options.solver), starts,
-                               options.solver);
+    return detail::align_batch(call, formulate(call, map, cloud, options), starts);
   });
 }
 
@@ -196,8 +186,7 @@ Result Context::search(const VoxelMap& target, const PreparedCloud& source, cons
   validate(options.search);
   const Pose start = validated_pose(guess, "the guess");
   return state().run([&](CallScope& call) {
-    return detail::relocalize(call, detail::set_up(call, map, cloud, options.solver), start,
-                              options);
+    return detail::search(call, formulate(call, map, cloud, options), start);
   });
 }
 
@@ -208,7 +197,7 @@ Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& so
   validate_for_map(options, map);
   const Pose pose = validated_pose(T_target_source, "T_target_source");
   return state().run([&](CallScope& call) {
-    return detail::linearize(call, detail::set_up(call, map, cloud, options.solver), pose);
+    return detail::linearize(call, formulate(call, map, cloud, options), pose);
   });
 }
 
@@ -219,9 +208,7 @@ Linearization Context::linearize(const PreparedCloud& target, const PreparedClou
   validate_for_clouds(options);
   const Pose pose = validated_pose(T_target_source, "T_target_source");
   return state().run([&](CallScope& call) {
-    return with_setup(call, target_cloud, source_cloud, options, [&](const Formulation& setup) {
-      return detail::linearize(call, setup, pose);
-    });
+    return detail::linearize(call, formulate(call, target_cloud, source_cloud, options), pose);
   });
 }
 

@@ -1,90 +1,65 @@
 #include <cstddef>
-#include <initializer_list>
+#include <iterator>
 
-#include <voxreg/enums.hpp>
+#include <voxreg/detail/enum_names.hpp>
 
 namespace voxreg {
 
 namespace {
 
-/// `words` are in the enum's order.
+static_assert(std::size(detail::EnumTable<Method>::kNames) == std::size(detail::kMethodTraits));
+
 template <typename Enum>
-const char* pick(Enum value, std::initializer_list<const char*> words) {
-  const auto place = static_cast<std::size_t>(value);
-  return place < words.size() ? words.begin()[place] : "unknown";
+detail::EnumName name_of(Enum value) {
+  const auto& names = detail::EnumTable<Enum>::kNames;
+  const auto row = static_cast<std::size_t>(value);
+  return row < std::size(names) ? names[row] : detail::EnumName{"", "unknown", "Unknown status."};
 }
 
 }  // namespace
 
 const char* to_string(Backend backend) {
-  return pick(backend, {"auto", "cpu", "cuda"});
+  return name_of(backend).word;
 }
 
 const char* to_string(Method method) {
-  return pick(method, {"vgicp", "ndt", "ndt-d2d", "gicp", "plane-icp", "icp"});
+  return name_of(method).word;
 }
 
 const char* to_string(Neighbors neighbors) {
-  return pick(neighbors, {"auto", "direct1", "direct7", "direct27", "radius", "cell-radius"});
+  return name_of(neighbors).word;
 }
 
 const char* to_string(Regularization regularization) {
-  return pick(regularization, {"none", "min-eig", "normalized-min-eig", "plane", "frobenius"});
+  return name_of(regularization).word;
 }
 
 const char* to_string(Accumulation accumulation) {
-  return pick(accumulation, {"additive", "multiplicative"});
+  return name_of(accumulation).word;
 }
 
 const char* to_string(Optimizer optimizer) {
-  return pick(optimizer, {"gauss-newton", "levenberg-marquardt"});
+  return name_of(optimizer).word;
 }
 
 const char* to_string(Kernel kernel) {
-  return pick(kernel, {"none", "huber", "cauchy", "geman-mcclure"});
+  return name_of(kernel).word;
 }
 
 const char* to_string(CpuSearch search) {
-  return pick(search, {"box-tree", "nanoflann"});
+  return name_of(search).word;
 }
 
 const char* to_string(Reduction reduction) {
-  return pick(reduction, {"thrust", "fused"});
+  return name_of(reduction).word;
 }
 
 const char* to_string(Status status) {
-  return pick(status, {"converged", "iteration_limit", "no_overlap", "too_few_points",
-                       "sparse_voxels", "poor_fit", "no_progress", "outside_search", "ambiguous"});
+  return name_of(status).word;
 }
 
 const char* describe(Status status) {
-  switch (status) {
-    case Status::Converged:
-      return "The pose converged.";
-    case Status::IterationLimit:
-      return "The pose was still moving at the iteration limit; allow more iterations, or give a "
-             "better guess.";
-    case Status::NoOverlap:
-      return "Too little of the source lies near the target; give a better guess, or use larger "
-             "voxels.";
-    case Status::TooFewPoints:
-      return "The target or the source has too few usable points; check the filters and the "
-             "downsampling.";
-    case Status::SparseVoxels:
-      return "Too few voxels have enough points; choose a resolution that suits the clouds' size "
-             "and density, or downsample less.";
-    case Status::PoorFit:
-      return "Too little of the source lies on the target's surfaces to trust the pose; give a "
-             "better guess, or use larger voxels.";
-    case Status::NoProgress:
-      return "No step lowers the cost; give a better guess.";
-    case Status::OutsideSearch:
-      return "The best pose lies outside the searched region; search a larger one.";
-    case Status::Ambiguous:
-      return "Another pose fits nearly as well; search a smaller region, or wait for a more "
-             "distinct view.";
-  }
-  return "Unknown status.";
+  return name_of(status).doc;
 }
 
 }  // namespace voxreg

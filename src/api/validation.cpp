@@ -1,46 +1,56 @@
 #include "api/validation.hpp"
 
 #include <cstdint>
-#include <limits>
+#include <iterator>
 #include <sstream>
 
 #include <Eigen/Cholesky>
 
+#include <voxreg/detail/enum_names.hpp>
+#include <voxreg/detail/option_fields.hpp>
 #include <voxreg/errors.hpp>
 
 namespace voxreg::detail {
 
 namespace {
 
-constexpr double kInfinite = std::numeric_limits<double>::infinity();
-/// Lengths within these bounds keep their squares and cubes well inside a float's range.
-constexpr double kShortest = 1e-6;
-constexpr double kLongest = 1e9;
 constexpr double kMaxPoints = 1 << 30;
-constexpr double kMaxNeighbors = 1024;
 constexpr double kMaxCellsInRadius = 8;
 constexpr double kMaxAttributes = 1024;
-constexpr double kMaxThreads = 1024;
 
-/// NaN is in no range.
-void check_range(double value, double least, double most, const char* name) {
+/// A NaN is refused whatever the range. The message calls the value `before`, `name` and `after`.
+void check_range(double value, double least, double most, const char* name, const char* before = "",
+                 const char* after = "") {
   if (value >= least && value <= most) return;
   std::ostringstream message;
   message.precision(12);
-  message << name << " must be ";
-  most == kInfinite ? message << "at least " << least
-                    : message << "from " << least << " to " << most;
+  message << before << name << after << " must be ";
+  most == kUnlimited ? message << "at least " << least
+                     : message << "from " << least << " to " << most;
   message << ", but is " << value;
   throw InvalidArgument(message.str());
 }
 
-void check_length_or_zero(double value, const char* name) {
-  if (value != 0.0) check_range(value, kShortest, kLongest, name);
+template <typename T>
+void check_value(const T& value, const char* name, const Limits& limits = {},
+                 const char* prefix = "") {
+  if constexpr (std::is_enum_v<T>) {
+    check_range(static_cast<int>(value), 0, std::size(EnumTable<T>::kNames) - 1, name);
+  } else if constexpr (std::is_same_v<T, Eigen::Vector3d>) {
+    for (int axis = 0; axis < 3; ++axis) check_value(value[axis], name, limits);
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    if (limits.least == -kUnlimited || (limits.or_zero && value == T{})) return;
+    check_range(static_cast<double>(value), limits.least, limits.most, name, prefix,
+                limits.or_zero ? " (if not 0)" : "");
+  }
 }
 
-template <typename Enum>
-void check_enum(Enum value, Enum last, const char* name) {
-  check_range(static_cast<int>(value), 0, static_cast<int>(last), name);
+/// Checks each field against the table. Rules that tie fields together are the caller's to check.
+template <typename Struct>
+void check_fields(const Struct& options, const char* prefix = "") {
+  for_each_field(options, [&](auto member, const FieldInfo& info) {
+    check_value(options.*member, info.name, info.limits, prefix);
+  });
 }
 
 void validate(const PosePrior& prior) {
@@ -59,10 +69,7 @@ void validate(const PosePrior& prior) {
 }  // namespace
 
 void validate(const ContextOptions& options) {
-  check_enum(options.backend, Backend::Cuda, "backend");
-  check_enum(options.cpu_search, CpuSearch::Nanoflann, "cpu_search");
-  check_range(options.device, 0, kInfinite, "device");
-  check_range(options.threads, 0, kMaxThreads, "threads");
+  check_fields(options);
 #ifndef VOXREG_HAS_NANOFLANN
   if (options.cpu_search == CpuSearch::Nanoflann) {
     throw InvalidArgument("cpu_search is Nanoflann, but voxreg was built without nanoflann");
@@ -74,8 +81,10 @@ void validate(const PointView& view, const char* name) {
   const auto refuse = [name](const char* cause) {
     throw InvalidArgument(std::string(name) + cause);
   };
-  check_enum(view.scalar, Scalar::Float64, "PointView::scalar");
-  check_enum(view.memory, Memory::Device, "PointView::memory");
+  check_range(static_cast<int>(view.scalar), 0, static_cast<int>(Scalar::Float64),
+              "PointView::scalar");
+  check_range(static_cast<int>(view.memory), 0, static_cast<int>(Memory::Device),
+              "PointView::memory");
   check_range(static_cast<double>(view.count), 0, kMaxPoints, "the number of points");
   check_range(static_cast<double>(view.index_count.value_or(0)), 0, kMaxPoints,
               "the number of indices");
@@ -124,88 +133,54 @@ void validate(const PointView& view, const char* name) {
 }
 
 void validate(const CloudOptions& options) {
-  check_range(options.min_range, 0, kLongest, "min_range");
-  check_range(options.max_range, options.min_range, kInfinite, "max_range");
-  check_length_or_zero(options.downsample, "downsample (if not 0)");
-  check_range(options.covariance_neighbors, 3, kMaxNeighbors, "covariance_neighbors");
-  check_length_or_zero(options.covariance_radius, "covariance_radius (if not 0)");
-  check_range(options.covariance_falloff, 0, 1 / (kShortest * kShortest), "covariance_falloff");
+  check_fields(options);
+  check_range(options.max_range, options.min_range, kUnlimited, "max_range");
   check_range(options.velocity.cwiseAbs().sum(), 0, kLongest, "the size of velocity");
-  check_enum(options.regularization, Regularization::Frobenius, "regularization");
-  check_range(options.eigenvalue_floor, kShortest * kShortest, kLongest, "eigenvalue_floor");
 }
 
 void validate(const MapOptions& options) {
-  check_range(options.resolution, kShortest, kLongest, "resolution");
-  check_range(options.phase, 0, 1, "phase");
-  check_enum(options.accumulation, Accumulation::Multiplicative, "accumulation");
-  check_range(options.min_points, 0, kInfinite, "min_points");
-  check_range(options.scatter_prior, 0, kLongest, "scatter_prior");
-  check_range(options.eigenvalue_floor, kShortest * kShortest, kLongest, "eigenvalue_floor");
+  check_fields(options);
 }
 
 void validate(const SolverOptions& options, double resolution) {
-  check_enum(options.neighbors, Neighbors::CellRadius, "neighbors");
-  check_range(options.radius, kShortest, kLongest, "radius");
+  check_fields(options);
   const bool by_radius =
       options.neighbors == Neighbors::Radius || options.neighbors == Neighbors::CellRadius;
   if (by_radius && resolution > 0) {
     check_range(options.radius / resolution, 0, kMaxCellsInRadius, "radius over resolution");
   }
-  check_range(options.max_correspondence_distance, kShortest, kInfinite,
-              "max_correspondence_distance");
-  check_enum(options.kernel, Kernel::GemanMcClure, "kernel");
-  check_range(options.kernel_width, kShortest, kLongest, "kernel_width");
-  check_range(options.outlier_ratio, 1e-6, 1 - 1e-6, "outlier_ratio");
-  check_range(options.max_weight_points, 1, kInfinite, "max_weight_points");
-  check_enum(options.optimizer, Optimizer::LevenbergMarquardt, "optimizer");
-  check_range(options.initial_damping, 0, 1e6, "initial_damping");
-  check_enum(options.reduction, Reduction::Fused, "reduction");
-  check_range(options.max_iterations, 1, kInfinite, "max_iterations");
-  check_range(options.translation_tolerance, 0, kInfinite, "translation_tolerance");
-  check_range(options.rotation_tolerance, 0, kInfinite, "rotation_tolerance");
-  check_range(options.degeneracy_ratio, 0, 1, "degeneracy_ratio");
   if (options.prior) validate(*options.prior);
-  check_range(options.min_inlier_ratio, 0, 1, "min_inlier_ratio");
-  check_range(options.min_fit_ratio, 0, 1, "min_fit_ratio");
 }
 
 void validate(const SearchOptions& options) {
-  check_range(options.translation, 0, kLongest, "search translation");
-  check_range(options.yaw, 0, kInfinite, "search yaw");
-  check_range(options.rival_margin, 0, 1, "rival_margin");
+  check_fields(options, "search ");
 }
 
 void validate(const VoxelGridOptions& options) {
-  for (int axis = 0; axis < 3; ++axis)
-    check_range(options.leaf_size[axis], kShortest, kLongest, "leaf_size");
-  check_range(options.min_points, 0, kInfinite, "min_points");
+  check_fields(options);
 }
 
 void validate(const RadiusOutlierOptions& options) {
-  check_range(options.radius, kShortest, kLongest, "radius");
-  check_range(options.min_neighbors, 0, kInfinite, "min_neighbors");
+  check_fields(options);
 }
 
 void validate(const StatisticalOutlierOptions& options) {
-  validate_neighbor_count(options.neighbors, "neighbors");
-  check_range(options.deviations, -kLongest, kLongest, "deviations");
+  check_fields(options);
 }
 
 void validate(const NormalOptions& options) {
-  check_range(options.neighbors, 3, kMaxNeighbors, "neighbors");
-  check_length_or_zero(options.radius, "radius (if not 0)");
+  check_fields(options);
   if (!options.viewpoint.allFinite()) throw InvalidArgument("viewpoint is not finite");
 }
 
 void validate(const ClusterOptions& options) {
-  check_range(options.tolerance, kShortest, kLongest, "tolerance");
+  check_fields(options);
   check_range(static_cast<double>(options.max_size), static_cast<double>(options.min_size),
-              kInfinite, "max_size");
+              kUnlimited, "max_size");
 }
 
 void validate(Method method) {
-  check_enum(method, Method::Icp, "method");
+  check_value(method, "method");
 }
 
 void validate_neighbor_count(int k, const char* name) {

@@ -1,8 +1,11 @@
 #include "cli/registration_flags.hpp"
 
-#include <initializer_list>
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
+#include <voxreg/detail/enum_names.hpp>
+#include <voxreg/detail/option_fields.hpp>
 #include <voxreg/errors.hpp>
 
 #include "io/text.hpp"
@@ -14,31 +17,49 @@ namespace {
 /// voxel methods near "no motion". Thinning to this share of a voxel takes away their majority.
 constexpr double kDownsampleOfResolution = 0.25;
 
-/// `values` under the library's words for them.
-template <typename T>
-Choices<T> named(std::initializer_list<T> values) {
-  Choices<T> choices;
-  for (const T value : values) choices.emplace_back(to_string(value), value);
+/// The enumerators for which `offered` is true, under the library's words for them.
+template <typename Enum>
+Choices<Enum> choices_of(bool (*offered)(Enum) = nullptr) {
+  Choices<Enum> choices;
+  for (std::size_t i = 0; i < std::size(detail::EnumTable<Enum>::kNames); ++i) {
+    const auto value = static_cast<Enum>(i);
+    if (offered == nullptr || offered(value)) choices.emplace_back(to_string(value), value);
+  }
   return choices;
+}
+
+/// Adds the flag of a field in the table of options: `kernel_width` becomes --kernel-width.
+template <typename T>
+void add_field(Arguments& arguments, T& value, const detail::FieldInfo& info) {
+  std::string flag = std::string("--") + info.name;
+  std::replace(flag.begin(), flag.end(), '_', '-');
+  std::string help = info.doc;
+  help.pop_back();  // The other lines of the help end without a full stop.
+  if constexpr (std::is_enum_v<T>) {
+    arguments.add_choice(flag, value, choices_of<T>(), help);
+  } else if constexpr (std::is_same_v<T, bool>) {
+    arguments.add_flag(flag, value, help);
+  } else if constexpr (std::is_same_v<T, int>) {
+    arguments.add_count(flag, value, static_cast<int>(info.limits.least), help);
+  } else if constexpr (std::is_same_v<T, double>) {
+    const Range positive =
+        info.limits.most == detail::kUnlimited ? Range::PositiveOrInfinite : Range::Positive;
+    arguments.add_number(flag, info.flag_value, value,
+                         info.limits.least > 0 ? positive : Range::NotNegative, help);
+  }
 }
 
 }  // namespace
 
 void add_context_flags(Arguments arguments, ContextOptions& options) {
-  arguments.add_choice("--backend", options.backend,
-                       named({Backend::Auto, Backend::Cpu, Backend::Cuda}),
+  arguments.add_choice("--backend", options.backend, choices_of<Backend>(),
                        "auto is the GPU when one works, else the CPU");
   arguments.add_count("--threads", options.threads, 0, "CPU threads; 0 is every core");
 }
 
 RegistrationFlags::RegistrationFlags(Arguments arguments, Job job, Options defaults)
     : arguments_(arguments), job_(job), options_(std::move(defaults)) {
-  Choices<Method> methods = named({Method::Vgicp, Method::Ndt, Method::NdtD2d});
-  if (job == Job::Align) {
-    for (const auto& nearest : named({Method::Gicp, Method::PlaneIcp, Method::Icp})) {
-      methods.push_back(nearest);
-    }
-  }
+  const auto methods = choices_of<Method>(job == Job::Align ? nullptr : uses_voxel_map);
   arguments.add_choice("--method", options_.method, methods, "How points are matched and scored");
   add_cloud_flags();
   if (job != Job::Map) add_solver_flags();
@@ -63,23 +84,12 @@ void RegistrationFlags::add_cloud_flags() {
 
 void RegistrationFlags::add_solver_flags() {
   SolverOptions& solver = options_.solver;
-  arguments_.add_choice(
-      "--neighbors", solver.neighbors,
-      named({Neighbors::Direct1, Neighbors::Direct7, Neighbors::Direct27, Neighbors::Radius}),
-      "Voxels per point; by default direct1 for vgicp and direct7 for both NDTs");
+  arguments_.add_choice("--neighbors", solver.neighbors, choices_of<Neighbors>([](Neighbors n) {
+                          return n != Neighbors::Auto && n != Neighbors::CellRadius;
+                        }),
+                        "Voxels per point; by default direct1 for vgicp and direct7 for both NDTs");
   arguments_.add_number("--radius", "M", solver.radius, Range::Positive,
                         "Match voxels whose mean is this near; implies --neighbors radius");
-  arguments_.add_number("--max-correspondence-distance", "M", solver.max_correspondence_distance,
-                        Range::PositiveOrInfinite, "Leave out pairs that are farther apart");
-  arguments_.add_choice("--kernel", solver.kernel,
-                        named({Kernel::None, Kernel::Huber, Kernel::Cauchy, Kernel::GemanMcClure}),
-                        "Robust kernel");
-  arguments_.add_number("--kernel-width", "W", solver.kernel_width, Range::Positive,
-                        "In Mahalanobis distance; in metres for icp and plane-icp");
-  arguments_.add_choice("--optimizer", solver.optimizer,
-                        named({Optimizer::GaussNewton, Optimizer::LevenbergMarquardt}),
-                        "How steps are taken");
-  arguments_.add_count("--max-iterations", solver.max_iterations, 1, "Give up after this many");
   Locks& locks = solver.locks;
   arguments_.add_set("--lock",
                      {{"x", &locks.x},
@@ -89,11 +99,9 @@ void RegistrationFlags::add_solver_flags() {
                       {"pitch", &locks.pitch},
                       {"yaw", &locks.yaw}},
                      "Degrees of freedom that stay at the guess, in the target's axes");
-  arguments_.add_flag("--hold-degenerate", solver.hold_degenerate,
-                      "Keep directions that the scene barely constrains at the guess");
-  arguments_.add_choice("--reduction", solver.reduction,
-                        named({Reduction::Thrust, Reduction::Fused}),
-                        "How the GPU sums the per-point terms");
+  detail::for_each_field(solver, [&](auto member, const detail::FieldInfo& info) {
+    if (info.flag_value != nullptr) add_field(arguments_, solver.*member, info);
+  });
 }
 
 Options RegistrationFlags::options() const {

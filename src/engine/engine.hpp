@@ -74,6 +74,7 @@ class Engine {
 
   /// The CUDA device that holds its memory, or `kHost`.
   [[nodiscard]] virtual int device() const = 0;
+  [[nodiscard]] Backend backend() const { return device() == kHost ? Backend::Cpu : Backend::Cuda; }
   /// How many neighbouring elements one task should take, of `count` in all.
   [[nodiscard]] virtual std::uint32_t batch_size(std::uint32_t count) const = 0;
 

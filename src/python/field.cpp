@@ -15,17 +15,6 @@ std::string plain_letters(std::string_view word) {
   return letters;
 }
 
-/// "PlaneIcp" is "plane-icp".
-std::string word_for(std::string_view member) {
-  if (member == "GemanMcClure") return "geman-mcclure";
-  std::string word;
-  for (const unsigned char letter : member) {
-    if (std::isupper(letter) != 0 && !word.empty()) word += '-';
-    if (letter != '_') word += static_cast<char>(std::tolower(letter));
-  }
-  return word;
-}
-
 }  // namespace
 
 std::string short_name(nb::handle type) {
@@ -49,7 +38,7 @@ nb::object enum_member(nb::handle type, nb::handle value, const char* name) {
   }
   std::string words;
   for (const nb::handle member : members) {
-    words += (words.empty() ? "" : ", ") + word_for(nb::str(member).c_str());
+    words += (words.empty() ? "" : ", ") + std::string(nb::str(members[member]).c_str());
   }
   throw InvalidArgument(std::string(name) + " must be one of " + words + ", but is " +
                         nb::repr(value).c_str());

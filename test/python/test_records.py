@@ -153,11 +153,12 @@ def test_every_field_and_enumerator_of_the_headers_is_bound():
     headers = "".join(path.read_text() for path in (ROOT / "include" / "voxreg").glob("*.hpp"))
     headers = re.sub(r"//.*", "", headers)
     as_arrays = {"PointView", "Memory", "Scalar", "Normal", "Voxel"}
+    private = {"VoxelKind", "MethodTraits"}
     checked = 0
     for kind, name, body in re.findall(
         r"^(struct|enum class) (\w+) \{(.*?)\};$", headers, re.M | re.S
     ):
-        if name in as_arrays:
+        if name in as_arrays | private:
             continue
         pattern = r"^  [\w:<>*]+ (\w+)(?: =|;)" if kind == "struct" else r"\w+"
         for member in re.findall(pattern, body, re.M):

@@ -12,31 +12,30 @@ namespace {
 
 using core::VoxelContent;
 
-/// A map that has been changed once is likely to grow again.
+/// A map that has been changed once is likely to grow again, so it gets this much room.
 constexpr double kGrowth = 1.5;
 
 core::VoxelModel model_for(Method method, const MapOptions& options) {
   core::VoxelModel model{};
   model.resolution = static_cast<float>(options.resolution);
-  if (method == Method::Vgicp) {
+  const MethodTraits traits = traits_of(method);
+  model.min_points = static_cast<std::uint32_t>(options.min_points > 0 ? options.min_points
+                                                                       : traits.min_voxel_points);
+  if (traits.voxels == VoxelKind::MeanCovariance) {
     const bool additive = options.accumulation == Accumulation::Additive;
     model.content = additive ? VoxelContent::Covariance : VoxelContent::Information;
-    model.min_points = 1;
-  } else if (method == Method::Ndt) {  // As PCL has it.
-    model.min_points = 6;
+  } else if (traits.voxels == VoxelKind::PclScatter) {
     model.unbiased = true;
     model.prior = static_cast<float>(options.scatter_prior);
     model.relative_floor = 0.01F;
-  } else {  // As fast_gicp has it.
-    model.min_points = 7;
+  } else {
     model.absolute_floor = static_cast<float>(options.eigenvalue_floor);
   }
-  if (options.min_points > 0) model.min_points = static_cast<std::uint32_t>(options.min_points);
   return model;
 }
 
 const core::Sym3* covariances_for(CallScope& call, const Cloud& cloud, Method method) {
-  return method == Method::Vgicp ? covariances_of(call, cloud).data() : nullptr;
+  return traits_of(method).target_covariances ? covariances_of(call, cloud).data() : nullptr;
 }
 
 template <typename Operation>
@@ -46,7 +45,7 @@ PointCounts combined(const PointCounts& a, const PointCounts& b, const Operation
           operation(a.used, b.used)};
 }
 
-/// Whether `map` is the only way to what it points to.
+/// Whether no other `VoxelMap` shares this map.
 bool is_sole_owner(const std::shared_ptr<Map>& map) {
   if (map.use_count() != 1) return false;
   // Dropping a copy acquires the count, so that whoever dropped theirs last has finished reading.
@@ -54,7 +53,7 @@ bool is_sole_owner(const std::shared_ptr<Map>& map) {
   return true;
 }
 
-/// Reserves, claims keys, then accumulates. Returns `map`, or a larger or unshared copy of it.
+/// Adds the voxels `added` to `map` and returns it, or a copy if it is shared or too small.
 std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map,
                             const core::VoxelTableView& added) {
   const auto places = engine.allocate<std::uint32_t>(added.size);
@@ -96,7 +95,7 @@ Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptio
     MapHeader header;
     header.method = method;
     header.options = options;
-    header.min_cloud_points = min_cloud_points(cloud, method == Method::Vgicp);
+    header.min_cloud_points = min_cloud_points(cloud, traits_of(method).target_covariances);
     header.grid = core::Grid::around(cloud.centre(), options.resolution, options.phase);
     Tile all = sum_cloud(call.engine(), cloud, covariances, Pose::Identity(), header.grid,
                          model_for(method, options));
@@ -109,7 +108,7 @@ void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, cons
             const std::string* tile_name) {
   const core::Sym3* covariances = covariances_for(call, cloud, map->method);
   map = call.timed(&StageTimes::map, [&] {
-    // An empty map has no keys, so it may count them from anywhere.
+    // An empty map has no keys yet, so its grid can still be anchored at this cloud.
     const core::Grid grid =
         map->size() > 0 ? map->grid
                         : core::Grid::around(about_pivot(T_map_cloud, cloud.centre()).position,
@@ -119,16 +118,16 @@ void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, cons
                                                model_for(map->method, map->options)));
     decltype(map->tiles) entry;
     if (tile_name != nullptr) entry.emplace(*tile_name, tile);
-    const std::size_t fewest = map->size() > 0
-                                   ? map->min_cloud_points
-                                   : min_cloud_points(cloud, map->method == Method::Vgicp);
+    const std::size_t fewest =
+        map->size() > 0 ? map->min_cloud_points
+                        : min_cloud_points(cloud, traits_of(map->method).target_covariances);
 
     std::shared_ptr<Map> result = merged(call.engine(), map, tile->voxels.view());
     result->grid = grid;
     result->min_cloud_points = fewest;
     result->counts = combined(result->counts, tile->counts, std::plus<>());
     result->tiles.merge(entry);
-    call.engine().wait();  // The old map's memory may be another context's to reuse.
+    call.engine().wait();  // Another context may reuse the old map's memory once it is freed.
     return result;
   });
 }

@@ -1,27 +1,24 @@
 #pragma once
 
+// The registration calls, as compositions of formulate, solve and assess.
+
 #include <vector>
 
-#include "pipeline/registration/formulate.hpp"
+#include "pipeline/registration/solve.hpp"
 
 namespace voxreg::detail {
 
-/// Optimises from a rigid `guess`, and judges the outcome.
-Result solve(CallScope& call, const Formulation& setup, const Pose& guess,
-             const SolverOptions& options);
+/// As `Context::align`, from a rigid `guess`.
+Result align(CallScope& call, const Formulation& problem, const Pose& guess);
 
-/// The same from each guess, ranked. Voxel methods only.
-std::vector<Candidate> solve_batch(CallScope& call, const Formulation& setup,
-                                   const std::vector<Pose>& guesses, const SolverOptions& options);
+/// As `Context::align_batch`.
+std::vector<Candidate> align_batch(CallScope& call, const Formulation& problem,
+                                   const std::vector<Pose>& guesses);
 
-/// Runs every state to its end, for a problem that may differ from `setup`'s in its points.
-void optimize_all(Engine& engine, const Formulation& setup, const core::Problem& problem,
-                  const core::SolverSettings& settings, Reduction reduction,
-                  std::vector<core::SolverState>& states);
+/// As `Context::linearize`.
+Linearization linearize(CallScope& call, const Formulation& problem, const Pose& T_target_source);
 
 /// Throws `InvalidArgument` if `what` has more guesses than one call takes.
 void check_batch_size(double guesses, const char* what);
-
-Linearization linearize(CallScope& call, const Formulation& setup, const Pose& T_target_source);
 
 }  // namespace voxreg::detail

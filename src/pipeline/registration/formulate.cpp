@@ -12,23 +12,22 @@ namespace {
 
 using core::squared_length;
 
-// Lengths that judge a match follow the problem's scale: for the voxel methods the resolution, or
-// half the source's radius if that is less; for the nearest-point methods a tenth of that radius.
+// Thresholds are shares of the problem's length scale. For the voxel methods that is the
+// resolution, or half the source's radius if that is less. For the others it is a tenth of that
+// radius.
 constexpr double kScaleOfRadius = 0.1;
-constexpr double kFitOfScale = 0.1;
-constexpr double kIcpFitOfScale = 0.5;  // With no surface, the gaps between points count too.
 constexpr double kJitterOfScale = 0.01;
 /// Beyond this many radii nothing is a nearest point, so that neither a stray point nor a target
 /// that is nowhere near can pull the pose.
 constexpr double kFarthestOfRadius = 4.0;
 constexpr double kLongestArmOfRadius = 30.0;
-/// Fewer means cannot fix a rotation.
+/// With fewer voxel means than this, a rotation is undetermined.
 constexpr std::uint32_t kMinVoxels = 3;
 
-void choose_constraints(Formulation& setup, const SolverOptions& options) {
+void choose_constraints(Formulation& made, const SolverOptions& options) {
   const Locks& locks = options.locks;
-  core::Constraints& constraints = *setup.constraints;
-  constraints = {setup.centre * -1.0,
+  core::Constraints& constraints = made.constraints;
+  constraints = {made.centre * -1.0,
                  {locks.roll, locks.pitch, locks.yaw, locks.x, locks.y, locks.z},
                  0,
                  {},
@@ -43,23 +42,19 @@ void choose_constraints(Formulation& setup, const SolverOptions& options) {
     constraints.prior_origin = origin.position;
     Eigen::Map<Matrix6>(constraints.prior_information[0]) = options.prior->information;
   }
-  const bool locked = std::count(constraints.locked, constraints.locked + 6, true) > 0;
-  if (locked || constraints.has_prior) setup.settings.constraints = &constraints;
 }
 
-/// What does not depend on the kind of target.
-Formulation set_up_source(CallScope& call, const Cloud& source, Method method,
-                          const SolverOptions& options, double scale, bool target_too_small) {
-  Formulation setup;
-  setup.source_points = source.counts;
-  setup.centre = source.centre();
-  setup.spread = source.spread;
-  const bool with_covariances = needs_source_covariances(method);
+/// Fills in what is the same for both kinds of target.
+void add_source(CallScope& call, Formulation& made, Method method, double scale,
+                bool target_too_small) {
+  const Cloud& source = *made.pairing.source;
+  const SolverOptions& options = made.options();
+  const bool with_covariances = traits_of(method).source_covariances;
   if (target_too_small || source.size() < min_cloud_points(source, with_covariances)) {
-    setup.refusal = Status::TooFewPoints;
-    return setup;
+    made.refusal = Status::TooFewPoints;
+    return;
   }
-  core::Problem& problem = setup.problem;
+  core::Problem& problem = made.problem;
   problem.points = source.points->data();
   problem.covariances = with_covariances ? covariances_of(call, source).data() : nullptr;
   problem.size = source.size();
@@ -70,23 +65,19 @@ Formulation set_up_source(CallScope& call, const Cloud& source, Method method,
   problem.factor.kernel = {options.kernel, squared_length(options.kernel_width)};
   problem.factor.limit_squared = squared_length(options.max_correspondence_distance);
   problem.factor.gate_squared = core::kInfinity;
-  problem.factor.fit_squared =
-      squared_length((method == Method::Icp ? kIcpFitOfScale : kFitOfScale) * scale);
-  setup.settings = {options.optimizer == Optimizer::LevenbergMarquardt,
-                    options.max_iterations,
-                    options.translation_tolerance,
-                    options.rotation_tolerance,
-                    source.radius,
-                    static_cast<float>(kJitterOfScale * scale)};
-  choose_constraints(setup, options);
-  return setup;
+  problem.factor.fit_squared = squared_length(traits_of(method).fit_tolerance * scale);
+  made.settings = {options.optimizer == Optimizer::LevenbergMarquardt,
+                   options.max_iterations,
+                   options.translation_tolerance,
+                   options.rotation_tolerance,
+                   source.radius,
+                   static_cast<float>(kJitterOfScale * scale)};
+  choose_constraints(made, options);
 }
 
 void choose_offsets(core::Problem& problem, const Map& map, const SolverOptions& options) {
-  Neighbors neighbors = options.neighbors;
-  if (neighbors == Neighbors::Auto) {
-    neighbors = map.method == Method::Vgicp ? Neighbors::Direct1 : Neighbors::Direct7;
-  }
+  const Neighbors neighbors =
+      options.neighbors == Neighbors::Auto ? traits_of(map.method).neighbors : options.neighbors;
   const double cells = options.radius / map.options.resolution;
   core::Offsets& offsets = problem.voxels.offsets;
   if (neighbors == Neighbors::Radius) {
@@ -118,44 +109,35 @@ void choose_score(core::Factor& factor, double outlier_ratio, double resolution)
 }
 
 /// Replaces the source's points by its voxels, on a grid like the target's.
-void voxelize_source(CallScope& call, Formulation& setup, const Cloud& source, const Map& target) {
+void voxelize_source(CallScope& call, Formulation& made, const Cloud& source, const Map& target) {
   Engine& engine = call.engine();
   const Map map = build_map(call, source, target.method, target.options);
-  setup.source_points = map.counts;
-  setup.voxel_points = engine.allocate<core::Point>(map.size());
-  setup.voxel_covariances = engine.allocate<core::Sym3>(map.size());
+  made.source_points = map.counts;
+  made.voxel_points = allocate_shared<core::Point>(engine, map.size());
+  made.voxel_covariances = allocate_shared<core::Sym3>(engine, map.size());
   engine.run(map.size(), core::VoxelsAsPoints{
-                             map.grid, map.voxels.keys.data(), map.gaussians.data(), setup.centre,
-                             setup.voxel_points.data(), setup.voxel_covariances.data()});
-  setup.problem.points = setup.voxel_points.data();
-  setup.problem.covariances = setup.voxel_covariances.data();
-  setup.problem.size = map.size();
-  setup.problem.pivot = {};  // They count from it, so that they lose nothing far from the origin.
-  setup.problem.points_are_voxels = true;
-  if (map.size() < kMinVoxels) setup.refusal = Status::SparseVoxels;
+                             map.grid, map.voxels.keys.data(), map.gaussians.data(), made.centre,
+                             made.voxel_points->data(), made.voxel_covariances->data()});
+  made.problem.points = made.voxel_points->data();
+  made.problem.covariances = made.voxel_covariances->data();
+  made.problem.size = map.size();
+  made.problem.pivot = {};  // The means are stored relative to the pivot, to keep their precision.
+  made.problem.points_are_voxels = true;
+  if (map.size() < kMinVoxels) made.refusal = Status::SparseVoxels;
 }
 
-}  // namespace
-
-bool needs_target_covariances(Method method) {
-  return needs_source_covariances(method) || method == Method::PlaneIcp;
-}
-
-bool needs_source_covariances(Method method) {
-  return method == Method::Vgicp || method == Method::Gicp;
-}
-
-Formulation set_up(CallScope& call, const Map& target, const Cloud& source,
-                   const SolverOptions& options) {
+void match_voxels(CallScope& call, Formulation& made) {
+  const Map& target = *made.pairing.map;
+  const Cloud& source = *made.pairing.source;
+  const SolverOptions& options = made.options();
   const double resolution = target.options.resolution;
-  Formulation setup =
-      set_up_source(call, source, target.method, options, std::min(resolution, 0.5 * source.radius),
-                    target.size() == 0 || target.counts.used < target.min_cloud_points);
-  setup.target_points = target.counts;
-  if (!setup.refusal && target.size() < kMinVoxels) setup.refusal = Status::SparseVoxels;
-  if (setup.refusal) return setup;
+  add_source(call, made, target.method, std::min(resolution, 0.5 * source.radius),
+             target.size() == 0 || target.counts.used < target.min_cloud_points);
+  made.target_points = target.counts;
+  if (!made.refusal && target.size() < kMinVoxels) made.refusal = Status::SparseVoxels;
+  if (made.refusal) return;
 
-  core::Problem& problem = setup.problem;
+  core::Problem& problem = made.problem;
   problem.by_voxels = true;
   problem.voxels = {target.view(),
                     static_cast<float>(resolution),
@@ -164,33 +146,54 @@ Formulation set_up(CallScope& call, const Map& target, const Cloud& source,
                     std::sqrt(static_cast<float>(options.max_weight_points))};
   choose_offsets(problem, target, options);
   problem.factor.cauchy_squared = squared_length(resolution);
-  if (target.method == Method::Ndt) choose_score(problem.factor, options.outlier_ratio, resolution);
-  if (target.method == Method::NdtD2d && options.voxelize_source) {
-    voxelize_source(call, setup, source, target);
-  }
-  return setup;
+  const MethodTraits traits = traits_of(target.method);
+  if (traits.ndt_score) choose_score(problem.factor, options.outlier_ratio, resolution);
+  if (traits.voxelizes_source && options.voxelize_source)
+    voxelize_source(call, made, source, target);
 }
 
-Formulation set_up(CallScope& call, const Cloud& target, const Cloud& source, Method method,
-                   const SolverOptions& options) {
-  const bool with_covariances = needs_target_covariances(method);
+void match_nearest_points(CallScope& call, Formulation& made, Method method) {
+  const Cloud& target = *made.pairing.cloud;
+  const Cloud& source = *made.pairing.source;
+  const bool with_covariances = traits_of(method).target_covariances;
   const double scale = kScaleOfRadius * source.radius;
-  Formulation setup = set_up_source(call, source, method, options, scale,
-                                    target.size() < min_cloud_points(target, with_covariances));
-  setup.target_points = target.counts;
-  if (setup.refusal) return setup;
+  add_source(call, made, method, scale, target.size() < min_cloud_points(target, with_covariances));
+  made.target_points = target.counts;
+  if (made.refusal) return;
 
-  core::Problem& problem = setup.problem;
+  core::Problem& problem = made.problem;
   problem.factor.gate_squared = squared_length(scale);
   problem.factor.limit_squared =
       std::min(problem.factor.limit_squared, squared_length(kFarthestOfRadius * source.radius));
-  setup.tree = &tree_of(call, target);
-  setup.matches = call.engine().allocate<core::NeighborRank>(2 * std::size_t{source.size()});
-  problem.nearest = {setup.tree->view,
+  made.tree = &tree_of(call, target);
+  made.matches = allocate_shared<core::NeighborRank>(call.engine(), 2 * std::size_t{source.size()});
+  problem.nearest = {made.tree->view,
                      with_covariances ? covariances_of(call, target).data() : nullptr,
                      target.origin,
-                     {setup.matches.data(), setup.matches.data() + source.size()}};
-  return setup;
+                     {made.matches->data(), made.matches->data() + source.size()}};
+}
+
+}  // namespace
+
+std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& pairings) {
+  std::vector<Formulation> problems;
+  problems.reserve(pairings.size());
+  for (const Pairing& pairing : pairings) {
+    const Options& options = *pairing.options;
+    Formulation& made = problems.emplace_back();
+    made.pairing = pairing;
+    made.source_points = pairing.source->counts;
+    made.centre = pairing.source->centre();
+    made.reduction = options.solver.reduction;
+    if (pairing.map == nullptr && uses_voxel_map(options.method)) {
+      made.built_map =
+          std::make_shared<Map>(build_map(call, *pairing.cloud, options.method, options.map));
+      made.pairing.map = made.built_map.get();
+    }
+    made.pairing.map != nullptr ? match_voxels(call, made)
+                                : match_nearest_points(call, made, options.method);
+  }
+  return problems;
 }
 
 }  // namespace voxreg::detail

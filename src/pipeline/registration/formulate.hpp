@@ -1,40 +1,47 @@
 #pragma once
 
+// Step one of a registration: turns targets, sources and options into problems for the solver.
+
 #include <optional>
+#include <vector>
 
 #include "pipeline/map/map.hpp"
 
 namespace voxreg::detail {
 
-/// A `core::Problem` with what it needs kept alive. It refers to its target and its source.
+/// A target and a source to register. All three parts must outlive what is made from them.
+struct Pairing {
+  const Map* map;      ///< The target, if it is a map. Its method and grid override `options`.
+  const Cloud* cloud;  ///< The target, if `map` is null.
+  const Cloud* source;
+  const Options* options;
+};
+
+/// A `core::Problem`, the solver's settings for it, and the buffers that it points into. A copy
+/// shares the buffers, so a variant with other settings is cheap.
 struct Formulation {
-  /// Why there is nothing to solve. If set, only the counts and `centre` are.
+  Pairing pairing{};  ///< For a voxel method `map` is always set, to `built_map` if need be.
+  /// Why there is nothing to solve. If this is set, `problem` and `settings` are not.
   std::optional<Status> refusal;
   PointCounts target_points;
   PointCounts source_points;
   core::Vec3d centre{};  ///< The source's pivot, in the source's frame.
-  core::Sym3 spread{};   ///< The source's.
 
   core::Problem problem{};
-  core::SolverSettings settings{};
-  /// Always there; `settings` point to them if they constrain anything.
-  std::unique_ptr<core::Constraints> constraints = std::make_unique<core::Constraints>();
+  core::SolverSettings settings{};  ///< Their pointer to the constraints is set while solving.
+  core::Constraints constraints{};
+  Reduction reduction = Reduction::Thrust;
   const Tree* tree = nullptr;  ///< The target's, for the nearest-point methods.
 
-  Buffer<core::Point> voxel_points;
-  Buffer<core::Sym3> voxel_covariances;
-  Buffer<core::NeighborRank> matches;
+  std::shared_ptr<const Map> built_map;
+  SharedBuffer<core::Point> voxel_points;
+  SharedBuffer<core::Sym3> voxel_covariances;
+  SharedBuffer<core::NeighborRank> matches;
+
+  [[nodiscard]] const SolverOptions& options() const { return pairing.options->solver; }
 };
 
-/// Whether `method` reads the covariances of its target's points, or of its source's.
-bool needs_target_covariances(Method method);
-bool needs_source_covariances(Method method);
-
-Formulation set_up(CallScope& call, const Map& target, const Cloud& source,
-                   const SolverOptions& options);
-
-/// `method` is a nearest-point method.
-Formulation set_up(CallScope& call, const Cloud& target, const Cloud& source, Method method,
-                   const SolverOptions& options);
+/// One problem for each pairing. Builds the maps, trees and covariances that they need.
+std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& pairings);
 
 }  // namespace voxreg::detail

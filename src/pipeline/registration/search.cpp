@@ -1,5 +1,5 @@
-// A grid of starts is aligned with a few of the source's points, the best of those with more, and
-// the best of those with all.
+// A grid of starts is aligned with a few of the source's points. The best of those are aligned
+// again with more points, and the best of those with all.
 
 #include "pipeline/registration/search.hpp"
 
@@ -28,32 +28,29 @@ constexpr double kYawSpacing = 20 * kPi / 180;
 /// The region's edge is soft by a voxel and by this angle, for a pose that lies right on it.
 constexpr double kYawSlack = 2 * kPi / 180;
 
-/// In voxels: well within the distance from which the method converges.
-double start_spacing(Method method) {
-  return method == Method::Vgicp ? 3.0 : 1.5;
-}
-
 /// The point of the source that the region is measured at and turns about: its origin, which is
 /// the sensor, unless that lies far outside it.
-Eigen::Vector3d rotation_center(const Formulation& setup) {
-  const Eigen::Vector3d centre = to_eigen(setup.centre);
-  return centre.norm() > 2 * setup.settings.radius ? centre : Eigen::Vector3d::Zero();
+Eigen::Vector3d rotation_center(const Formulation& given) {
+  const Eigen::Vector3d centre = to_eigen(given.centre);
+  return centre.norm() > 2 * given.settings.radius ? centre : Eigen::Vector3d::Zero();
 }
 
-std::vector<PivotPose> grid_of_starts(const Formulation& setup, const Pose& guess,
-                                      const Options& options) {
+std::vector<PivotPose> grid_of_starts(const Formulation& given, const Pose& guess) {
+  const Options& options = *given.pairing.options;
   const Locks& locks = options.solver.locks;
   const double reach = options.search.translation;
   const double turn = locks.yaw ? 0.0 : std::min(options.search.yaw, kPi);
-  const double steps =
-      std::ceil(reach / (start_spacing(options.method) * setup.problem.voxels.resolution) - 0.25);
+  const double steps = std::ceil(reach / (traits_of(given.problem.factor.method).start_spacing *
+                                          given.problem.voxels.resolution) -
+                                 0.25);
   const double turns = std::ceil(turn / kYawSpacing - 0.5);
   check_batch_size((2 * steps + 1) * (2 * steps + 1) * (2 * turns + 1), "the search region");
   const double spacing = reach / (steps + 0.25);
   const int along_x = locks.x ? 0 : static_cast<int>(steps);
   const int along_y = locks.y ? 0 : static_cast<int>(steps);
   // Turning about anything but the origin would move it, which a lock may forbid.
-  const Eigen::Vector3d hub = locks.x || locks.y ? Eigen::Vector3d::Zero() : rotation_center(setup);
+  const Eigen::Vector3d center =
+      locks.x || locks.y ? Eigen::Vector3d::Zero() : rotation_center(given);
 
   std::vector<PivotPose> starts;
   for (int yaw = -static_cast<int>(turns); yaw <= turns; ++yaw) {
@@ -64,8 +61,8 @@ std::vector<PivotPose> grid_of_starts(const Formulation& setup, const Pose& gues
       for (int y = -along_y; y <= along_y; ++y) {
         if (std::hypot(x, y) > steps + 0.75) continue;
         start.translation() =
-            guess * hub - start.linear() * hub + Eigen::Vector3d(x, y, 0) * spacing;
-        starts.push_back(about_pivot(start, setup.centre));
+            guess * center - start.linear() * center + Eigen::Vector3d(x, y, 0) * spacing;
+        starts.push_back(about_pivot(start, given.centre));
       }
     }
   }
@@ -73,63 +70,67 @@ std::vector<PivotPose> grid_of_starts(const Formulation& setup, const Pose& gues
 }
 
 /// Whether two poses put the source's points more than about a voxel apart.
-bool are_distinct(const PivotPose& a, const PivotPose& b, const Formulation& setup) {
+bool are_distinct(const PivotPose& a, const PivotPose& b, const Formulation& given) {
   const double turn = (to_eigen(a.rotation) - to_eigen(b.rotation)).norm() / std::sqrt(2.0);
-  return to_eigen(a.position - b.position).norm() + turn * setup.settings.radius >
-         setup.problem.voxels.resolution;
+  return to_eigen(a.position - b.position).norm() + turn * given.settings.radius >
+         given.problem.voxels.resolution;
 }
 
 /// Aligns from each start with some of the points, and returns the best distinct poses.
-std::vector<PivotPose> survivors(Engine& engine, const Formulation& setup,
+std::vector<PivotPose> survivors(CallScope& call, const Formulation& given,
                                  const std::vector<PivotPose>& starts, const Level& level) {
-  core::Problem problem = setup.problem;
-  problem.stride = std::max(problem.size / level.points, 1U);
-  problem.size /= problem.stride;
-  core::SolverSettings settings = setup.settings;
-  settings.damped = false;
-  settings.max_iterations = level.iterations;
-  settings.translation_tolerance = 0.01 * problem.voxels.resolution;
-  settings.rotation_tolerance = 2e-3;
-  std::vector<SolverState> states;
-  states.reserve(starts.size());
-  for (const PivotPose& start : starts) states.push_back(SolverState::start(start, 0.0));
-  optimize_all(engine, setup, problem, settings, Reduction::Fused, states);
+  Formulation rough = given;
+  rough.problem.stride = std::max(rough.problem.size / level.points, 1U);
+  rough.problem.size /= rough.problem.stride;
+  rough.settings.damped = false;
+  rough.settings.max_iterations = level.iterations;
+  rough.settings.translation_tolerance = 0.01 * rough.problem.voxels.resolution;
+  rough.settings.rotation_tolerance = 2e-3;
+  rough.reduction = Reduction::Fused;
+  std::vector<Solution> runs;
+  runs.reserve(starts.size());
+  for (const PivotPose& start : starts)
+    runs.push_back({&rough, about_origin(start, given.centre), SolverState::start(start, 0.0)});
+  runs = solve(call, std::move(runs), Schedule::Batched);
 
-  std::stable_sort(states.begin(), states.end(), [](const SolverState& a, const SolverState& b) {
-    return a.totals.values[core::Totals::kFitting] > b.totals.values[core::Totals::kFitting];
+  std::vector<const SolverState*> states;
+  states.reserve(runs.size());
+  for (const Solution& run : runs) states.push_back(&run.state);
+  std::stable_sort(states.begin(), states.end(), [](const SolverState* a, const SolverState* b) {
+    return a->totals.values[core::Totals::kFitting] > b->totals.values[core::Totals::kFitting];
   });
   std::vector<PivotPose> best;
-  for (const SolverState& state : states) {
+  for (const SolverState* state : states) {
     const auto differs = [&](const PivotPose& kept) {
-      return are_distinct(kept, state.pose, setup);
+      return are_distinct(kept, state->pose, given);
     };
-    if (std::all_of(best.begin(), best.end(), differs)) best.push_back(state.pose);
+    if (std::all_of(best.begin(), best.end(), differs)) best.push_back(state->pose);
     if (best.size() == level.survivors) break;
   }
   return best;
 }
 
-bool is_inside(const Pose& pose, const Pose& guess, const Formulation& setup,
+bool is_inside(const Pose& pose, const Pose& guess, const Formulation& given,
                const SearchOptions& region) {
-  const Eigen::Vector3d hub = rotation_center(setup);
+  const Eigen::Vector3d center = rotation_center(given);
   const Eigen::Matrix3d turn = pose.linear() * guess.linear().transpose();
-  return (pose * hub - guess * hub).head<2>().norm() <=
-             region.translation + setup.problem.voxels.resolution &&
+  return (pose * center - guess * center).head<2>().norm() <=
+             region.translation + given.problem.voxels.resolution &&
          std::abs(std::atan2(turn(1, 0), turn(0, 0))) <= region.yaw + kYawSlack;
 }
 
 /// The best of `finalists` is first.
-Status verdict(const std::vector<Candidate>& finalists, const Formulation& setup, const Pose& guess,
+Status verdict(const std::vector<Candidate>& finalists, const Formulation& given, const Pose& guess,
                const SearchOptions& options) {
   const Result& best = finalists.front().result;
   if (!best.converged()) return best.status;
-  if (!is_inside(best.T_target_source, guess, setup, options)) return Status::OutsideSearch;
+  if (!is_inside(best.T_target_source, guess, given, options)) return Status::OutsideSearch;
   const auto is_rival = [&](const Candidate& other) {
     const Pose& pose = other.result.T_target_source;
     return other.result.fit_ratio >= (1 - options.rival_margin) * best.fit_ratio &&
-           is_inside(pose, guess, setup, options) &&
-           are_distinct(about_pivot(pose, setup.centre),
-                        about_pivot(best.T_target_source, setup.centre), setup);
+           is_inside(pose, guess, given, options) &&
+           are_distinct(about_pivot(pose, given.centre),
+                        about_pivot(best.T_target_source, given.centre), given);
   };
   return std::any_of(finalists.begin(), finalists.end(), is_rival) ? Status::Ambiguous
                                                                    : Status::Converged;
@@ -137,28 +138,24 @@ Status verdict(const std::vector<Candidate>& finalists, const Formulation& setup
 
 }  // namespace
 
-Result relocalize(CallScope& call, const Formulation& setup, const Pose& guess,
-                  const Options& options) {
-  if (setup.refusal) return solve(call, setup, guess, options.solver);
-  const std::vector<Pose> starts = call.timed(&StageTimes::solve, [&] {
-    std::vector<PivotPose> poses = grid_of_starts(setup, guess, options);
-    for (const Level& level : kLevels) poses = survivors(call.engine(), setup, poses, level);
-    std::vector<Pose> best;
-    best.reserve(poses.size());
-    for (const PivotPose& pose : poses) best.push_back(about_origin(pose, setup.centre));
-    return best;
-  });
-  std::vector<Candidate> finalists = solve_batch(call, setup, starts, options.solver);
+Result search(CallScope& call, const Formulation& given, const Pose& guess) {
+  if (given.refusal) return align(call, given, guess);
+  std::vector<PivotPose> poses = grid_of_starts(given, guess);
+  for (const Level& level : kLevels) poses = survivors(call, given, poses, level);
+  std::vector<Pose> starts;
+  starts.reserve(poses.size());
+  for (const PivotPose& pose : poses) starts.push_back(about_origin(pose, given.centre));
+  std::vector<Candidate> finalists = align_batch(call, given, starts);
   // A better fit wins even if it has not converged, unless it is the same place as one that has.
   const auto better = std::max_element(finalists.begin(), finalists.end(),
                                        [](const Candidate& a, const Candidate& b) {
                                          return a.result.fit_ratio < b.result.fit_ratio;
                                        });
-  if (are_distinct(about_pivot(better->result.T_target_source, setup.centre),
-                   about_pivot(finalists.front().result.T_target_source, setup.centre), setup)) {
+  if (are_distinct(about_pivot(better->result.T_target_source, given.centre),
+                   about_pivot(finalists.front().result.T_target_source, given.centre), given)) {
     std::iter_swap(finalists.begin(), better);
   }
-  const Status status = verdict(finalists, setup, guess, options.search);
+  const Status status = verdict(finalists, given, guess, given.pairing.options->search);
   Result result = std::move(finalists.front().result);
   result.status = status;
   if (status == Status::NoOverlap || status == Status::SparseVoxels) result.T_target_source = guess;

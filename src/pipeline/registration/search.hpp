@@ -5,7 +5,6 @@
 namespace voxreg::detail {
 
 /// As `Context::search`.
-Result relocalize(CallScope& call, const Formulation& setup, const Pose& guess,
-                  const Options& options);
+Result search(CallScope& call, const Formulation& problem, const Pose& guess);
 
 }  // namespace voxreg::detail

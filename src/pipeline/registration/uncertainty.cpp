@@ -33,15 +33,17 @@ Matrix6 core_to_public(const core::PivotPose& pose, core::Vec3d centre) {
   return inverse;
 }
 
-/// The methods' information matrices are right only up to a factor, which the residuals show.
+/// The methods' information matrices have an arbitrary scale. The variance factor s^2 = 2 cost / (n
+/// - 6) estimates it from the residuals.
 double variance_factor(const Totals& totals, const core::Problem& problem) {
-  if (problem.factor.method == Method::Ndt) return 1.0;  // Its cost is a score, not a residual.
+  if (traits_of(problem.factor.method).ndt_score)
+    return 1.0;  // Its cost is a score, not a residual.
   const double terms = problem.points_are_voxels ? problem.size : totals.values[Totals::kInliers];
   return std::max(2.0 * totals.values[Totals::kCost] / std::max(terms - 6.0, 1.0), 1e-12);
 }
 
-/// Changes each rotation's unit from `lever` to how far it moves the source's points. Rolling in a
-/// corridor hardly moves them, and is no weaker for that.
+/// Rescales each rotation so that its unit moves the source's points equally far. Otherwise rolling
+/// about a corridor's axis, which hardly moves them, would look degenerate.
 Matrix6 evened_rotations(const core::Sym3& spread, const core::Mat3d& rotation, double lever) {
   const core::SymmetricEigen axes = core::decompose(rotated(spread, rotation.as<float>()));
   const float total = trace(spread);
@@ -56,48 +58,51 @@ Matrix6 evened_rotations(const core::Sym3& spread, const core::Mat3d& rotation, 
 
 }  // namespace
 
-Linearization to_public(const Totals& totals, const core::PivotPose& pose,
-                        const Formulation& setup) {
+Linearization to_linearization(const Solution& solution) {
+  const Formulation& given = *solution.problem;
+  const Totals& totals = solution.state.totals;
   const double* values = totals.values;
   Matrix6 hessian;
   for (int row = 0; row < 6; ++row) {
     for (int column = 0; column < 6; ++column) hessian(row, column) = totals.hessian(row, column);
   }
-  const Matrix6 to_core = public_to_core(pose, setup.centre);
+  const Matrix6 to_core = public_to_core(solution.state.accepted, given.centre);
 
   Linearization result;
   const Matrix6 product = to_core.transpose() * hessian * to_core;
   result.hessian = 0.5 * (product + product.transpose());
   result.gradient = to_core.transpose() * Eigen::Map<const Vector6>(values + Totals::kGradient);
   result.cost = values[Totals::kCost];
-  const auto points = static_cast<double>(setup.source_points.used);
+  const auto points = static_cast<double>(given.source_points.used);
   const double inliers = std::min(values[Totals::kInliers], points);  // Large float sums round.
   result.inliers = static_cast<std::size_t>(inliers);
   result.inlier_ratio = inliers / points;
   result.fit_ratio = std::min(values[Totals::kFitting] / points, 1.0);
   if (inliers > 0) result.nearest_voxel_likelihood = values[Totals::kBestScores] / inliers;
-  if (setup.problem.factor.method == Method::Ndt) {
+  if (traits_of(given.problem.factor.method).ndt_score) {
     result.transformation_likelihood = -result.cost / points;
   }
   return result;
 }
 
-Uncertainty assess_uncertainty(const core::SolverState& state, const Formulation& setup,
-                               const core::Constraints& constraints, double degeneracy_ratio) {
+Uncertainty uncertainty_of(const Solution& solution) {
+  const Formulation& given = *solution.problem;
+  const core::SolverState& state = solution.state;
   using Square = Eigen::Matrix<double, 6, 6>;
   Totals totals = state.totals;
-  const double variance = variance_factor(totals, setup.problem);
+  const double variance = variance_factor(totals, given.problem);
   for (double& value : totals.values) value /= variance;
   const core::ScaledSystem system =
-      core::constrained_system(constraints, totals, state.accepted, 0.0);
-  const Matrix6 evened = evened_rotations(setup.spread, state.accepted.rotation, system.lever);
+      core::constrained_system(given.constraints, totals, state.accepted, 0.0);
+  const Matrix6 evened =
+      evened_rotations(given.pairing.source->spread, state.accepted.rotation, system.lever);
   const Eigen::SelfAdjointEigenSolver<Square> solver(
       evened * Eigen::Map<const Square>(system.hessian[0]) * evened);
 
   Vector6 scale = Vector6::Ones();
   scale.head<3>() *= system.lever;
   Matrix6 to_public =
-      core_to_public(state.accepted, setup.centre) * scale.cwiseInverse().asDiagonal();
+      core_to_public(state.accepted, given.centre) * scale.cwiseInverse().asDiagonal();
   for (int i = 0; i < system.fixed_count; ++i) {
     const Eigen::Map<const Vector6> fixed(system.fixed[i].values);
     to_public -= to_public * fixed * fixed.transpose();
@@ -106,20 +111,20 @@ Uncertainty assess_uncertainty(const core::SolverState& state, const Formulation
   const Vector6 variances =
       solver.eigenvalues().cwiseMax(core::kRidge * system.strength).cwiseInverse();
   const Matrix6 covariance = directions * variances.asDiagonal() * directions.transpose();
-  Uncertainty result{0.5 * (covariance + covariance.transpose()), {}, constraints};
+  Uncertainty result{0.5 * (covariance + covariance.transpose()), {}, {}};
 
-  // The yardstick is the points' best translation, so that no prior or lock can change it.
+  // Weakness is measured against the points' best translation, which no prior or lock changes.
   const auto share = [&](int row, int column) {
     return static_cast<float>(totals.hessian(row, column) / system.strength);
   };
   const core::Sym3 translation{share(3, 3), share(3, 4), share(3, 5),
                                share(4, 4), share(4, 5), share(5, 5)};
-  const double weak =
-      degeneracy_ratio * system.strength * largest(core::decompose(translation).values);
+  const double weak = given.options().degeneracy_ratio * system.strength *
+                      largest(core::decompose(translation).values);
   for (int i = 0; i < 6 && solver.eigenvalues()[i] < weak; ++i) {
     result.degenerate_directions.emplace_back(directions.col(i).normalized());
-    Eigen::Map<Vector6>(result.holding.held[result.holding.held_count++]) =
-        (evened.inverse() * solver.eigenvectors().col(i)).cwiseProduct(scale);
+    result.weak_directions.emplace_back(
+        (evened.inverse() * solver.eigenvectors().col(i)).cwiseProduct(scale));
   }
   return result;
 }

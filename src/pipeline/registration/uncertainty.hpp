@@ -1,24 +1,22 @@
 #pragma once
 
-// What the sums of a pass say, in the public API's terms.
+// Converts the solver's sums to the public tangent space: the Hessian, the gradient and the
+// covariance.
 
-#include "pipeline/registration/formulate.hpp"
+#include "pipeline/registration/solve.hpp"
 
 namespace voxreg::detail {
 
-/// For sums taken at `pose`.
-Linearization to_public(const core::Totals& totals, const core::PivotPose& pose,
-                        const Formulation& setup);
+/// The solution's last linearisation.
+Linearization to_linearization(const Solution& solution);
 
 struct Uncertainty {
   Matrix6 covariance;
   std::vector<Vector6> degenerate_directions;
-  /// The caller's constraints, with those directions held as well.
-  core::Constraints holding;
+  std::vector<Vector6> weak_directions;  ///< The same, as rows for `core::Constraints::held`.
 };
 
-/// For a finished solver that matched something. `constraints` hold no directions yet.
-Uncertainty assess_uncertainty(const core::SolverState& state, const Formulation& setup,
-                               const core::Constraints& constraints, double degeneracy_ratio);
+/// For a solution that matched something.
+Uncertainty uncertainty_of(const Solution& solution);
 
 }  // namespace voxreg::detail

@@ -1,17 +1,10 @@
 #pragma once
 
-#include <tuple>
-
-#include <voxreg/context_options.hpp>
+#include <voxreg/detail/option_fields.hpp>
 
 namespace voxreg::detail {
 
-inline auto fields(const ContextOptions& o) {
-  return std::tie(o.backend, o.device, o.stream, o.threads, o.cpu_search, o.memory_limit,
-                  o.time_stages);
-}
-
-/// Adds to `Base` the short ways to `Owner`'s `setContextOptions` and `getContextOptions`.
+/// Adds backend and thread setters to `Base`. They go through `Owner::setContextOptions`.
 template <typename Owner, typename Base>
 class BackendSettings : public Base {  // NOLINT(bugprone-crtp-constructor-accessibility)
  public:

@@ -6,22 +6,17 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include <voxreg/context.hpp>
+#include <voxreg/detail/option_fields.hpp>
 #include <voxreg/errors.hpp>
 
 namespace voxreg::detail {
 
 using Covariances = std::vector<Eigen::Matrix3d>;
 using Selection = std::optional<std::vector<std::int32_t>>;  ///< Unset selects every point.
-
-inline auto fields(const CloudOptions& o) {
-  return std::tie(o.min_range, o.max_range, o.downsample, o.covariance_neighbors,
-                  o.covariance_radius, o.covariance_falloff, o.regularization, o.eigenvalue_floor);
-}
 
 /// A copy of a cloud's coordinates, and what has been prepared from them. The copy lets the caller
 /// refill the cloud, and lets options change after the cloud is set.
@@ -75,7 +70,7 @@ class CapturedCloud {
 
   const PreparedCloud& prepared(Context& context, const CloudOptions& options,
                                 const Selection& selection) {
-    if (!prepared_ || fields(options) != fields(options_) || selection != selection_) {
+    if (!prepared_ || !same_fields(options, options_) || selection != selection_) {
       prepared_.reset();
       with_given_.reset();
       options_ = options;

@@ -22,7 +22,7 @@ namespace voxreg::detail {
 inline Context& context_of_thread(const ContextOptions& options) {
   thread_local std::list<std::pair<ContextOptions, Context>> contexts;
   for (auto& [made_with, context] : contexts) {
-    if (fields(made_with) == fields(options)) return context;
+    if (same_fields(made_with, options)) return context;
   }
   return contexts.emplace_back(options, Context(options)).second;
 }
@@ -60,7 +60,7 @@ class CloudOperation : public BackendSettings<CloudOperation<Base>, Base> {
   /// Without a stream, the objects that a thread runs with equal options share one context, which
   /// lasts as long as the thread.
   void setContextOptions(const ContextOptions& options) {
-    if (fields(options) != fields(context_options_)) on_stream_.reset();
+    if (!same_fields(options, context_options_)) on_stream_.reset();
     context_options_ = options;
   }
   [[nodiscard]] ContextOptions getContextOptions() const { return context_options_; }

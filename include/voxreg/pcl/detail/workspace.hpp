@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <tuple>
 #include <utility>
 
 #include <voxreg/context.hpp>
@@ -9,11 +8,6 @@
 #include <voxreg/pcl/detail/captured_cloud.hpp>
 
 namespace voxreg::detail {
-
-inline auto fields(const MapOptions& o) {
-  return std::tie(o.resolution, o.phase, o.accumulation, o.min_points, o.scatter_prior,
-                  o.eigenvalue_floor);
-}
 
 /// What a PCL class keeps between calls: the context, both clouds and the target's map. Each is
 /// made when first needed, and again only when what it came from has changed.
@@ -34,7 +28,7 @@ class Workspace {
   [[nodiscard]] const ContextOptions& context_options() const { return context_options_; }
 
   void set_context_options(const ContextOptions& options) {
-    if (fields(options) == fields(context_options_)) return;
+    if (same_fields(options, context_options_)) return;
     context_options_ = options;
     map_.reset();
     source_.release();
@@ -122,8 +116,8 @@ class Workspace {
     const PreparedCloud& from = source_.prepared(context(), options.cloud, selection);
     if (!uses_voxel_map(options.method)) return use(to, from);
     const bool current = map_ && options.method == map_options_.method &&
-                         fields(options.cloud) == fields(map_options_.cloud) &&
-                         fields(options.map) == fields(map_options_.map);
+                         same_fields(options.cloud, map_options_.cloud) &&
+                         same_fields(options.map, map_options_.map);
     if (!current) {
       map_.reset();
       map_options_ = options;

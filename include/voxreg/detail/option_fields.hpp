@@ -1,0 +1,221 @@
+#pragma once
+
+// Every field of every options struct. Validation, Python's classes, the command's solver flags and
+// the PCL classes' caches all read this table. It is not part of the public API.
+
+#include <limits>
+#include <type_traits>
+
+#include <voxreg/filters.hpp>
+#include <voxreg/odometry.hpp>
+#include <voxreg/options.hpp>
+
+namespace voxreg::detail {
+
+inline constexpr double kUnlimited = std::numeric_limits<double>::infinity();
+/// Lengths within these bounds keep their squares and cubes well inside a float's range.
+inline constexpr double kShortest = 1e-6;
+inline constexpr double kLongest = 1e9;
+inline constexpr double kMaxNeighbors = 1024;
+
+/// The values that a number may take. By default the table leaves it unchecked.
+struct Limits {
+  double least = -kUnlimited;
+  double most = kUnlimited;
+  bool or_zero = false;  ///< Whether 0 is allowed too, to turn the option off.
+};
+inline constexpr Limits kLength{kShortest, kLongest};
+inline constexpr Limits kLengthOrZero{kShortest, kLongest, true};
+inline constexpr Limits kArea{kShortest * kShortest, kLongest};
+inline constexpr Limits kUpToLongest{0, kLongest};
+inline constexpr Limits kNotNegative{0, kUnlimited};
+inline constexpr Limits kAtLeastOne{1, kUnlimited};
+inline constexpr Limits kShare{0, 1};
+
+struct FieldInfo {
+  const char* name;
+  const char* doc;
+  Limits limits = {};
+  /// If not null, the field is also a flag of the command, and this is its value's name in the
+  /// help.
+  const char* flag_value = nullptr;
+};
+
+// Each `for_each_field` calls `visit(pointer_to_member, FieldInfo)` for every field of its struct.
+#define VOXREG_OPTION(member, ...) \
+  visit(&std::decay_t<decltype(options)>::member, FieldInfo{#member, __VA_ARGS__})
+
+template <typename Visit>
+void for_each_field(const ContextOptions& options, const Visit& visit) {
+  VOXREG_OPTION(backend, "`Auto` is the GPU when one works, else the CPU.");
+  VOXREG_OPTION(device, "CUDA device number.", kNotNegative);
+  VOXREG_OPTION(stream,
+                "A CUDA stream that outlives the context, such as CuPy's `stream.ptr` or PyTorch's "
+                "`stream.cuda_stream`; 0 makes a private one.");
+  VOXREG_OPTION(threads, "CPU threads, the caller's included; 0 is every available core.",
+                {0, 1024});
+  VOXREG_OPTION(cpu_search, "The CPU backend's nearest-neighbour search. Both are exact.");
+  VOXREG_OPTION(memory_limit, "The most bytes of the backend's memory to hold; 0 is no limit.");
+  VOXREG_OPTION(time_stages, "Fill `Statistics.stage_ms`. Waits after each stage, so is slower.");
+}
+
+template <typename Visit>
+void for_each_field(const CloudOptions& options, const Visit& visit) {
+  VOXREG_OPTION(min_range, "Points nearer to the input frame's origin are left out. Metres.",
+                kUpToLongest);
+  VOXREG_OPTION(max_range, "Points farther from the input frame's origin are left out. Metres.");
+  VOXREG_OPTION(downsample, "Keep one centroid per cell of this size in metres; 0 keeps all.",
+                kLengthOrZero);
+  VOXREG_OPTION(covariance_neighbors,
+                "How many nearest points, itself included, give a point's covariance.",
+                {3, kMaxNeighbors});
+  VOXREG_OPTION(covariance_radius,
+                "If above 0, all points within this many metres give it instead.", kLengthOrZero);
+  VOXREG_OPTION(covariance_falloff,
+                "Points in that radius are weighted by exp(-falloff d^2). Per square metre.",
+                {0, 1 / (kShortest * kShortest)});
+  VOXREG_OPTION(regularization, "What is done to each covariance.");
+  VOXREG_OPTION(eigenvalue_floor, "Square metres, for `MinEig` and `Frobenius`.", kArea);
+  VOXREG_OPTION(velocity,
+                "The sensor's rotation, then translation, per second in its own frame. Points with "
+                "`PointView.times` are moved to where it would have seen them at time 0.");
+}
+
+template <typename Visit>
+void for_each_field(const MapOptions& options, const Visit& visit) {
+  VOXREG_OPTION(resolution, "Voxel edge in metres.", kLength);
+  VOXREG_OPTION(phase, "A point's cell is floor(x / resolution - phase); from 0 to 1.", kShare);
+  VOXREG_OPTION(accumulation, "`Vgicp` only: how a voxel combines its points.");
+  VOXREG_OPTION(min_points, "Voxels with fewer points are not matched. 0 suits the method.",
+                kNotNegative);
+  VOXREG_OPTION(scatter_prior, "`Ndt` only: square metres added to each scatter's diagonal.",
+                kUpToLongest);
+  VOXREG_OPTION(eigenvalue_floor, "`NdtD2d` only: square metres.", kArea);
+}
+
+template <typename Visit>
+void for_each_field(const Locks& options, const Visit& visit) {
+  VOXREG_OPTION(x, "The source's origin along the target's x.");
+  VOXREG_OPTION(y, "The source's origin along the target's y.");
+  VOXREG_OPTION(z, "The source's origin along the target's z.");
+  VOXREG_OPTION(roll, "The turn about the target's x.");
+  VOXREG_OPTION(pitch, "The turn about the target's y.");
+  VOXREG_OPTION(yaw, "The turn about the target's z.");
+}
+
+template <typename Visit>
+void for_each_field(const PosePrior& options, const Visit& visit) {
+  VOXREG_OPTION(T_target_source, "The expected pose, 4 x 4.");
+  VOXREG_OPTION(information, "6 x 6, symmetric and positive semi-definite; rotation first.");
+}
+
+template <typename Visit>
+void for_each_field(const SolverOptions& options, const Visit& visit) {
+  VOXREG_OPTION(neighbors, "Voxel methods only: the voxels that a point is compared with.");
+  VOXREG_OPTION(radius, "Metres, for `Radius` and `CellRadius`.", kLength);
+  VOXREG_OPTION(max_correspondence_distance, "Pairs farther apart add no term. Metres.",
+                {kShortest, kUnlimited}, "M");
+  VOXREG_OPTION(kernel, "The robust kernel.", {}, "");
+  VOXREG_OPTION(kernel_width, "In units of Mahalanobis distance; metres for the ICPs.", kLength,
+                "W");
+  VOXREG_OPTION(outlier_ratio, "`Ndt` only: between 0 and 1.", {1e-6, 1 - 1e-6});
+  VOXREG_OPTION(
+      max_weight_points,
+      "`Vgicp` only: a voxel's weight is the root of its point count, counted up to this.",
+      kAtLeastOne);
+  VOXREG_OPTION(voxelize_source, "`NdtD2d` only: False matches the source's points themselves.");
+  VOXREG_OPTION(optimizer, "How steps are taken.", {}, "");
+  VOXREG_OPTION(initial_damping, "Levenberg-Marquardt's, relative to the Hessian's diagonal.",
+                {0, 1e6});
+  VOXREG_OPTION(reduction, "How the GPU sums the per-point terms.", {}, "");
+  VOXREG_OPTION(max_iterations, "Give up after this many iterations.", kAtLeastOne, "N");
+  VOXREG_OPTION(translation_tolerance, "Converged when a step moves less than this. Metres.",
+                kNotNegative);
+  VOXREG_OPTION(rotation_tolerance, "Converged when a step also turns less than this. Radians.",
+                kNotNegative);
+  VOXREG_OPTION(locks, "Degrees of freedom that stay at the guess.");
+  VOXREG_OPTION(prior, "A pose to be drawn towards, or None.");
+  VOXREG_OPTION(degeneracy_ratio,
+                "A direction is degenerate when its information is below this share of the best "
+                "translation's.",
+                kShare);
+  VOXREG_OPTION(hold_degenerate, "Keep directions that the scene barely constrains at the guess.",
+                {}, "");
+  VOXREG_OPTION(min_inlier_ratio, "A lower `Result.inlier_ratio` is `NoOverlap`.", kShare);
+  VOXREG_OPTION(min_fit_ratio, "A lower `Result.fit_ratio` is `PoorFit`; 0 turns the check off.",
+                kShare);
+}
+
+template <typename Visit>
+void for_each_field(const SearchOptions& options, const Visit& visit) {
+  VOXREG_OPTION(translation, "Metres from the guess, in the target's x and y.", kUpToLongest);
+  VOXREG_OPTION(yaw, "Radians to either side, about the target's z.", kNotNegative);
+  VOXREG_OPTION(rival_margin,
+                "A distinct pose that fits within this share of the best is `Ambiguous`.", kShare);
+}
+
+template <typename Visit>
+void for_each_field(const Options& options, const Visit& visit) {
+  VOXREG_OPTION(method, "How points are matched and scored.");
+  VOXREG_OPTION(cloud, "How points become a `PreparedCloud`.");
+  VOXREG_OPTION(map, "How a cloud becomes a `VoxelMap`.");
+  VOXREG_OPTION(solver, "How the pose is found and judged.");
+  VOXREG_OPTION(search, "Where `Context.search` looks.");
+}
+
+template <typename Visit>
+void for_each_field(const OdometryOptions& options, const Visit& visit) {
+  VOXREG_OPTION(
+      registration,
+      "Its defaults differ from those of `Options()`. The method must be a voxel method.");
+  VOXREG_OPTION(map_radius, "Voxels farther from the sensor are dropped. Metres.");
+  VOXREG_OPTION(max_speed, "Bounds the search for the first motion. Metres per second.");
+  VOXREG_OPTION(period, "Seconds between scans that come without a time.");
+}
+
+template <typename Visit>
+void for_each_field(const VoxelGridOptions& options, const Visit& visit) {
+  VOXREG_OPTION(leaf_size, "A cell's three edges in metres, or one for a cube.", kLength);
+  VOXREG_OPTION(min_points, "Cells with fewer points are dropped.", kNotNegative);
+}
+
+template <typename Visit>
+void for_each_field(const RadiusOutlierOptions& options, const Visit& visit) {
+  VOXREG_OPTION(radius, "How near, in metres.", kLength);
+  VOXREG_OPTION(min_neighbors, "How many other points must be that near.", kNotNegative);
+}
+
+template <typename Visit>
+void for_each_field(const StatisticalOutlierOptions& options, const Visit& visit) {
+  VOXREG_OPTION(neighbors, "How many nearest points the mean is taken over.", {1, kMaxNeighbors});
+  VOXREG_OPTION(deviations, "Standard deviations above the cloud's mean that are allowed.",
+                {-kLongest, kLongest});
+}
+
+template <typename Visit>
+void for_each_field(const NormalOptions& options, const Visit& visit) {
+  VOXREG_OPTION(neighbors, "How many nearest points, itself included, give a point's normal.",
+                {3, kMaxNeighbors});
+  VOXREG_OPTION(radius, "If above 0, all points nearer than this many metres give it instead.",
+                kLengthOrZero);
+  VOXREG_OPTION(viewpoint, "Normals are flipped to face this point.");
+}
+
+template <typename Visit>
+void for_each_field(const ClusterOptions& options, const Visit& visit) {
+  VOXREG_OPTION(tolerance, "Two points nearer than this many metres are in one cluster.", kLength);
+  VOXREG_OPTION(min_size, "The points of a smaller cluster belong to none.");
+  VOXREG_OPTION(max_size, "The points of a larger cluster belong to none.");
+}
+
+#undef VOXREG_OPTION
+
+/// Whether two structs of options, with no struct inside them, are equal in every field.
+template <typename Struct>
+bool same_fields(const Struct& a, const Struct& b) {
+  bool same = true;
+  for_each_field(a, [&](auto member, const FieldInfo&) { same = same && a.*member == b.*member; });
+  return same;
+}
+
+}  // namespace voxreg::detail
