@@ -5,11 +5,11 @@
 
 namespace voxreg::core {
 
-/// Takes a position to the space that a `Grid` divides.
+/// Scales a position along each axis before a `Grid` bins it, so that cells need not be cubes.
 struct Scaling {
   Vec3d scale{1, 1, 1};
-  /// Whether the product is rounded to a float. That is how PCL bins, and it decides the cell of a
-  /// point such as 0.7 on a grid of 0.1.
+  /// Whether to round the scaled position to a float, as PCL does. The rounding decides the cell of
+  /// a point on a boundary, such as 0.7 on a grid of 0.1.
   bool in_float = false;
 
   [[nodiscard]] VOXREG_HD Vec3d operator()(Vec3d position) const {
@@ -18,19 +18,19 @@ struct Scaling {
   }
 };
 
-/// Groups points by cell, for downsampling and for the voxel map. The earliest point of each cell
-/// leads it, and cells are numbered in their leaders' order, so slot order reaches no result.
+/// Groups points by cell, for downsampling and voxel maps. A cell's leader is its lowest-indexed
+/// point. Cells are numbered in leader order, so results do not depend on the hash table's layout.
 struct CellGroups {
-  /// Slot numbers stay below this; from here up, `slot_of` holds why a point has no cell.
+  /// For a point with no cell, `slot_of` holds this plus its `Outcome`. Real slots are smaller.
   static constexpr uint32_t kRejected = 0xFFFFFFF0U;
 
   PointInput input;
   Scaling scaling;
   Grid grid;
-  HashTable leaders;  ///< From a cell to its earliest point.
-  uint32_t* slot_of;  ///< Per point.
+  HashTable leaders;  ///< Maps each cell to its leader.
+  uint32_t* slot_of;  ///< Each point's slot in `leaders`.
 
-  /// As a task: enters point `i`.
+  /// Inserts point `i` into the table. The engine runs this as a `Task`.
   VOXREG_HD void operator()(uint32_t i) const {
     Vec3d point{};
     const Outcome outcome = input.read(i, point);
@@ -43,20 +43,20 @@ struct CellGroups {
     atomic_min(leaders.values + slot, i);
   }
 
-  // Once every point is entered:
+  // The functions below are valid once every point has been inserted.
 
   [[nodiscard]] VOXREG_HD bool has_cell(uint32_t i) const { return slot_of[i] < leaders.capacity; }
   [[nodiscard]] VOXREG_HD Key key(uint32_t i) const { return leaders.keys[slot_of[i]]; }
   [[nodiscard]] VOXREG_HD uint32_t leader(uint32_t i) const { return leaders.values[slot_of[i]]; }
 
-  /// `kKept` for a leader.
+  /// Returns `kKept` for a leader, so that stream compaction yields one element per cell.
   [[nodiscard]] VOXREG_HD Outcome classify(uint32_t i) const {
     if (!has_cell(i)) return static_cast<Outcome>(slot_of[i] - kRejected);
     return leader(i) == i ? kKept : kSkipped;
   }
 
-  /// Calls `add(sum, i)` for each point of batch `batch`, and `flush(sum, i)` after each run of
-  /// points in one cell. Scans are coherent, so this saves most of the atomic additions.
+  /// Calls `add(sum, i)` for each point of a batch, and `flush(sum, i)` after each run of points in
+  /// one cell. Consecutive points of a scan often share a cell, so this saves most atomic adds.
   template <typename Sum, typename Task>
   VOXREG_HD void for_each_run(uint32_t batch, uint32_t batch_size, const Task& task) const {
     const uint32_t end = smaller((batch + 1) * batch_size, input.size);
@@ -72,7 +72,7 @@ struct CellGroups {
   }
 };
 
-/// Limits an offset from a cell's centre, since a cell beyond 2^52 has no exact centre.
+/// Clamps an offset from a cell's centre to +-0.5. Beyond 2^52 cells, the centre is not exact.
 VOXREG_HD Vec3d inside_cell(Vec3d offset) {
   const auto limited = [](double value) { return smaller(larger(value, -0.5), 0.5); };
   return {limited(offset.x), limited(offset.y), limited(offset.z)};

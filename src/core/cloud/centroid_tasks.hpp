@@ -1,6 +1,6 @@
 #pragma once
 
-// The steps of downsampling. Every sum is of integers, so its order does not matter.
+// The steps of downsampling. All sums are integers, so results do not depend on summation order.
 
 #include "core/cloud/cell_groups.hpp"
 
@@ -11,10 +11,10 @@ struct CentroidSum {
   Vec3<int64_t> offsets;
 };
 
-/// One attribute of one cell. Attributes can have any size, so a first pass finds the largest, and
-/// a second sums in steps of 2^-32 of that.
+/// The fixed-point sum of one attribute over one cell. Attributes have no known range, so a first
+/// pass finds the largest magnitude, and a second sums in steps of about 2^-32 times that.
 struct AttributeSum {
-  uint32_t inverted_peak;  ///< The bits of the largest magnitude, inverted.
+  uint32_t inverted_peak;  ///< The largest magnitude's bits, inverted for `atomic_min`.
   int64_t steps;
 
   [[nodiscard]] VOXREG_HD static uint32_t magnitude_bits(float value) {
@@ -27,14 +27,14 @@ struct AttributeSum {
   }
 };
 
-/// A selection that opens the sums of each cell.
+/// A stream compaction that gives each occupied cell an output index and zeroed sums.
 struct Centroids {
   CellGroups groups;
-  uint32_t* rank_of;             ///< Per point; set for leaders.
+  uint32_t* rank_of;             ///< Per point: the cell's output index. Set for leaders only.
   CentroidSum* sums;             ///< Per cell.
   AttributeSum* attribute_sums;  ///< Per cell and attribute.
   Point* points;                 ///< Per cell.
-  double steps_per_edge;         ///< Of the offsets. As fine as their sum allows.
+  double steps_per_edge;         ///< Fixed-point scale of offsets: the finest that cannot overflow.
 
   [[nodiscard]] VOXREG_HD Outcome classify(uint32_t i) const { return groups.classify(i); }
 
@@ -53,7 +53,7 @@ struct Centroids {
   }
 };
 
-/// Sums the positions, and finds each attribute's peak.
+/// Sums the positions in each cell, and finds each attribute's largest magnitude.
 struct SumCentroids {
   Centroids cells;
   uint32_t batch_size;
@@ -100,10 +100,10 @@ struct SumAttributes {
 struct FinishCentroids {
   Centroids cells;
   Vec3d origin;
-  const Point* tagged;  ///< The input, if it is a cloud, whose tags are then passed on.
+  const Point* tagged;  ///< The input points if they are a cloud's, to copy tags from; else null.
   float* attributes;
   int64_t min_points;
-  float* lacking;  ///< If not null, gets 1 for a cell with fewer points, and 0 for the others.
+  float* lacking;  ///< Optional output per cell: 1 if it has under `min_points` points, else 0.
 
   VOXREG_HD void operator()(uint32_t rank) const {
     const CellGroups& groups = cells.groups;

@@ -7,8 +7,8 @@
 
 namespace voxreg::core {
 
-/// Looks for one usable point in each of `kStrata` equal parts of the input. The pivot, the anchor
-/// and the sort's range come from their medians, so that stray points cannot move them.
+/// Stratified sampling: finds one usable point in each of `kStrata` equal parts of the input. The
+/// pivot, grid anchor and sort range come from the samples' medians, which are robust to outliers.
 struct SampleInput {
   static constexpr uint32_t kStrata = 64;
   static constexpr uint32_t kMaxTries = 32;
@@ -19,7 +19,7 @@ struct SampleInput {
   VOXREG_HD void operator()(uint32_t stratum) const {
     const auto begin = static_cast<uint32_t>(uint64_t{input.size} * stratum / kStrata);
     const auto size = static_cast<uint32_t>(uint64_t{input.size} * (stratum + 1) / kStrata) - begin;
-    // A scattered start keeps the sample from following one column of an organised scan.
+    // A pseudo-random start keeps the samples from all lying in one column of an organised scan.
     const uint32_t start = HashTable::hash(stratum) >> 1U;
     Vec3d point{};
     for (uint32_t step = 0; step < smaller(size, kMaxTries); ++step) {
@@ -33,7 +33,7 @@ struct SampleInput {
   }
 };
 
-/// A selection, for an input that is mostly unusable: takes every `step`-th usable point.
+/// The fallback sampler for an input that is mostly unusable: takes every `step`-th usable point.
 struct SampleUsable {
   PointInput input;
   uint32_t step;
@@ -46,7 +46,7 @@ struct SampleUsable {
   }
 };
 
-/// A selection: keeps the usable points.
+/// A stream compaction that copies the usable points, relative to `origin`, and their attributes.
 struct KeepUsable {
   PointInput input;
   Vec3d origin;
@@ -63,7 +63,7 @@ struct KeepUsable {
   }
 };
 
-/// Converts every query, usable or not: those that are not become infinite.
+/// Converts query points to floats relative to `origin`. Unusable queries become infinite.
 struct ReadQueries {
   PointInput input;
   Vec3d origin;

@@ -1,22 +1,22 @@
 #pragma once
 
-// Euclidean clustering: a walk of the tree joins near points in a forest, and a few tasks then
-// measure, order and label its trees.
+// Euclidean clustering. A tree search merges neighbouring points in a union-find structure, and
+// further tasks then count, sort and label the connected components.
 
 #include "core/cloud/point_input.hpp"
 #include "core/spatial/searches.hpp"
 
 namespace voxreg::core {
 
-/// Disjoint sets that many threads join at once, without locks.
+/// A lock-free union-find (disjoint-set forest) that many threads update at once.
 ///
-/// A parent is always earlier than its child, so every loop ends, and a set's root is its earliest
-/// point whatever the order of the joins. Any value that a parent ever had is still in the set, so
-/// a stale read costs time only.
+/// A parent always has a lower index than its child. So every loop ends, and a set's root is its
+/// lowest index whatever the order of the joins. A former parent is still in the same set, so a
+/// stale read costs time but gives no wrong answer.
 struct UnionFind {
-  uint32_t* parents;  ///< `kNone` for a root, as all are at first.
+  uint32_t* parents;  ///< `kNone` for a root. Every point starts as a root.
 
-  /// Shortens the path on its way. While others join, this may be a former root.
+  /// Finds the root, with path splitting. During concurrent joins it may return a former root.
   [[nodiscard]] VOXREG_HD uint32_t root(uint32_t i) const {
     for (uint32_t parent = stale_load(parents + i); parent != kNone;) {
       const uint32_t grandparent = stale_load(parents + parent);
@@ -27,7 +27,7 @@ struct UnionFind {
     return i;
   }
 
-  /// Right for any two points, and quick for roots.
+  /// Merges the sets of any two points. It is fastest when both are roots.
   VOXREG_HD void join(uint32_t a, uint32_t b) const {
     while (a != b) {
       const uint32_t later = larger(a, b);
@@ -39,7 +39,7 @@ struct UnionFind {
   }
 };
 
-/// Joins each of a tree's own points to the earlier ones that are nearer than a limit.
+/// Joins each point of the tree with every lower-indexed point that is nearer than the limit.
 struct LinkSearch {
   Queries queries;
   float limit_squared;
@@ -53,11 +53,11 @@ struct LinkSearch {
   }
 };
 
-/// Keeps a `LinkSearch` out of boxes that can tell it nothing new.
+/// Lets a `LinkSearch` skip boxes that cannot add a new link.
 ///
-/// The points of a box with a diagonal under the limit all end up in one set, each by joining the
-/// box's earliest point here. So that point stands for the box, and dense or repeated points do not
-/// cost quadratic time.
+/// If a box's diagonal is under the limit, all its points end up in one set, because each joins the
+/// box's lowest-indexed point here. That point can therefore represent the whole box, which keeps
+/// dense or duplicate points from costing quadratic time.
 struct LinkPruner {
   LinkSearch job;
   Query query;
@@ -74,10 +74,10 @@ struct LinkPruner {
   }
 };
 
-/// A finished forest, and which of its sets count as clusters.
+/// The connected components after all joins, and the range of sizes that count as clusters.
 struct Components {
   UnionFind forest;
-  uint32_t* others;  ///< Per root: its set's size less one. All ones before `CountMembers`.
+  uint32_t* others;  ///< Per root: its set's size minus 1. It is -1 before `CountMembers`.
   uint32_t min_size;
   uint32_t max_size;
 
@@ -87,7 +87,7 @@ struct Components {
   }
 };
 
-/// Adds runs of points at once, since most of a scan would otherwise queue for the ground's count.
+/// Counts each set's points, a run at a time to limit contention on large sets such as the ground.
 struct CountMembers {
   static constexpr uint32_t kBatch = 8;
 
@@ -119,7 +119,7 @@ struct ScoreMembers {
   }
 };
 
-/// A selection: lists the clusters' roots, with keys that sort the largest first.
+/// A stream compaction that lists the clusters' roots, with keys that sort the largest first.
 struct ListClusters {
   Components sets;
   uint64_t* keys;
@@ -135,10 +135,10 @@ struct ListClusters {
   }
 };
 
-/// Labels the sorted roots with their places.
+/// Labels each cluster's root with its position in the sorted list.
 struct LabelRoots {
   const uint32_t* roots;
-  uint32_t* labels;  ///< Per point, and all ones before.
+  uint32_t* labels;  ///< One per point, initially `kNone`.
 
   VOXREG_HD void operator()(uint32_t place) const { labels[roots[place]] = place; }
 };

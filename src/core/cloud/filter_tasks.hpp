@@ -20,7 +20,7 @@ struct PointArrays {
   Sym3* covariances;
 };
 
-/// A selection: copies the points whose score is at most `limit`.
+/// A stream compaction that copies the points whose score is at most `limit`.
 struct KeepScored {
   const float* scores;
   double limit;
@@ -48,7 +48,7 @@ struct ScoreSums {
   double squares;
 };
 
-/// Sums fixed chunks, so that the order of the additions never changes.
+/// Sums scores and their squares in fixed chunks, so that the summation order is deterministic.
 struct SumScores {
   static constexpr uint32_t kChunk = 64;
 

@@ -6,17 +6,17 @@
 
 namespace voxreg::core {
 
-/// What becomes of one element of a selection.
+/// Whether a stream compaction keeps an element, and if not, why.
 enum Outcome : uint32_t {
   kKept,
   kNonFinite,
   kFiltered,
   kOutOfRange,
   kBadIndex,
-  kSkipped,  ///< Not kept, for a reason that nobody counts.
+  kSkipped,  ///< Dropped for a reason that is not counted.
 };
 
-/// How many elements got each verdict.
+/// The number of elements with each `Outcome`.
 struct OutcomeCounts {
   uint32_t of[kSkipped];
 
@@ -35,28 +35,28 @@ struct OutcomeCounts {
 /// Beyond this many metres, sums of squared distances could overflow a float.
 constexpr double kLargestCoordinate = 1e15;
 
-/// Strided points in memory that the backend can read, with the range filter.
+/// A strided view of input points in backend memory, with deskewing and the range filter.
 struct PointInput {
   const char* data;
   std::ptrdiff_t point_stride;
   std::ptrdiff_t component_stride;
   bool doubles;
-  uint32_t stored;         ///< Points behind `data`.
-  const int32_t* indices;  ///< Null for all of them.
-  uint32_t size;           ///< Points selected.
+  uint32_t stored;         ///< The number of points in `data`.
+  const int32_t* indices;  ///< The points to select, or null to select all.
+  uint32_t size;           ///< The number of points selected.
   double min_range_squared;
   double max_range_squared;
 
   const char* times = nullptr;  ///< Floats, one per stored point; null if there is no deskewing.
   std::ptrdiff_t time_stride = 0;
-  Vec3d spin{};      ///< Radians per second.
+  Vec3d spin{};      ///< Angular velocity, in radians per second.
   Vec3d velocity{};  ///< Metres per second.
 
   const char* attributes = nullptr;  ///< `attribute_count` adjacent floats per stored point.
   std::ptrdiff_t attribute_stride = 0;
   uint32_t attribute_count = 0;
 
-  bool placed = false;  ///< Whether each point is then moved by the next two.
+  bool placed = false;  ///< Whether to apply `rotation` and `translation` after deskewing.
   Mat3d rotation{};
   Vec3d translation{};
 
@@ -64,12 +64,12 @@ struct PointInput {
     return indices != nullptr ? static_cast<uint32_t>(indices[i]) : i;
   }
 
-  /// Selected point `i`, whose index must be good.
+  /// The position of selected point `i`, whose index must be in range.
   [[nodiscard]] VOXREG_HD Vec3d position(uint32_t i) const {
     const char* x = data + point_stride * input_index(i);
     Vec3d point{load(x, doubles), load(x + component_stride, doubles),
                 load(x + 2 * component_stride, doubles)};
-    if (times != nullptr) {  // The sensor's motion since time 0, to second order in its turn.
+    if (times != nullptr) {  // Deskew to time 0, to second order in the sensor's rotation.
       const double time = load_float(times + time_stride * input_index(i));
       const Vec3d first_order = (cross(spin, point) + velocity) * time;
       point = point + first_order + cross(spin, first_order) * (0.5 * time);
@@ -81,12 +81,12 @@ struct PointInput {
     return load_float(attributes + attribute_stride * input_index(i) + sizeof(float) * which);
   }
 
-  /// Whether `position` gives the caller's own floats.
+  /// Whether `position` returns the caller's float coordinates unchanged.
   [[nodiscard]] VOXREG_HD bool is_plain_float() const {
     return !doubles && times == nullptr && !placed;
   }
 
-  /// Judges selected point `i`, and gives its position unless its index is bad.
+  /// Classifies selected point `i`, and sets `point` unless the outcome is `kBadIndex`.
   VOXREG_HD Outcome read(uint32_t i, Vec3d& point) const {
     if (input_index(i) >= stored) return kBadIndex;
     point = position(i);

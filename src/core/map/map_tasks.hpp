@@ -6,14 +6,14 @@
 
 namespace voxreg::core {
 
-/// A view of voxels' sums by cell: a whole map's, or those of one tile or scan.
+/// A view of per-voxel sums, looked up by cell. They belong to a whole map, a tile or a scan.
 struct VoxelTableView {
-  HashTable table;  ///< From a cell to its index.
+  HashTable table;  ///< Maps a cell to its index in `keys` and `sums`.
   Key* keys;
   VoxelSums* sums;
   uint32_t size;
 
-  /// Makes `voxel` the index of the new cell `key`. Safe beside other entries.
+  /// Inserts the new cell `key` at index `voxel`. Several threads may insert at once.
   VOXREG_HD void enter(uint32_t voxel, Key key, const VoxelSums& contents) const {
     keys[voxel] = key;
     sums[voxel] = contents;
@@ -22,7 +22,7 @@ struct VoxelTableView {
   }
 };
 
-/// A selection: gives each cell an index and empty sums.
+/// A stream compaction that gives each occupied cell a voxel index and zeroed sums.
 struct CreateVoxels {
   CellGroups groups;
   VoxelTableView voxels;
@@ -34,7 +34,7 @@ struct CreateVoxels {
 struct SumVoxels {
   CellGroups groups;
   const Sym3* covariances;  ///< Null for `VoxelContent::Scatter`.
-  Mat3f rotation;           ///< From their axes to the map's.
+  Mat3f rotation;           ///< Rotates the covariances into the map's frame.
   VoxelModel model;
   VoxelTableView voxels;
   uint32_t batch_size;
@@ -71,7 +71,7 @@ struct DeriveGaussians {
   }
 };
 
-/// Lets a source's voxels stand for its points.
+/// Turns each source voxel into a point with a covariance, for voxel-to-voxel registration.
 struct VoxelsAsPoints {
   Grid grid;
   const Key* keys;
@@ -88,7 +88,7 @@ struct VoxelsAsPoints {
   }
 };
 
-/// A selection that is only counted: the voxels that can be matched.
+/// Counts the voxels that can be matched. Only `classify` is used.
 struct UsableVoxels {
   const Gaussian* gaussians;
 

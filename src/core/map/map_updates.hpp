@@ -6,8 +6,8 @@
 
 namespace voxreg::core {
 
-// Adding a layer to a map takes three steps, which share `places`: each of the layer's voxels'
-// index in the map.
+// Adding a voxel table to a map takes three steps: find, append and merge. They share `places`,
+// which holds each added voxel's index in the map.
 
 struct FindVoxels {
   VoxelTableView added;
@@ -17,7 +17,7 @@ struct FindVoxels {
   VOXREG_HD void operator()(uint32_t voxel) const { places[voxel] = table.find(added.keys[voxel]); }
 };
 
-/// A selection: gives the cells that the map lacks the indices after its last.
+/// A stream compaction that appends an empty voxel for each cell that the map lacks.
 struct AppendVoxels {
   VoxelTableView added;
   VoxelTableView map;
@@ -50,8 +50,8 @@ struct MergeVoxels {
   }
 };
 
-/// As a task, copies every voxel to the same index of a new layer. As a selection, copies those
-/// that are near enough, and that still have points once `removed` is taken away.
+/// Copies voxels to a new table. As a `Task` it copies all of them, keeping their indices. As a
+/// `Selection` it keeps those within `radius` that still have points after subtracting `removed`.
 struct CopyVoxels {
   VoxelTableView from;
   VoxelTableView to;

@@ -7,15 +7,15 @@
 
 namespace voxreg::core {
 
-/// An offset within a voxel, from -0.5 to 0.5, is held in steps of this size.
+/// The fixed-point step for offsets within a voxel, which run from -0.5 to 0.5 cells.
 constexpr double kOffsetStep = 1.0 / (1 << 30);
 
-/// A fixed-point sum with steps of 2^-30, in two words. Each term puts at most 2^31 in either, so
-/// terms up to 2^33 fit, 2^31 times over, with no carry between the words. Being integers, sums do
-/// not depend on the order of their terms.
+/// A fixed-point sum in steps of 2^-30, split over two words. A term adds at most 2^31 to either
+/// word, so 2^31 terms of up to 2^33 fit with no carry between the words. Integer sums do not
+/// depend on the order of their terms.
 struct WideSum {
   int64_t low;
-  int64_t high;  ///< In steps of 2^32; zero for terms below 2, so that it is seldom touched.
+  int64_t high;  ///< In units of 2^32 steps. Terms below 2 leave it alone, so it seldom changes.
 
   VOXREG_HD void add_steps(int64_t steps) {
     const int64_t upper = (steps + (int64_t{1} << 31U)) >> 32U;
@@ -33,7 +33,7 @@ struct WideSum {
   }
 };
 
-/// What the sums of a voxel mean. Offsets u are from its centre, in cells.
+/// Which vector and matrix a voxel sums. u is a point's offset from the voxel's centre, in cells.
 enum class VoxelContent : uint32_t {
   Scatter,      ///< u, and u u'.
   Covariance,   ///< u, and the points' covariances C.
@@ -45,7 +45,7 @@ struct VoxelSums {
   int64_t count;
   WideSum terms[kTerms];  ///< A vector, then a symmetric matrix.
 
-  /// Adds `other`, or with a `sign` of -1 takes it away.
+  /// Adds `other` if `sign` is 1, and subtracts it if `sign` is -1.
   VOXREG_HD void combine(const VoxelSums& other, int64_t sign) {
     // Unsigned, so that the sums of a forged map file wrap rather than overflow.
     const auto add = [sign](int64_t& sum, int64_t term) {
@@ -61,7 +61,7 @@ struct VoxelSums {
   }
 };
 
-/// What a matcher reads.
+/// A voxel's normal distribution, which source points are matched against.
 struct alignas(16) Gaussian {
   Vec3f mean;    ///< Metres from the voxel's centre.
   float weight;  ///< Zero if the voxel is not to be matched.
@@ -78,10 +78,10 @@ struct VoxelModel {
   // For `Scatter`:
   bool unbiased;         ///< Divide by n - 1 rather than n.
   float prior;           ///< Square metres added to the scatter's diagonal.
-  float relative_floor;  ///< For eigenvalues, as a share of the largest.
-  float absolute_floor;  ///< For eigenvalues, in square metres.
+  float relative_floor;  ///< The smallest eigenvalue allowed, as a fraction of the largest.
+  float absolute_floor;  ///< The smallest eigenvalue allowed, in square metres.
 
-  /// Covariances are summed in this unit, which keeps fine maps of small objects precise.
+  /// The unit (m^2) in which covariances are summed. It shrinks to keep fine maps precise.
   [[nodiscard]] VOXREG_HD float unit() const { return smaller(resolution * resolution, 1.0F); }
 
   VOXREG_HD void add(VoxelSums& sums, Vec3d offset, const Sym3& covariance) const {
@@ -129,7 +129,7 @@ struct VoxelModel {
       const SymmetricEigen spectrum = decompose(scatter * (1.0F / (unbiased && n > 1 ? n - 1 : n)));
       const float least = larger(relative_floor * largest(spectrum.values), absolute_floor);
       result.covariance = compose(at_least(spectrum.values, least), spectrum.vectors);
-      // Repeated points have only the sums' rounding for a spread.
+      // Reject a voxel of duplicate points, whose spread is only rounding error.
       result.weight = absolute_floor > 0 || largest(spectrum.values) > 1e-8F * cell_area ? 1 : 0;
     }
     if (count < min_points) result.weight = 0;
@@ -137,7 +137,7 @@ struct VoxelModel {
   }
 
  private:
-  /// Scales a matrix that is too large for a `WideSum` as a whole, which keeps its shape.
+  /// Scales a whole matrix down if it is too large for a `WideSum`, which preserves its shape.
   [[nodiscard]] VOXREG_HD static Sym3 bounded(const Sym3& a) {
     return trace(a) > 4e9F ? a * (4e9F / trace(a)) : a;
   }

@@ -138,9 +138,9 @@ VOXREG_HD Sym3 rotated(const Sym3& a, const Mat3f& r) {
   return {dot(r.x, x), dot(r.x, y), dot(r.x, z), dot(r.y, y), dot(r.y, z), dot(r.z, z)};
 }
 
-/// The inverse of a covariance, through L D L'. Pivots are raised to a millionth of the trace, so
-/// the result is positive definite at any scale, even for an exact plane or line. A zero matrix
-/// gives zero.
+/// Inverts a covariance by L D L' factorisation. The entries of D are raised to at least 1e-6 of
+/// the trace, so the result is positive definite at any scale, even for an exact plane or line. A
+/// zero matrix gives zero.
 VOXREG_HD Sym3 inverse(const Sym3& a) {
   const float least = 1e-6F * trace(a);
   if (!(least > 1e-30F)) return {};
@@ -163,7 +163,7 @@ VOXREG_HD Sym3 inverse(const Sym3& a) {
 /// A stored point, relative to its cloud's origin.
 struct alignas(16) Point {
   Vec3f position;
-  uint32_t tag;  ///< Its index in the input; or, where a voxel stands for a point, its point count.
+  uint32_t tag;  ///< The point's input index or, if it represents a voxel, the voxel's point count.
 };
 
 }  // namespace voxreg::core

@@ -6,8 +6,8 @@
 
 namespace voxreg::core {
 
-/// Weighted sums over a point's neighbours. Offsets are from that point, not from the origin, or
-/// the variance would cancel to noise far from the origin.
+/// The weighted moments of a point's neighbours. Offsets are measured from that point, because
+/// offsets from a distant origin would lose the variance to floating-point cancellation.
 struct Moments {
   float weight;
   Vec3f first;
@@ -27,7 +27,7 @@ struct Moments {
 
 struct Regularizer {
   Regularization mode;
-  float floor;  ///< Square metres.
+  float floor;  ///< The eigenvalue floor, in square metres.
 
   [[nodiscard]] VOXREG_HD Sym3 operator()(const SymmetricEigen& spectrum) const {
     return compose(adjusted(at_least(spectrum.values, 0.0F)), spectrum.vectors);

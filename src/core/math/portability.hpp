@@ -98,7 +98,7 @@ VOXREG_HD float squared_length(double length) {
   return length < 1e19 ? static_cast<float>(length * length) : kInfinity;
 }
 
-// Relaxed atomics: a stage's writes are only read by later stages.
+// Relaxed ordering is enough for these atomics, because results are read only by later stages.
 
 template <typename T>
 VOXREG_HD T atomic_load(const T* address) {
@@ -109,7 +109,7 @@ VOXREG_HD T atomic_load(const T* address) {
 #endif
 }
 
-/// May give an earlier value: a GPU answers from the multiprocessor's own cache.
+/// A load that may return an outdated value, because a GPU serves it from its L1 cache.
 VOXREG_HD uint32_t stale_load(const uint32_t* address) {
 #ifdef __CUDA_ARCH__
   return __ldca(address);
@@ -126,7 +126,7 @@ VOXREG_HD void atomic_store(uint32_t* address, uint32_t value) {
 #endif
 }
 
-/// Returns the value that was there.
+/// Returns the previous value.
 template <typename T>
 VOXREG_HD T atomic_compare_exchange(T* address, T expected, T desired) {
 #ifdef __CUDA_ARCH__

@@ -31,10 +31,10 @@ VOXREG_HD void jacobi_rotate(float& pp, float& qq, float& pq, float& rp, float& 
   q = old_p * sine + q * cosine;
 }
 
-/// Cyclic Jacobi. Unlike the closed form it stays accurate for repeated eigenvalues, and with a
-/// fixed sweep count it has no branch, so that a loop over it vectorises.
+/// Eigendecomposition by cyclic Jacobi. Unlike the closed form, it stays accurate for repeated
+/// eigenvalues. The fixed sweep count avoids branches, so a loop that calls it vectorises.
 VOXREG_HD SymmetricEigen decompose(const Sym3& covariance) {
-  // Not the trace: where a covariance is all rounding error, that can be zero or negative.
+  // Scale by the absolute sum: the trace can be <= 0 if the covariance is only rounding error.
   Sym3 a = covariance;
   const float scale = std::fabs(a.xx) + std::fabs(a.xy) + std::fabs(a.xz) + std::fabs(a.yy) +
                       std::fabs(a.yz) + std::fabs(a.zz) + 1e-30F;
@@ -61,7 +61,7 @@ VOXREG_HD Vec3f at_least(Vec3f values, float least) {
   return {larger(values.x, least), larger(values.y, least), larger(values.z, least)};
 }
 
-/// `marked` in the place of the smallest value, and `rest` in the other two.
+/// Returns `values` with the smallest replaced by `marked`, and the other two by `rest`.
 VOXREG_HD Vec3f mark_smallest(Vec3f values, float marked, float rest) {
   if (values.z <= values.x && values.z <= values.y) return {rest, rest, marked};
   return values.y <= values.x ? Vec3f{rest, marked, rest} : Vec3f{marked, rest, rest};

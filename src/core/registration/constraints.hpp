@@ -1,17 +1,17 @@
 #pragma once
 
-// A pose prior, locks and held directions, as changes to the 6x6 system.
+// Applies a pose prior, locked axes and held directions to the 6x6 normal equations.
 
 #include "core/registration/newton_step.hpp"
 
 namespace voxreg::core {
 
 struct Constraints {
-  Vec3d to_origin;  ///< From the source's pivot to its origin, in its own axes.
-  bool locked[6];   ///< Rotation about, then the origin's place along, each of the target's axes.
+  Vec3d to_origin;  ///< From the source's pivot to its origin, in the source's frame.
+  bool locked[6];   ///< Rotation about the target's x, y, z; then the origin's position along them.
 
   int held_count;
-  double held[6][6];  ///< A step is perpendicular to these, in the tangent of `Sums`.
+  double held[6][6];  ///< Steps must be orthogonal to these, in the tangent space of `Sums`.
 
   bool has_prior;
   Mat3d prior_rotation;
@@ -49,7 +49,7 @@ struct Vec6 {
   }
 };
 
-/// From the prior's pose to `pose`, in the public tangent.
+/// The prior's residual, [log(R0' R), R0' (t - t0)] for a prior (R0, t0), in the public tangent.
 VOXREG_HD_NOINLINE Vec6 prior_error(const Constraints& constraints, const PivotPose& pose) {
   const Vec3d gibbs = gibbs_vector(transposed(constraints.prior_rotation) * pose.rotation);
   const double tangent = larger(std::sqrt(dot(gibbs, gibbs)), 1e-12);
@@ -64,10 +64,10 @@ VOXREG_HD_NOINLINE double prior_cost(const Constraints& constraints, const Pivot
   return 0.5 * error.dot(error.times(constraints.prior_information).values);
 }
 
-/// The system with rotations multiplied by `lever`, so that all six unknowns are lengths.
+/// The normal equations with rotations multiplied by `lever`, so that all six unknowns are lengths.
 struct ScaledSystem {
-  double lever;     ///< Metres: the typical distance of the information from the pivot.
-  double strength;  ///< The trace of either block of the points' own Hessian.
+  double lever;     ///< Metres: sqrt(trace(H_rotation) / trace(H_translation)).
+  double strength;  ///< The trace of either scaled diagonal block, without the prior.
   double hessian[6][6];
   double gradient[6];
   int fixed_count;
@@ -95,7 +95,7 @@ struct ScaledSystem {
     const Vec6 error = prior_error(constraints, pose);
     const Vec3d turned{error.values[0], error.values[1], error.values[2]};
     const Vec3d to_origin = pose.rotation * constraints.to_origin;
-    Vec6 jacobian[6];  // Its columns.
+    Vec6 jacobian[6];  // Stored by column.
     for (int axis = 0; axis < 3; ++axis) {
       const Vec3d turn = unit_axis(axis) * (1.0 / lever);
       const Vec3d local = turn * pose.rotation;
@@ -111,8 +111,8 @@ struct ScaledSystem {
     }
   }
 
-  /// Forbids steps with a part along `normal`, given in the tangent of `Sums`. The system keeps its
-  /// size: that direction is cut off from the others, and made very stiff, with no force.
+  /// Forbids steps along `normal`, given in the tangent space of `Sums`. The system stays 6x6: that
+  /// direction is decoupled from the others, and gets a very large Hessian and a zero gradient.
   VOXREG_HD void fix(const double* normal) {
     Vec6 n{};
     for (int i = 0; i < 6; ++i) n.values[i] = normal[i] / scale(i);
@@ -165,13 +165,13 @@ VOXREG_HD_NOINLINE Step constrained_step(const Constraints& constraints, const T
       packed.values[next++] = system.hessian[row][column];
     packed.values[Totals::kGradient + row] = system.gradient[row];
   }
-  // The ridge follows the points alone, or a stiff prior on one axis would stall the others.
+  // Scale the ridge without the prior, or a strong prior on one axis would stall the others.
   const double ridge = kRidge * system.strength;
   const Step step = newton_step(packed, 0.0, ridge, ridge);
   return {step.rotation * (1.0 / system.lever), step.translation};
 }
 
-/// A step obeys the locks to first order; this removes what is left.
+/// Resets the locked axes to the initial guess, since a step obeys the locks only to first order.
 VOXREG_HD_NOINLINE void restore_locks(const Constraints& constraints, const PivotPose& guess,
                                       PivotPose& pose) {
   const auto unlocked = [&](int first, Vec3d v) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The 6x6 solve, and its effect on a pose.
+// Solves the 6x6 normal equations, and applies the step to a pose.
 
 #include "core/registration/problem.hpp"
 
@@ -17,8 +17,8 @@ VOXREG_HD double block_trace(const Totals& totals, int first) {
          totals.hessian(first + 2, first + 2);
 }
 
-/// A share of each block's trace, just above the rounding of float sums. Added to the diagonal, it
-/// keeps an unconstrained direction still, and does not move the solution.
+/// The ridge added to the Hessian's diagonal, as a fraction of each block's trace. It is just above
+/// float rounding, so it stops drift along unconstrained directions without moving the solution.
 constexpr double kRidge = 3e-7;
 
 /// Solves (H + damping diag(H) + ridge) step = -g by L D L'.
@@ -58,8 +58,8 @@ VOXREG_HD Step newton_step(const Totals& totals, double damping) {
                      kRidge * block_trace(totals, 3));
 }
 
-/// Turns by the Cayley map, which agrees with the exponential to second order and is orthonormal
-/// with no trigonometry: doubles are slow on most GPUs.
+/// Applies a step to a pose. The rotation uses the Cayley map, which is orthonormal, matches the
+/// exponential map to second order, and needs no trigonometry (doubles are slow on most GPUs).
 VOXREG_HD PivotPose moved_by(const PivotPose& pose, const Step& step) {
   const Vec3d h = step.rotation * 0.5;
   const double s = 2.0 / (1.0 + dot(h, h));

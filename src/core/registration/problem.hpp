@@ -1,6 +1,6 @@
 #pragma once
 
-// A registration problem, and the functor that every reduction sums.
+// A registration problem, and the per-point terms that every reduction sums.
 
 #include "core/map/voxel.hpp"
 #include "core/registration/sums.hpp"
@@ -14,21 +14,21 @@ struct PivotPose {
   Vec3d position;
 };
 
-/// A pose narrowed to floats for the points. The large part of the position is taken out first.
+/// A pose in floats, for per-point work. A large offset is removed first, to keep precision.
 struct FloatPose {
   PivotTransform place;
-  Vec3i cell;       ///< Voxel methods: the pivot's cell, from whose corner `place.shift` counts.
-  Vec3f remainder;  ///< Nearest-point methods: what `place.shift` lost to rounding.
-  NeighborRank* matches;  ///< Nearest-point methods: each source point's match at this pose.
+  Vec3i cell;             ///< Voxel methods: the pivot's cell. `place.shift` is from its corner.
+  Vec3f remainder;        ///< Nearest-point methods: the rounding error of `place.shift`.
+  NeighborRank* matches;  ///< Nearest-point methods: the correspondences at this pose.
 };
 
-/// Lets several threads share one point: each takes every `parts`-th voxel, from `part` on.
+/// Splits one point's voxel lookups among threads: each takes every `parts`-th, starting at `part`.
 struct LaneSlice {
   int part = 0;
   int parts = 1;
 };
 
-/// A list of cell offsets: those in a cube that are no longer than a limit.
+/// The neighbouring cells to look up: the offsets in a cube with squared length <= `limit_squared`.
 struct Offsets {
   int reach;  ///< The cube runs from -reach to reach along each axis.
   int limit_squared;
@@ -37,19 +37,19 @@ struct Offsets {
     return limit_squared == 1 ? 7 : (2 * reach + 1) * (2 * reach + 1) * (2 * reach + 1);
   }
 
-  /// May be longer than the limit, and is then to be skipped.
+  /// The `i`-th offset. The caller must skip it if it is longer than the limit.
   [[nodiscard]] VOXREG_HD Vec3i operator[](int i) const {
-    if (limit_squared <= 1) {  // The cell itself, then its faces.
+    if (limit_squared <= 1) {  // The cell itself, then the six that share a face with it.
       const int side = i == 0 ? 0 : i % 2 * 2 - 1;
       return {i <= 2 ? side : 0, i == 3 || i == 4 ? side : 0, i >= 5 ? side : 0};
     }
-    if (reach == 1) return Vec3i{i / 9, i / 3 % 3, i % 3} - all(1);  // Constants divide quickly.
+    if (reach == 1) return Vec3i{i / 9, i / 3 % 3, i % 3} - all(1);  // Constant divisors are fast.
     const int edge = 2 * reach + 1;
     return Vec3i{i / edge / edge, i / edge % edge, i % edge} - all(reach);
   }
 };
 
-/// Matches a point with the voxels around it.
+/// Matches a source point with the voxels around it, and adds a residual for each.
 struct VoxelMatcher {
   MapView map;
   float resolution;
@@ -78,12 +78,12 @@ struct VoxelMatcher {
   }
 };
 
-/// Matches a point with the target point that an earlier pass found for it.
+/// Adds the residual between a source point and the nearest target point, found in an earlier pass.
 struct NearestMatcher {
   BoxTree tree;
   const Sym3* covariances;   ///< The target's, or null.
-  Vec3d origin;              ///< The target's.
-  NeighborRank* matches[2];  ///< For the accepted pose and the trial, in turn.
+  Vec3d origin;              ///< The origin of the target's stored points.
+  NeighborRank* matches[2];  ///< Double buffer, for the accepted pose and the trial pose.
 
   VOXREG_HD void match(PointQuadratic& quadratic, const Factor& factor, const FloatPose& frame,
                        uint32_t i, Vec3f arm, const Sym3& covariance) const {
@@ -100,14 +100,14 @@ struct Problem {
   const Point* points;      ///< The source's.
   const Sym3* covariances;  ///< The source's, or null.
   uint32_t size;
-  uint32_t stride;  ///< Element i is point i times this; above 1 only for voxel methods.
+  uint32_t stride;  ///< Element i is source point i * stride. Above 1 only for voxel methods.
   bool points_are_voxels;
   Vec3f pivot;
-  /// Points farther from the pivot are strays. One that both clouds share would have the lever to
-  /// fix the rotation by itself.
+  /// Points farther than this from the pivot are ignored as outliers. If both clouds had the same
+  /// distant point, its long lever arm would let it determine the rotation alone.
   float longest_arm_squared;
   Factor factor;
-  bool by_voxels;  ///< Which of the two matchers is set.
+  bool by_voxels;  ///< True if `voxels` is the matcher in use, and false if `nearest` is.
   VoxelMatcher voxels;
   NearestMatcher nearest;
 
@@ -134,7 +134,7 @@ struct Problem {
     return frame;
   }
 
-  /// The pass that the nearest-point methods need before each linearisation.
+  /// The correspondence search that the nearest-point methods run before each linearisation.
   [[nodiscard]] VOXREG_HD NearestSearch search_at(const FloatPose& frame) const {
     return {{size, points}, frame.place, 1, factor.limit_squared, false, frame.matches};
   }
@@ -154,17 +154,17 @@ struct Problem {
   }
 };
 
-/// What one pass evaluates: a linearisation at `frame`, and for Levenberg-Marquardt how the move
-/// from `accepted` changed the cost. That is measured under the accepted correspondences and
-/// weights, since losing a match would otherwise pass for progress.
+/// One pass over the source linearises at `frame`. For Levenberg-Marquardt (`compare`), it also
+/// measures the change in cost since `accepted`. That uses the accepted pose's correspondences and
+/// weights, because otherwise losing a correspondence would look like an improvement.
 struct Pass {
   FloatPose frame;
   bool compare;
   FloatPose accepted;
-  PivotTransform move;  ///< From a source point to its displacement.
+  PivotTransform move;  ///< Maps a source point to its displacement from `accepted` to `frame`.
 };
 
-/// What source point `i` adds to a pass.
+/// Source point `i`'s contribution to the Hessian, gradient, cost and counts of a pass.
 VOXREG_HD Sums point_terms(const Problem& problem, const Pass& pass, uint32_t i,
                            LaneSlice share = {}) {
   i *= problem.stride;

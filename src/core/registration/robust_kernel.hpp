@@ -6,7 +6,7 @@
 
 namespace voxreg::core {
 
-/// A loss over a squared distance, and its derivative, which is the pair's weight.
+/// A robust loss rho(s) of a squared distance s, and the correspondence's weight d rho / d s.
 struct Loss {
   float value;
   float weight;

@@ -1,7 +1,7 @@
 #pragma once
 
-// The optimiser, as a plain state and one function that advances it after each pass. Whatever
-// schedules the passes, on the host or inside a kernel, runs this same step.
+// The Gauss-Newton and Levenberg-Marquardt optimiser: a plain state, and a function that advances
+// it after each pass. The host loop and the GPU kernels all call this same function.
 
 #include "core/registration/constraints.hpp"
 
@@ -12,13 +12,13 @@ struct SolverSettings {
   int max_iterations;
   double translation_tolerance;
   double rotation_tolerance;
-  float radius;  ///< The source's, in metres: the lever that makes a rotation a length.
-  float jitter;  ///< The longest step, in metres, that may be put down to flickering matches.
+  float radius;  ///< The source's radius in metres, which converts a rotation to a length.
+  float jitter;  ///< The longest step, in metres, to attribute to alternating correspondences.
   const Constraints* constraints = nullptr;  ///< Null if there are none.
 };
 
-/// Notices when steps have reached their noise floor. Either they are down to float rounding, or a
-/// few points keep changing their matches and the pose circles without getting anywhere.
+/// Detects that further steps are only noise. Either they are as small as float rounding, or a few
+/// correspondences keep switching and the pose oscillates with little net motion.
 struct NoiseFloor {
   static constexpr int kWindow = 6;
 
@@ -45,9 +45,9 @@ struct NoiseFloor {
   }
 };
 
-/// Lengthens Gauss-Newton steps that keep pointing one way. Matches follow the points as they move,
-/// so the cost is flatter than the Hessian says and plain steps creep. Two successive steps give a
-/// secant estimate of by how much.
+/// Lengthens Gauss-Newton steps that keep the same direction. Correspondences change as the points
+/// move, so the true cost is flatter than the Hessian predicts and plain steps converge slowly. Two
+/// successive steps give a secant estimate of the factor to apply.
 struct StepExtrapolation {
   float factor;
   Vec3f last_turn;
@@ -71,7 +71,7 @@ struct StepExtrapolation {
 struct SolverState {
   PivotPose guess;
   PivotPose pose;      ///< Where the next pass linearises; when finished, the answer.
-  PivotPose accepted;  ///< Where `totals` were summed.
+  PivotPose accepted;  ///< The last accepted pose, at which `totals` were summed.
   Totals totals;
   double damping;
   NoiseFloor noise_floor;
@@ -121,7 +121,7 @@ VOXREG_HD Step step_from(const SolverState& state, double damping, const SolverS
   return constrained_step(*settings.constraints, state.totals, state.accepted, damping);
 }
 
-/// Whether an undamped step ends the search. Damping can make any step small, so it has no say.
+/// Tests for convergence. `step` must be undamped, because damping can make any step small.
 VOXREG_HD bool has_converged(SolverState& state, const Step& step, const SolverSettings& settings) {
   const double shift = settings.translation_tolerance;
   const double turn = settings.rotation_tolerance;

@@ -4,15 +4,15 @@
 
 namespace voxreg::core {
 
-/// Everything that one pass over the source adds up: one value for each lane of a warp.
+/// The normal equations, cost and counts that one pass sums: 32 values, one per lane of a warp.
 ///
-/// The tangent here is a rotation about the source's pivot, then a translation, both in the
-/// target's axes. The public API converts it.
+/// The tangent space is a rotation about the source's pivot, followed by a translation, both in the
+/// target's axes. The public API converts to its own convention.
 template <typename T>
 struct SumsOf {
-  static constexpr int kGradient = 21;  ///< After the Hessian's upper triangle, row by row.
+  static constexpr int kGradient = 21;  ///< Follows the Hessian's upper triangle, stored by row.
   static constexpr int kCost = 27;
-  static constexpr int kTrialChange = 28;  ///< Of the cost, under the previous correspondences.
+  static constexpr int kTrialChange = 28;  ///< The cost change, with the previous correspondences.
   static constexpr int kInliers = 29;
   static constexpr int kFitting = 30;
   static constexpr int kBestScores = 31;
@@ -34,8 +34,8 @@ struct SumsOf {
 using Sums = SumsOf<float>;
 using Totals = SumsOf<double>;
 
-/// Applies the Jacobian [-[arm]x, I] of a point at `arm` from the pivot, which stands for `points`
-/// source points.
+/// Expands a point's 3x3 quadratic (A, b) to H = J' A J and g = J' b, with J = [-[arm]x, I]. `arm`
+/// is the point's offset from the pivot, and `points` is how many source points it represents.
 VOXREG_HD Sums expand(const PointQuadratic& quadratic, Vec3f arm, float points,
                       float trial_change) {
   const Sym3& a = quadratic.hessian;

@@ -1,8 +1,8 @@
 #pragma once
 
-// The tree for exact neighbour searches. Points are sorted along a Hilbert curve; each 32 in a row
-// are a leaf, and each 32 boxes in a row a parent, so there are no pointers. A warp or a few SIMD
-// registers test a whole leaf or node at once.
+// A bounding volume hierarchy for exact neighbour searches. Points are sorted along a Hilbert
+// curve. Each 32 consecutive points form a leaf and each 32 consecutive boxes a node, so no
+// pointers are needed. A warp, or a few SIMD registers, tests a whole leaf or node at once.
 
 #include "core/math/algebra.hpp"
 
@@ -11,9 +11,9 @@ namespace voxreg::core {
 constexpr uint32_t kFanOut = 32;
 constexpr int kMaxTreeLevels = 5;  ///< Enough for 2^30 points.
 
-/// A squared distance above a point index, so that integer order is nearest first with ties to the
-/// earlier point. A box has the rank of the best point that it could hold; pruning on both parts
-/// keeps repeated points from costing quadratic time.
+/// A sort key: the squared distance in the high 32 bits and the point index in the low 32, so the
+/// nearest sorts first and ties go to the lower index. A box gets the best rank that a point in it
+/// could have. Pruning on the index too keeps duplicate points from costing quadratic time.
 using NeighborRank = uint64_t;
 constexpr NeighborRank kWorstRank = ~NeighborRank{0};
 constexpr NeighborRank kNoBound = 0x7F800000FFFFFFFFULL;  ///< Infinitely far, with no index.
@@ -30,7 +30,7 @@ VOXREG_HD uint32_t index_of(NeighborRank rank) {
   return static_cast<uint32_t>(rank);
 }
 
-/// Unused places are at infinity with index `kNone`, which ranks no better than any search's bound.
+/// 32 points. Unused entries are at infinity with index `kNone`, so no search accepts them.
 struct alignas(128) Leaf {
   float x[kFanOut], y[kFanOut], z[kFanOut];
   uint32_t index[kFanOut];
@@ -42,23 +42,23 @@ struct alignas(128) Leaf {
   }
 };
 
-/// The boxes of 32 children. Unused places are empty boxes, infinitely far from everything.
+/// The bounding boxes of 32 children. Unused entries are empty, and infinitely far from any query.
 struct alignas(128) Node {
   float low[3][kFanOut], high[3][kFanOut];
-  uint32_t index[kFanOut];  ///< The smallest in each box.
+  uint32_t index[kFanOut];  ///< The smallest point index in each box.
 
-  /// Rounds as `Leaf::squared_distance` does, so it never exceeds that of a point inside.
+  /// A lower bound for any point in box `i`, even after rounding: it rounds as `Leaf`'s does.
   [[nodiscard]] VOXREG_HD float squared_distance(uint32_t i, Vec3f query) const {
     return unfused_squared_norm(gap(0, i, query.x), gap(1, i, query.y), gap(2, i, query.z));
   }
 
-  /// At least the squared distance between any two points inside.
+  /// An upper bound on the squared distance between any two points in box `i`.
   [[nodiscard]] VOXREG_HD float squared_diagonal(uint32_t i) const {
     return unfused_squared_norm(high[0][i] - low[0][i], high[1][i] - low[1][i],
                                 high[2][i] - low[2][i]);
   }
 
-  /// At least the squared distance from `query` to any point inside.
+  /// An upper bound on the squared distance from `query` to any point in box `i`.
   [[nodiscard]] VOXREG_HD float squared_reach(uint32_t i, Vec3f query) const {
     return unfused_squared_norm(reach(0, i, query.x), reach(1, i, query.y), reach(2, i, query.z));
   }
@@ -75,14 +75,14 @@ struct alignas(128) Node {
 
 /// A read-only view. Child c of node n is entry 32 n + c of the level below.
 struct BoxTree {
-  const Point* points;  ///< The cloud's, which indices refer to.
+  const Point* points;  ///< The cloud's points, which the indices refer to.
   uint32_t size;
   const Leaf* leaves;
   const Node* levels[kMaxTreeLevels];  ///< Level 0 bounds the leaves; the last has one node.
   int level_count;
 };
 
-/// A walk asks its gate before it enters a box that is within its bound. This one lets it in.
+/// A gate is a predicate that lets a traversal skip boxes. This default gate skips none.
 struct EnterEveryBox {
   VOXREG_HD bool operator()(const Node& /*node*/, uint32_t /*place*/) const { return true; }
 };

@@ -4,8 +4,8 @@
 
 namespace voxreg::core {
 
-/// A cell's key: three 21-bit coordinates, counted from the grid's anchor and biased. The top bit
-/// is never set, so `kNoKey` is no cell.
+/// A cell's hash key: three 21-bit coordinates, relative to the grid's anchor and biased to be
+/// non-negative. The top bit is never set, so `kNoKey` cannot be a real cell.
 using Key = uint64_t;
 constexpr Key kNoKey = ~Key{0};
 constexpr int32_t kCellReach = 1 << 20;  ///< Cells run from -kCellReach to kCellReach - 1.
@@ -29,7 +29,7 @@ struct Grid {
   double resolution;
   double inverse_resolution;
   double phase;
-  Vec3d anchor;  ///< The whole-numbered cell that keys count from.
+  Vec3d anchor;  ///< The integer cell coordinates that keys are relative to.
 
   [[nodiscard]] VOXREG_HD static Grid around(Vec3d centre, double resolution, double phase) {
     Grid grid{resolution, 1.0 / resolution, phase, {}};
@@ -37,21 +37,21 @@ struct Grid {
     return grid;
   }
 
-  /// A position in cells from the anchor's lowest corner.
+  /// Converts a position to cell units, measured from the lowest corner of the anchor cell.
   [[nodiscard]] VOXREG_HD Vec3d coordinates(Vec3d position) const {
     return position * inverse_resolution - all(phase) - anchor;
   }
 
   /// `kNoKey` for a position out of range or not finite.
   [[nodiscard]] VOXREG_HD Key key_at(Vec3d position) const {
-    // The anchor comes off after rounding down, so that it cannot move a point across a boundary.
+    // Subtract the anchor after the floor, so that rounding cannot move a point to another cell.
     const Vec3d cell = floor(position * inverse_resolution - all(phase)) - anchor;
     return within(cell, double{kCellReach}) ? key_of(cell.as<int32_t>()) : kNoKey;
   }
 
-  /// A position in cells from the centre of the cell `key`.
+  /// A position's offset from the centre of the cell `key`, in cell units.
   [[nodiscard]] VOXREG_HD Vec3d offset_in(Key key, Vec3d position) const {
-    // In this order, the anchor has no part in the rounding.
+    // This order of operations makes the rounding independent of the anchor.
     return position * inverse_resolution - all(phase) - (cell_of(key).as<double>() + anchor) -
            all(0.5);
   }

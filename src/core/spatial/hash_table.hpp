@@ -6,9 +6,9 @@ namespace voxreg::core {
 
 /// A view of an open-addressing table from cell keys to indices. It owns nothing.
 ///
-/// Both arrays start as all ones. The owner keeps the load at or below one half, so a claim always
-/// finds a slot; every loop is bounded all the same. Keys lie apart from values because most probes
-/// for neighbouring cells miss.
+/// Both arrays start with all bits set. The owner keeps the load factor at most 0.5, so `claim`
+/// always finds a slot; the probe loops are bounded anyway. Keys are stored apart from values
+/// because most lookups of neighbouring cells miss, and so never read a value.
 struct HashTable {
   Key* keys;
   uint32_t* values;
@@ -20,7 +20,7 @@ struct HashTable {
     return static_cast<uint32_t>(key * 0xD6E8FEB86659FD93ULL >> 32U);
   }
 
-  /// The slot that holds `key`, taking an empty one if none does. Safe beside other claims.
+  /// Returns the slot of `key`, inserting it if it is new. Several threads may claim at once.
   [[nodiscard]] VOXREG_HD uint32_t claim(Key key) const {
     if (key == kNoKey) return kNone;
     const uint32_t start = hash(key);
@@ -33,7 +33,7 @@ struct HashTable {
     return kNone;
   }
 
-  /// The value of `key`, or `kNone`. Not safe beside claims.
+  /// Returns the value of `key`, or `kNone`. It must not run concurrently with `claim`.
   [[nodiscard]] VOXREG_HD uint32_t find(Key key) const {
     const uint32_t start = hash(key);
     for (uint32_t probe = 0; probe < capacity; ++probe) {

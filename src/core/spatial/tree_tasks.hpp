@@ -28,8 +28,8 @@ VOXREG_HD uint64_t hilbert_index(Vec3<uint32_t> cell, int bits) {
   return code;
 }
 
-/// Gives each point its sort key. All of space is squeezed into one cube, finely near the pivot and
-/// coarsely far away, so no bounding box is needed and a stray point costs the others nothing.
+/// Computes each point's Hilbert sort key. All of space is mapped into one cube, finely near the
+/// pivot and coarsely far away, so no bounding box is needed and outliers cost no resolution.
 struct HilbertKeys {
   const Point* points;
   Vec3f pivot;
@@ -66,14 +66,14 @@ struct FillLeaves {
   }
 };
 
-/// Finds the box of each child of one level. Exactly one of `leaves` and `nodes` is set.
+/// Computes the bounding boxes of one level's children. Exactly one of `leaves` and `nodes` is set.
 struct BoundChildren {
   const Leaf* leaves;
   const Node* nodes;
   uint32_t children;
   Node* parents;
 
-  /// Four elements per child: one per axis, and one for the smallest index.
+  /// Runs four times per child: once per axis, and once for the smallest point index.
   VOXREG_HD void operator()(uint32_t element) const {
     const uint32_t child = element / 4;
     const uint32_t axis = element % 4;
@@ -104,7 +104,7 @@ struct BoundChildren {
     T values[kFanOut];
   };
 
-  /// Reads a whole row with wide loads, which a GPU then waits for only once.
+  /// Reads a whole row with wide loads, so that a GPU pays the memory latency only once.
   template <typename T>
   [[nodiscard]] VOXREG_HD static Row<T> row(const T* values) {
     return *reinterpret_cast<const Row<T>*>(values);
