@@ -1,4 +1,4 @@
-// Many solvers at once, each in a block of its own.
+// Solves one problem from many initial guesses at once, with one thread block per guess.
 
 #include "block_sum.cuh"
 #include "launch.cuh"
@@ -12,7 +12,7 @@ __global__ void __launch_bounds__(kBlock, 2)
                core::SolverState* states) {
   __shared__ BlockSolver solver;
   __shared__ float warp_sums[kWarps][kWarp];
-  problem.by_voxels = true;  // As it was, but now the compiler knows.
+  problem.by_voxels = true;  // Already true. This lets the compiler drop the other matcher.
 
   solver.start(problem, settings, states[blockIdx.x]);
   for (uint32_t passes = 0; passes < most_passes && !solver.state.finished; ++passes) {

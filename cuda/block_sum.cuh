@@ -8,7 +8,7 @@ namespace voxreg::cuda {
 constexpr uint32_t kWarps = kBlock / kWarp;
 static_assert(core::Sums::kSize == kWarp, "each lane carries one of the sums");
 
-/// Adds one value per thread across the block's warps. The first warp gets the results.
+/// Sums each lane's value across the block's warps. Only the first warp receives the results.
 template <typename T>
 __device__ T sum_over_warps(T value, T (&scratch)[kWarps][kWarp]) {
   scratch[threadIdx.x / kWarp][lane()] = value;
@@ -36,7 +36,7 @@ struct BlockSolver {
     __syncthreads();
   }
 
-  /// `total` is what `sum_over_warps` gave this thread.
+  /// Advances the solver by one pass. `total` is this thread's result from `sum_over_warps`.
   __device__ __forceinline__ void step(const core::Problem& problem,
                                        const core::SolverSettings& settings, double total) {
     if (threadIdx.x < kWarp) totals.values[lane()] = total;

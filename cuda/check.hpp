@@ -6,15 +6,15 @@
 
 namespace voxreg::cuda {
 
-/// The error's name and meaning, with a remedy where one is known. Clears the runtime's record of
-/// it, so that a later call is not blamed.
+/// Returns the error's name and meaning, with a remedy where one is known. It also clears CUDA's
+/// last error, so that a later call does not report it again.
 std::string explain(cudaError_t status);
 
 /// Throws `DeviceError` naming `call`, unless `status` is success.
 void check(cudaError_t status, const char* call);
 
-/// Makes a device current, and restores the one before. Never throws: if the device cannot be set,
-/// `status()` says why.
+/// Makes a device current for a scope, then restores the previous one. It never throws: if the
+/// device cannot be set, `status()` says why.
 class DeviceScope {
  public:
   explicit DeviceScope(int device) noexcept;

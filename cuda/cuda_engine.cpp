@@ -17,8 +17,8 @@ using cuda::check;
 using cuda::DeviceScope;
 using std::uint32_t;
 
-/// The work of one solver launch. It takes some tens of milliseconds, far from a display's
-/// watchdog.
+/// The work limit of one solver launch, in voxel lookups. That is some tens of milliseconds, well
+/// under the watchdog timeout of a GPU that drives a display.
 constexpr std::uint64_t kLookupsPerMultiprocessor = 1 << 21;
 
 class DeviceMemory final : public MemorySource {
@@ -37,7 +37,7 @@ class DeviceMemory final : public MemorySource {
   }
 
   void release(void* memory) noexcept override {
-    const DeviceScope scope(device_);  // A cloud may be dropped on any thread, at any time.
+    const DeviceScope scope(device_);  // A cloud may be destroyed on any thread, at any time.
     if (cudaFree(memory) != cudaSuccess) static_cast<void>(cudaGetLastError());
   }
 
@@ -92,7 +92,7 @@ class CudaEngine final : public Engine {
 
   [[nodiscard]] int device() const override { return device_; }
 
-  /// One element per thread until the GPU is full; after that, batches save atomic additions.
+  /// One element per thread until the GPU is full. Beyond that, batches save atomic additions.
   [[nodiscard]] uint32_t batch_size(uint32_t count) const override {
     return std::clamp(count / (512 * queue_.multiprocessors), 1U, 8U);
   }
@@ -104,7 +104,7 @@ class CudaEngine final : public Engine {
   }
 
   void leave() noexcept override {
-    // Only after a failure is anything still queued, and that failure is the one to report.
+    // Work is still queued only after a failure. That failure is reported, so ignore errors here.
     if (busy_ && cudaStreamSynchronize(queue_.stream) != cudaSuccess) {
       static_cast<void>(cudaGetLastError());
     }
@@ -132,7 +132,7 @@ class CudaEngine final : public Engine {
       throw InvalidArgument(std::string(name) + " is marked as device memory, but is not on GPU " +
                             std::to_string(device_));
     }
-    // A caller who names no stream has been working on the default one.
+    // If the caller gave no stream, wait for the default stream, which may be writing the input.
     if (!own_stream_) return;
     check(cudaEventRecord(callers_work_.get(), cudaStreamLegacy), "cudaEventRecord");
     check(cudaStreamWaitEvent(queue().stream, callers_work_.get()), "cudaStreamWaitEvent");
@@ -195,7 +195,7 @@ class CudaEngine final : public Engine {
   bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
                    std::vector<core::SolverState>& states) override {
     const std::uint64_t lookups = std::uint64_t{problem.size} * problem.lookups_per_point();
-    // One block alone cannot keep its multiprocessor busy, so it gets a part of the allowance.
+    // A single block cannot saturate its multiprocessor, so it gets half of the work limit.
     const std::uint64_t passes = std::min<std::uint64_t>(
         {kLookupsPerMultiprocessor / 2 / lookups,
          static_cast<std::uint64_t>(settings.max_iterations), fused_limits.passes_per_launch});
@@ -228,7 +228,7 @@ class CudaEngine final : public Engine {
     return static_cast<uint32_t>(value);
   }
 
-  /// Settings whose constraints a kernel can read, and the memory that holds those.
+  /// Uploads the constraints. Returns settings that point at them, and the buffer that owns them.
   std::pair<core::SolverSettings, Buffer<core::Constraints>> uploaded(
       core::SolverSettings settings) {
     auto constraints = from_host(settings.constraints, settings.constraints != nullptr ? 1 : 0);
@@ -236,7 +236,7 @@ class CudaEngine final : public Engine {
     return {settings, std::move(constraints)};
   }
 
-  /// For adding work to.
+  /// Returns the queue for adding work, and marks the stream as busy.
   cuda::Queue& queue() {
     busy_ = true;
     return queue_;

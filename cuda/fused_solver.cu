@@ -16,11 +16,11 @@ using core::SolverSettings;
 using core::SolverState;
 using core::Sums;
 
-/// Every block reads every block's sums, so more blocks than this cost more than they bring.
+/// Every block reads all blocks' partial sums, so using more blocks than this is slower.
 constexpr int kMaxBlocksPerMultiprocessor = 2;
 
-/// This thread's part of a pass. Where a source is too small to fill the GPU, `lanes_per_point`
-/// neighbouring lanes share each point's voxels; the grid then has a thread for every share.
+/// This thread's sums for one pass. If the source is too small to fill the GPU, `lanes_per_point`
+/// adjacent lanes split each point's voxel lookups, and the grid has a thread for every slice.
 __device__ __forceinline__ Sums thread_sums(const Problem& problem, const core::Pass& pass,
                                             uint32_t lanes_per_point) {
   const core::LaneSlice share{static_cast<int>(threadIdx.x & (lanes_per_point - 1)),
@@ -30,7 +30,7 @@ __device__ __forceinline__ Sums thread_sums(const Problem& problem, const core::
     sums += core::point_terms(problem, pass, i, share);
   }
 #pragma unroll
-  for (int field = Sums::kInliers; field <= Sums::kBestScores; ++field) {  // Once for each point.
+  for (int field = Sums::kInliers; field <= Sums::kBestScores; ++field) {  // Count each point once.
     float& value = sums.values[field];
     for (uint32_t step = 1; step < lanes_per_point; step *= 2) {
       value = fmaxf(value, __shfl_xor_sync(kAllLanes, value, step));
@@ -40,8 +40,8 @@ __device__ __forceinline__ Sums thread_sums(const Problem& problem, const core::
   return sums;
 }
 
-/// `partials` has two sums per block, used in turn, so that a block that runs ahead does not
-/// overwrite what another is still reading.
+/// `partials` is double-buffered, with two `Sums` per block, so that a block that runs ahead does
+/// not overwrite sums that another is still reading.
 template <bool kNearest>
 __global__ void __launch_bounds__(kBlock, kMaxBlocksPerMultiprocessor)
     solve(Problem problem, SolverSettings settings, SolverState start, uint32_t most_passes,
@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(kBlock, kMaxBlocksPerMultiprocessor)
   __shared__ float warp_sums[kWarps][kWarp];
   __shared__ double warp_totals[kWarps][kWarp];
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
-  problem.by_voxels = !kNearest;  // As it was, but now the compiler knows.
+  problem.by_voxels = !kNearest;  // Already so. This lets the compiler drop the other matcher.
 
   solver.start(problem, settings, start);
   for (uint32_t passes = 0; passes < most_passes && !solver.state.finished; ++passes) {
@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(kBlock, kMaxBlocksPerMultiprocessor)
     const double total = sum_over_warps(share, warp_totals);
     solver.step(problem, settings, total);
   }
-  // One word per thread: a single thread would cross the bus once for each.
+  // Copy the result one word per thread. A single thread would need a bus transfer for each word.
   if (blockIdx.x == 0 && threadIdx.x < sizeof(SolverState) / sizeof(uint32_t)) {
     static_assert(sizeof(SolverState) <= kBlock * sizeof(uint32_t));
     reinterpret_cast<uint32_t*>(result)[threadIdx.x] =
@@ -112,7 +112,7 @@ void solve_fused(Queue& queue, const Problem& problem, const SolverSettings& set
   SolverState* result = &queue.results->solver;
   void* arguments[] = {&problem_argument, &settings_argument, &state, &most_passes,
                        &lanes_per_point,  &partial_sums,      &result};
-  // The cast is for CUDA 12.2, whose overload takes no pointer to a function.
+  // The cast is needed by CUDA 12.2, which has no overload for a function pointer.
   check(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel), blocks, kBlock,
                                     arguments, 0, queue.stream),
         "cudaLaunchCooperativeKernel");

@@ -15,8 +15,8 @@ void launch(const Queue& queue, const char* name, void (*kernel)(Parameters...),
   check(cudaGetLastError(), name);
 }
 
-/// Calls `body(begin, end)` for slices of `count` elements, `per_multiprocessor` at most for each
-/// multiprocessor. A GPU that drives a display kills any kernel that runs for two seconds.
+/// Splits `count` elements into slices of at most `per_multiprocessor` per multiprocessor, and
+/// calls `body(begin, end)` for each. A GPU that drives a display kills kernels after two seconds.
 template <typename Body>
 void in_slices(const Queue& queue, uint32_t count, uint32_t per_multiprocessor, const Body& body) {
   const auto slice = static_cast<uint32_t>(std::min<std::uint64_t>(

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the CUDA engine's parts share, and the parts themselves. Each does what the `Engine`
-// function of the same name promises.
+// The state that the CUDA engine's files share, and their entry points. Each function implements
+// the `Engine` function of the same name.
 
 #include "check.hpp"
 #include "engine/engine.hpp"
@@ -10,7 +10,7 @@ namespace voxreg::cuda {
 
 using std::uint32_t;
 
-constexpr uint32_t kBlock = 256;  ///< Threads, for every kernel that does not say otherwise.
+constexpr uint32_t kBlock = 256;  ///< Threads per block, unless a kernel sets its own.
 constexpr uint32_t kMaxSelectionBlocks = 256;
 
 /// Pinned host memory that kernels write their small results into, which saves a copy.
@@ -25,9 +25,8 @@ struct Queue {
   cudaStream_t stream = nullptr;
   uint32_t multiprocessors = 0;
   PinnedResults* results = nullptr;
-  detail::Buffer<uint32_t> kept_per_block;  ///< From `classify`, for `emit`.
-  uint32_t fused_blocks[2] = {0,
-                              0};  ///< The most that fit at once: for voxels, for nearest points.
+  detail::Buffer<uint32_t> kept_per_block;  ///< Written by `classify`, read by `emit`.
+  uint32_t fused_blocks[2] = {0, 0};  ///< Resident block limits: voxel and nearest-point kernels.
 };
 
 void run(Queue& queue, uint32_t count, const detail::Task& task);
@@ -39,7 +38,7 @@ void search(Queue& queue, const core::BoxTree& tree, const detail::Search& job);
 core::Totals reduce(Queue& queue, const core::Problem& problem, const core::Pass& pass);
 void solve_fused(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
                  const detail::FusedLimits& limits, core::SolverState& state);
-/// Advances each of `count` states in device memory by up to `most_passes`, one block to a state.
+/// Advances `count` states in device memory by up to `most_passes`, with one block per state.
 void solve_batch(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
                  uint32_t most_passes, core::SolverState* states, uint32_t count);
 

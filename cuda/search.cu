@@ -12,7 +12,7 @@ using core::NearestSearch;
 using core::Vec3f;
 
 constexpr uint32_t kSearchBlock = 128;
-constexpr uint32_t kLeavesPerMultiprocessor = 1 << 22;  ///< To visit in one launch.
+constexpr uint32_t kLeavesPerMultiprocessor = 1 << 22;  ///< Leaf visits allowed per launch.
 
 struct BallMoments {
   NeighborRank bound;
@@ -26,7 +26,7 @@ struct BallMoments {
   }
 };
 
-/// This lane's share of the moments around `query`.
+/// This lane's partial sum of the moments of `query`'s neighbours.
 template <bool kInBall>
 __device__ __forceinline__ Moments moments_around(const BoxTree& tree, const CovarianceSearch& job,
                                                   const core::Query& query) {
@@ -55,8 +55,8 @@ __global__ void __launch_bounds__(kSearchBlock)
   float values[16] = {s.xx, s.xy,         s.xz,         s.yy,         s.yz,
                       s.zz, mine.first.x, mine.first.y, mine.first.z, mine.weight};
   const float sum = warp_sum_each(values);
-  // Lanes 0 to 5 each finish one entry of `Moments::covariance`. A digit names the lane that holds
-  // the first moment of the entry's row, or of its column.
+  // Lanes 0 to 5 each compute one entry of `Moments::covariance`. Each hex digit below is the lane
+  // that holds the first moment for that entry's row or column.
   const float mean = sum / __shfl_sync(kAllLanes, sum, 9);
   const uint32_t digit = 4 * (lane() % 8);
   const float row = __shfl_sync(kAllLanes, mean, 0x877666U >> digit & 15U);
@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(kSearchBlock)
   if (lane() == 9 && job.weights != nullptr) job.weights[query.index] = sum;
 }
 
-/// Apart from the search, so that each lane has a point of its own.
+/// A separate kernel from the search, so that it uses one thread per point rather than one warp.
 __global__ void regularize(CovarianceSearch job, uint32_t count) {
   const uint32_t i = thread_index();
   if (i < count) job.covariances[i] = job.regularize(core::decompose(job.covariances[i]));
@@ -106,7 +106,7 @@ __global__ void __launch_bounds__(kSearchBlock)
   if (lane() == 0) job.report(query, sum);
 }
 
-/// Counts the points within its bound, and ends the walk when there are enough.
+/// Counts the points within `bound`, and stops the traversal once there are enough.
 struct Counter {
   NeighborRank bound;
   uint32_t wanted;
@@ -133,7 +133,7 @@ struct Linker {
   core::LinkSearch job;
   core::Query query;
 
-  /// Every set joins the earliest of them, so that the lanes do not compete for the query's root.
+  /// Joins all sets to the lowest root, so that the lanes do not contend for the query's root.
   __device__ void visit(const core::Leaf& leaf, Vec3f position) const {
     const uint32_t index = leaf.index[lane()];
     const bool links = job.links(query, leaf.squared_distance(lane(), position), index);
@@ -155,7 +155,7 @@ __global__ void __launch_bounds__(kSearchBlock)
   walk(tree, query.position, linker, core::kNone, core::LinkPruner{job, query});
 }
 
-/// Each round of 32 neighbours walks past those of the rounds before.
+/// Estimates the leaves visited per query. Each round of 32 neighbours revisits the earlier ones.
 uint32_t leaves_for(uint32_t k) {
   const uint32_t rounds = detail::groups_for(k, kWarp);
   return 64 * rounds * rounds;
@@ -166,7 +166,7 @@ struct Launcher {
   Queue& queue;
   const BoxTree& tree;
 
-  /// One warp for each query, which visits up to about `leaves`.
+  /// Launches one warp per query. `leaves` estimates the most leaves that a query visits.
   template <typename Job>
   void run(void (*kernel)(BoxTree, Job, uint32_t, uint32_t), const Job& job,
            uint32_t leaves) const {

@@ -1,5 +1,5 @@
-// Stream compaction in two kernels, with the host in between: it learns the exact count from the
-// first, and allocates no more than that for the second.
+// Stream compaction in two kernels. The first counts the kept elements, the host then allocates
+// exactly that many, and the second writes them.
 
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
@@ -15,7 +15,7 @@ using core::OutcomeCounts;
 constexpr uint32_t kThreads = 512;
 static_assert(kMaxSelectionBlocks <= kThreads);
 
-/// Each block takes this many consecutive elements.
+/// The number of consecutive elements that each block processes.
 uint32_t share_of(uint32_t count) {
   return detail::groups_for(detail::groups_for(count, kThreads), kMaxSelectionBlocks) * kThreads;
 }

@@ -13,16 +13,16 @@ namespace {
 using detail::Buffer;
 using std::uint64_t;
 
-// A scan's worth of keys is too few to fill a GPU, and CUB's device-wide sort then spends its time
-// waiting between a dozen launches. Up to `kMaxTiles`, each block sorts one tile, and each element
-// finds its final place by searching the other tiles: two launches, for quadratic work.
+// One scan has too few keys to fill a GPU, so CUB's device-wide sort mostly waits between its dozen
+// launches. For up to `kMaxTiles` tiles, each block sorts one tile instead, and each element finds
+// its position by binary search in the other tiles. That is quadratic, but takes two launches.
 constexpr uint32_t kTileThreads = 512;
 constexpr uint32_t kKeysPerThread = 4;
 constexpr uint32_t kTile = kTileThreads * kKeysPerThread;
 constexpr uint32_t kMaxTiles = 24;
 constexpr uint32_t kLanesPerKey = 8;
 
-/// Pads the last tile with the largest key. Being stable, the sort leaves the padding last.
+/// Sorts each tile. The last is padded with the largest key, which a stable sort leaves at the end.
 __global__ void __launch_bounds__(kTileThreads)
     sort_tiles(const uint64_t* keys, const uint32_t* values, uint32_t count, int bits,
                uint32_t* tile_keys, uint32_t* tile_values) {

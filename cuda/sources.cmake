@@ -8,7 +8,7 @@ target_link_libraries(voxreg_objects PUBLIC CUDA::cudart_static)
 set_target_properties(voxreg_objects PROPERTIES
   CUDA_STANDARD 17 CUDA_STANDARD_REQUIRED ON CUDA_VISIBILITY_PRESET hidden)
 
-# Without the first, device code that calls a host function can compile to an empty kernel.
+# Without the first flag, device code that calls a host function can compile to an empty kernel.
 set(cuda_flags -Werror=cross-execution-space-call -lineinfo -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
 if(VOXREG_WERROR)
   list(APPEND cuda_flags -Werror=all-warnings)

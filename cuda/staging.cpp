@@ -10,7 +10,7 @@ namespace voxreg::cuda {
 namespace {
 
 constexpr int kMaxThreads = 8;
-/// Below this, waking the threads costs more than they save.
+/// Smaller uploads skip the staging buffer, because waking the threads costs more than it saves.
 constexpr std::size_t kMinStagedBytes = std::size_t{768} << 10U;
 constexpr std::size_t kBytesPerTask = std::size_t{64} << 10U;
 constexpr std::size_t kBytesPerPiece = std::size_t{1} << 20U;

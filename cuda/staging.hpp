@@ -13,25 +13,25 @@ struct FreePinned {
 };
 using Pinned = std::unique_ptr<void, FreePinned>;
 
-/// Host memory that kernels and the copy engine can reach.
+/// Allocates page-locked host memory that kernels and the copy engine can access.
 Pinned allocate_pinned(std::size_t bytes);
 
 /// The pinned buffer that large transfers pass through.
 ///
-/// The driver stages pageable memory on one thread, which for a raw scan takes as long as all the
-/// rest of a registration. So large inputs go through a pinned buffer that a few threads fill, one
-/// piece while the copy engine sends the piece before.
+/// The driver copies pageable memory on one thread, which for a raw scan takes as long as the rest
+/// of the registration. So a few threads copy large inputs into a pinned buffer instead, filling
+/// one piece while the copy engine sends the previous one.
 class Staging {
  public:
   explicit Staging(int threads);
 
   void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
 
-  /// `Engine::kMaxFetchedBytes` long, and allocated on first use. A download queued after the
-  /// uploads may use all of it.
+  /// The buffer, of `Engine::kMaxFetchedBytes`, allocated on first use. A download that is queued
+  /// after the uploads may use all of it.
   void* buffer();
 
-  /// Everything queued has been sent, so the whole buffer is free again.
+  /// Call this once all queued uploads have finished. It makes the whole buffer free again.
   void stream_is_idle() { used_ = 0; }
   /// Frees the buffer now, while its device is current.
   void release() { buffer_.reset(); }

@@ -19,7 +19,7 @@ __device__ __forceinline__ void walk_node(const core::BoxTree& tree, uint32_t no
   NeighborRank rank = core::rank_of(distance, boxes.index[lane()]);
   if (Level == 0 && node * kWarp + lane() == skipped) rank = core::kWorstRank;
   if (rank < visitor.bound && !gate(boxes, lane())) rank = core::kWorstRank;
-  // The order need not be exact, so the lane rides in the distance's lowest bits.
+  // The visiting order may be approximate, so the distance's lowest bits carry the lane number.
   const uint32_t ticket = (__float_as_uint(distance) & ~(kWarp - 1)) | lane();
   while (true) {
     const uint32_t nearest = warp_min(rank < visitor.bound ? ticket : core::kNone);
@@ -34,9 +34,9 @@ __device__ __forceinline__ void walk_node(const core::BoxTree& tree, uint32_t no
   }
 }
 
-/// Calls `visitor.visit(leaf, query)` for every leaf but `skipped` that could hold a point ranking
-/// below `visitor.bound`, nearest box first. The visitor may lower its bound, in all lanes alike.
-/// Boxes that `gate` refuses are left out.
+/// Calls `visitor.visit(leaf, query)`, nearest box first, for each leaf that could hold a point
+/// with a rank below `visitor.bound`. The visitor may lower its bound, equally in all lanes. The
+/// leaf `skipped` and any box that `gate` rejects are not visited.
 template <int Level = 0, typename Visitor, typename Gate = core::EnterEveryBox>
 __device__ __forceinline__ void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor,
                                      uint32_t skipped = core::kNone, const Gate& gate = {}) {
@@ -51,7 +51,7 @@ __device__ inline NeighborRank rank_in(const core::Leaf& leaf, core::Vec3f query
   return core::rank_of(leaf.squared_distance(lane(), query), leaf.index[lane()]);
 }
 
-/// Finds the nearest point, which ends up as `bound`.
+/// A visitor that finds the nearest point. After the traversal, `bound` is that point's rank.
 struct NearestOne {
   NeighborRank bound;
 
@@ -64,8 +64,8 @@ struct NearestOne {
   }
 };
 
-/// Finds the `k` nearest points that rank at or after `first`, for k up to 32. They live one to a
-/// lane, nearest first. More than 32 take several rounds, each starting after the last one's end.
+/// A visitor that finds the `k` <= 32 nearest points with rank >= `first`, one per lane, nearest
+/// first. A larger search takes several rounds, each starting after the previous round's last rank.
 struct NearestFew {
   NeighborRank bound;
   NeighborRank best;
@@ -75,7 +75,7 @@ struct NearestFew {
   __device__ NearestFew(uint32_t count, NeighborRank from, NeighborRank limit)
       : bound(limit), best(limit), first(from), k(count) {}
 
-  /// Starts from all of a leaf. Only for the first round of a search with no limit.
+  /// Initialises the list from a whole leaf. Valid only in the first round of an unbounded search.
   __device__ void seed(const core::Leaf& leaf, core::Vec3f query) {
     best = warp_sort(rank_in(leaf, query));
     bound = __shfl_sync(kAllLanes, best, k - 1);
@@ -101,7 +101,7 @@ struct NearestFew {
   }
 };
 
-/// Calls `use(rank)` for each of the `k` points nearest to `query`, each in one lane.
+/// Calls `use(rank)` for each of the `k` points nearest to `query`, in the lane that holds it.
 template <typename Use>
 __device__ __forceinline__ void for_each_nearest(const core::BoxTree& tree,
                                                  const core::Query& query, uint32_t k,

@@ -1,6 +1,6 @@
 #pragma once
 
-// Operations that all 32 lanes of a warp make together.
+// Warp-level collective operations. All 32 lanes must call them together.
 
 #include "core/math/portability.hpp"
 
@@ -23,8 +23,8 @@ __device__ inline std::uint32_t warp_min(std::uint32_t value) {
 #endif
 }
 
-/// Sums each of N values over the warp, and returns to each lane the sum of value `lane() % N`.
-/// Lanes trade halves of what they hold, so this takes about N shuffles rather than 5 N.
+/// Sums each of N values over the warp, and returns to each lane the sum of value `lane() % N`. At
+/// each step lanes exchange half of their values, so it takes about N shuffles rather than 5 N.
 template <int N>
 __device__ __forceinline__ float warp_sum_each(float (&values)[N]) {
 #pragma unroll

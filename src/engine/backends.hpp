@@ -1,6 +1,6 @@
 #pragma once
 
-// How the API reaches the two backends.
+// The entry points through which the API creates and queries the two backends.
 
 #include <memory>
 #include <string>

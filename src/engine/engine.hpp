@@ -21,7 +21,7 @@
 
 namespace voxreg::detail {
 
-/// Called once for each index, in any order and in parallel.
+/// An element-wise step. The engine calls it once for each index, in parallel and in any order.
 using Task =
     std::variant<core::SampleInput, core::ReadQueries, core::CellGroups, core::SumCentroids,
                  core::SumAttributes, core::FinishCentroids, core::HilbertKeys, core::FillLeaves,
@@ -30,35 +30,35 @@ using Task =
                  core::DeriveNormals, core::CopyTags, core::CountMembers, core::ScoreMembers,
                  core::LabelRoots, core::LabelMembers>;
 
-/// Has `classify(i)`, and `emit(i, rank)` for those that it keeps, ranked in index order.
+/// A stream compaction: `classify(i)` picks elements, and `emit(i, rank)` writes the rank-th kept.
 using Selection = std::variant<core::SampleUsable, core::KeepUsable, core::Centroids,
                                core::CreateVoxels, core::UsableVoxels, core::AppendVoxels,
                                core::CopyVoxels, core::KeepScored, core::ListClusters>;
 
-/// Answered by walking a tree, once for each query.
+/// A neighbour search. The engine traverses a tree once for each query.
 using Search = std::variant<core::CovarianceSearch, core::NearestSearch, core::MeanDistanceSearch,
                             core::CountSearch, core::LinkSearch>;
 
-/// A `core::BoxTree` with its memory.
+/// A `core::BoxTree` and the buffers that it points into.
 struct Tree {
   Buffer<core::Leaf> leaves;
   Buffer<core::Node> nodes;
   core::BoxTree view{};
 
-  /// An index of a backend's own, which it builds on first use.
+  /// An optional backend-specific index, such as nanoflann's k-d tree, built on first use.
   mutable std::shared_ptr<const void> other_index;
   mutable std::once_flag other_index_built;
 };
 
-/// Bounds on the fused solver's launches, on top of the device's own. Tests lower them.
+/// Limits on the fused solver's launches, in addition to the device's own. Tests lower them.
 struct FusedLimits {
   std::uint32_t blocks = core::kNone;
   std::uint32_t passes_per_launch = 1024;
 };
 
-/// A backend: memory, and ways to schedule the core. It knows nothing of methods or options.
-/// Work is queued in order and may be unfinished on return, except where a result is returned.
-/// One thread uses it at a time, between `enter` and `leave`.
+/// A backend's interface: it owns memory and schedules the core's steps, and knows nothing of
+/// methods or options. Work runs in order, but asynchronously unless a function returns a result.
+/// One thread may use an engine at a time, between `enter` and `leave`.
 class Engine {
  public:
   static constexpr int kHost = -1;
@@ -75,7 +75,7 @@ class Engine {
   /// The CUDA device that holds its memory, or `kHost`.
   [[nodiscard]] virtual int device() const = 0;
   [[nodiscard]] Backend backend() const { return device() == kHost ? Backend::Cpu : Backend::Cuda; }
-  /// How many neighbouring elements one task should take, of `count` in all.
+  /// How many consecutive elements each task should process, when there are `count` in all.
   [[nodiscard]] virtual std::uint32_t batch_size(std::uint32_t count) const = 0;
 
   virtual void enter() {}
@@ -83,35 +83,35 @@ class Engine {
   virtual void leave() noexcept {}
   virtual void wait() {}
 
-  /// Throws `InvalidArgument` unless the caller's `memory` is where it is said to be, and can be
-  /// used. Orders later work after whatever may be writing it.
+  /// Throws `InvalidArgument` unless the caller's `memory` is accessible and is where `on_device`
+  /// says. Also makes later work wait for queued work that may still be writing that memory.
   virtual void check_input_memory(const void* memory, bool on_device, const char* name) = 0;
-  /// Pageable memory may be reused on return; pinned memory only after `wait`.
+  /// Copies from the host. `from` may be reused on return if pageable, or after `wait` if pinned.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
-  /// Up to `kMaxFetchedBytes` of the engine's memory where the host can read them, until the
-  /// engine's next use.
+  /// Makes up to `kMaxFetchedBytes` of engine memory readable on the host. The returned pointer is
+  /// valid until the engine's next use.
   virtual const void* fetch(const void* from, std::size_t bytes) = 0;
   virtual void fill_with_ones(void* memory, std::size_t bytes) = 0;
 
   virtual void run(std::uint32_t count, const Task& task) = 0;
   virtual core::OutcomeCounts classify(std::uint32_t count, const Selection& selection) = 0;
-  /// Follows the `classify` of the same elements, with no other in between.
+  /// Writes the kept elements. The most recent `classify` must have been of the same elements.
   virtual void emit(std::uint32_t count, const Selection& selection) = 0;
   /// Stably sorts `values` by the low `bits` of `keys`, which it may overwrite.
   virtual void sort(Buffer<std::uint64_t>& keys, Buffer<std::uint32_t>& values, int bits) = 0;
 
   virtual void search(const Tree& tree, const Search& search) = 0;
 
-  /// Sums `core::point_terms` over the source, in an order that never changes.
+  /// Sums `core::point_terms` over the source, in a deterministic order.
   virtual core::Totals reduce(const core::Problem& problem, const core::Pass& pass) = 0;
-  /// Runs the solver to its end without the host, if it can; returns whether it did.
+  /// Runs the whole solver loop on the device. Returns false, having done nothing, if it cannot.
   virtual bool solve_fused(const core::Problem& /*problem*/,
                            const core::SolverSettings& /*settings*/, core::SolverState& /*state*/) {
     return false;
   }
 
-  /// Runs a solver for each state, side by side, if that pays; returns whether it did. Voxel
-  /// methods only.
+  /// Runs one solver per state in parallel, for voxel methods only. Returns false, having done
+  /// nothing, if solving them one by one is the better choice.
   virtual bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
                            std::vector<core::SolverState>& states) = 0;
 
@@ -129,7 +129,7 @@ class Engine {
     return buffer;
   }
 
-  /// Calls `take(first, last)` with each part of an array in turn, in host memory.
+  /// Downloads an array in parts, and calls `take(first, last)` with each part in host memory.
   template <typename T, typename Take>
   void read(const T* values, std::size_t size, const Take& take) {
     constexpr std::size_t kMax = kMaxFetchedBytes / sizeof(T);
@@ -168,7 +168,7 @@ class Engine {
   std::shared_ptr<MemoryPool> pool_;
 };
 
-/// How many groups of `group` it takes to hold `count`.
+/// The number of groups of size `group` needed for `count` elements: ceil(count / group).
 constexpr std::uint32_t groups_for(std::uint32_t count, std::uint32_t group) {
   return count / group + (count % group != 0 ? 1 : 0);
 }

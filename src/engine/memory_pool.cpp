@@ -70,15 +70,15 @@ void MemoryPool::report(Statistics& statistics) const {
 
 MemoryPool::Blocks::iterator MemoryPool::add_free_block(char* memory, std::size_t size,
                                                         bool starts_slab) {
-  FreeBlocks entry{{size, memory}};  // Made first, so that both indices get the block or neither.
+  FreeBlocks entry{{size, memory}};  // Allocate first: a throw then changes neither container.
   const auto block = blocks_.emplace(memory, Block{size, starts_slab, {}}).first;
   free_.merge(entry);
   return block;
 }
 
 MemoryPool::Blocks::iterator MemoryPool::add_slab(std::size_t bytes) {
-  release_idle_slabs(kSmallestSlab);  // They were made for requests that have since grown.
-  // A little to spare lets the next frame, which may be slightly larger, use the same slab.
+  release_idle_slabs(kSmallestSlab);  // Idle large slabs are too small for this request.
+  // The extra 1/16 lets the next frame, which may be slightly larger, reuse this slab.
   const std::size_t roomy = bytes + bytes / (16 * kAlignment) * kAlignment;
   std::size_t size = exact_ ? bytes : std::max(roomy, kSmallestSlab);
   const auto allowed = [&] { return size <= limit_ - statistics_.bytes_reserved; };

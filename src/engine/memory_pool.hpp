@@ -20,15 +20,15 @@ class MemorySource {
   /// Aligned to `MemoryPool::kAlignment`. Null when there is not enough.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
-  /// For the error message when `allocate` fails: the call, and what is free.
+  /// Describes a failed `allocate` for the error message: the call, and how much memory is free.
   [[nodiscard]] virtual std::string shortage() const = 0;
 };
 
-/// Hands out parts of a few large slabs, so that the steady state asks the driver for nothing.
-/// Every buffer of a context comes from here, and keeps the pool alive. Thread-safe.
+/// Sub-allocates from a few large slabs, so that the steady state makes no driver allocations.
+/// Every buffer of a context comes from its pool, and keeps the pool alive. Thread-safe.
 ///
-/// A block that is given back may be reused at once. That is safe because only the owning context
-/// takes blocks, all its work is on one stream, and no call returns with work in flight.
+/// A returned block may be reused immediately. That is safe because only the owning context takes
+/// blocks, all its work is on one stream, and no public call returns with work in flight.
 class MemoryPool {
  public:
   static constexpr std::size_t kAlignment = 256;
@@ -45,12 +45,12 @@ class MemoryPool {
   /// Makes every block an allocation of its own exact size, so that memory checkers see overruns.
   void allocate_exactly();
 
-  /// The most bytes that it may reserve.
+  /// Sets the most bytes that the pool may reserve.
   void set_limit(std::size_t bytes);
-  /// For tests: makes the `count`-th `take` from now fail, once. 0 calls that off.
+  /// For tests: makes the `count`-th `take` from now fail, once. A count of 0 cancels that.
   void fail_at(std::size_t count);
 
-  /// Fills in the fields about memory.
+  /// Fills in the memory fields of `statistics`.
   void report(Statistics& statistics) const;
 
  private:
@@ -58,7 +58,7 @@ class MemoryPool {
   struct Block {
     std::size_t size;
     bool starts_slab;
-    /// While the block is in use, its entry waits here, so that giving it back allocates nothing.
+    /// Holds the block's free-list node while it is in use, so that `give_back` never allocates.
     FreeBlocks::node_type entry;
 
     [[nodiscard]] bool in_use() const { return !entry.empty(); }

@@ -15,8 +15,8 @@ int available_cores();
 
 /// Runs numbered chunks of work on the calling thread and its workers, which start on first use.
 ///
-/// A registration is dozens of short stages, so workers spin briefly before they sleep, and the
-/// caller waits only for chunks that were begun, never for a worker to wake.
+/// A registration has dozens of short stages, so workers spin briefly before they sleep. The caller
+/// takes chunks too, and waits only for chunks in progress, never for a worker to wake.
 class ThreadPool {
  public:
   explicit ThreadPool(int threads) : threads_(threads) {}
@@ -45,7 +45,7 @@ class ThreadPool {
   int threads_;
   std::vector<std::thread> workers_;
 
-  // The job. A worker reads it only after claiming a chunk, which the caller then waits for.
+  // The current job. Workers read it only while they hold a chunk, so `run` cannot have returned.
   const void* body_ = nullptr;
   Invoke invoke_ = nullptr;
   std::uint32_t chunks_ = 0;

@@ -121,7 +121,7 @@ class CpuEngine final : public Engine {
     return totals;
   }
 
-  /// A thread for each solver, summing in the order that `reduce` does.
+  /// Runs each solver on one thread, with the same summation order as `reduce`.
   bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
                    std::vector<core::SolverState>& states) override {
     if (states.size() < 2 * static_cast<std::size_t>(threads_.threads())) return false;
@@ -140,7 +140,7 @@ class CpuEngine final : public Engine {
 
  private:
   static constexpr uint32_t kSelectionChunk = 2048;
-  static constexpr uint32_t kSumChunk = 128;  ///< Fixed, so that sums do not depend on the threads.
+  static constexpr uint32_t kSumChunk = 128;  ///< Fixed, so any thread count sums alike.
 
   template <typename Body>
   void for_each_chunk(uint32_t count, uint32_t size, const Body& body) {
@@ -151,7 +151,7 @@ class CpuEngine final : public Engine {
 
   ThreadPool threads_;
   CpuSearch finder_;
-  std::vector<uint32_t> first_ranks_;  ///< Per chunk, from the last `classify`.
+  std::vector<uint32_t> first_ranks_;  ///< Each chunk's first output index, from `classify`.
   std::vector<core::Sums> partial_sums_;
 };
 

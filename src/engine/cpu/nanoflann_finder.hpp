@@ -6,8 +6,8 @@
 
 namespace voxreg::cpu {
 
-/// `TreeFinder`'s job, done by nanoflann's k-d tree, which is built on first use and kept with
-/// `tree`. Among equally near points it may choose others. Only in a build with nanoflann.
+/// An alternative to `TreeFinder` for builds with nanoflann. Its k-d tree is built on first use and
+/// cached in `tree`. It may break ties between equally near points differently.
 class NanoflannFinder {
  public:
   NanoflannFinder(const detail::Tree& tree, std::uint32_t k);

@@ -5,7 +5,7 @@
 
 namespace voxreg::cpu {
 
-/// `Engine::sort`, a byte at a time from the lowest.
+/// Implements `Engine::sort` as a least-significant-digit radix sort, one byte per pass.
 void radix_sort(detail::Engine& engine, detail::ThreadPool& threads,
                 detail::Buffer<std::uint64_t>& keys, detail::Buffer<std::uint32_t>& values,
                 int bits);

@@ -27,7 +27,7 @@ void with_finder([[maybe_unused]] CpuSearch choice, const detail::Tree& tree, ui
   with_simd([&] { body(finder); });
 }
 
-/// Sums the weighted moments of every point that it is shown.
+/// A visitor that sums the weighted moments of the points within a radius.
 struct BallMoments {
   NeighborRank bound;
   Vec3f centre;
@@ -42,7 +42,7 @@ struct BallMoments {
   }
 };
 
-/// Counts the points that it is shown, and ends the walk when there are enough.
+/// A visitor that counts the points within a radius, and stops the traversal at `wanted`.
 struct Counter {
   NeighborRank bound;
   uint32_t wanted;
@@ -84,7 +84,7 @@ core::Moments moments_at(Vec3f point, const core::BoxTree& tree, const core::Cov
   return moments;
 }
 
-/// Up to 32 covariances. They lie entry by entry, so that their decomposition vectorises.
+/// Computes up to 32 covariances, held as a structure of arrays so that `decompose` vectorises.
 template <typename Finder>
 void find_covariances(uint32_t first, uint32_t count, const core::BoxTree& tree,
                       const core::CovarianceSearch& job, Finder& finder) {
@@ -115,7 +115,7 @@ void find_covariances(uint32_t first, uint32_t count, const core::BoxTree& tree,
   }
 }
 
-/// Answers the queries from `begin` to `end` of each kind of search.
+/// Runs queries `begin` to `end`, with one overload for each kind of search.
 struct Chunk {
   CpuSearch choice;
   const detail::Tree& tree;

@@ -8,8 +8,8 @@ inline bool has_avx2() {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }
 
-// `flatten` compiles everything that the body calls into this function, for this instruction set,
-// so no AVX2 copy of a shared inline function can leak to a CPU without it.
+// `flatten` inlines everything that the body calls into this AVX2 function. No AVX2 copy of a
+// shared inline function is emitted, so none can be run by accident on a CPU without AVX2.
 template <typename Body>
 __attribute__((target("avx2,bmi,bmi2"), flatten)) void run_with_avx2(const Body& body) {
   body();

@@ -9,9 +9,9 @@ namespace voxreg::cpu {
 
 /// Finds the k nearest points in a box tree, for a series of queries.
 ///
-/// Keeping a sorted list costs a mispredicted branch for each insertion. This instead starts from a
-/// good bound, the farthest of the previous query's neighbours, collects everything below it, and
-/// sorts once without branches.
+/// Keeping a sorted list would cost a mispredicted branch per insertion. Instead, a search takes
+/// the farthest of the previous query's neighbours as its initial bound, collects every point
+/// within that bound, and sorts them once without branches.
 class TreeFinder {
  public:
   NeighborRank bound = 0;
@@ -19,7 +19,7 @@ class TreeFinder {
   TreeFinder(const core::BoxTree& tree, std::uint32_t k)
       : tree_(tree), k_(k), found_(std::size_t{k} + kSlack + kFanOut) {}
 
-  /// Returns how many of the k rank below `limit`. `found()` has them, nearest first.
+  /// Finds up to k neighbours with rank below `limit`, and returns how many. `found()` is sorted.
   std::uint32_t find(core::Vec3f query, NeighborRank limit) {
     bound = limit;
     if (count_ == k_) {
@@ -70,7 +70,7 @@ class TreeFinder {
     count_ = std::min(count_, k_);
   }
 
-  /// Places each candidate by how many are nearer. Gives up if two are equally near.
+  /// Sorts by counting, for each candidate, how many are nearer. Returns false if there is a tie.
   bool sort_by_counting() {
     constexpr std::uint32_t kLanes = 16;
     const std::uint32_t count = count_;

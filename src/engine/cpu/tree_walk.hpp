@@ -1,6 +1,6 @@
 #pragma once
 
-// Walks a box tree on the CPU. The loops over 32 places are written for the compiler to vectorise.
+// Traverses a box tree on the CPU. The loops over 32 entries are written to auto-vectorise.
 
 #include <array>
 #include <type_traits>
@@ -19,7 +19,7 @@ inline void measure(const LeafOrNode& places, core::Vec3f query, Distances& dist
   for (std::uint32_t i = 0; i < kFanOut; ++i) distances[i] = places.squared_distance(i, query);
 }
 
-/// A bit for each distance that is at most `limit`.
+/// Returns a mask with bit i set if `distances[i] <= limit`.
 inline std::uint32_t mask_within(const Distances& distances, float limit) {
   static constexpr auto kBits = [] {
     std::array<std::uint32_t, kFanOut> bits{};
@@ -38,16 +38,16 @@ inline std::uint32_t lowest_bit(std::uint32_t mask) {
   return static_cast<std::uint32_t>(__builtin_ctz(mask));
 }
 
-/// Calls `visitor.visit(leaf, distances, mask)` for every leaf that could hold a point ranking
-/// below `visitor.bound`, nearest box first. The mask marks the points no farther than the bound,
-/// which the visitor may lower. Boxes that `gate` refuses are left out.
+/// Calls `visitor.visit(leaf, distances, mask)`, nearest box first, for each leaf that could hold a
+/// point with a rank below `visitor.bound`. The mask marks the points no farther than the bound.
+/// The visitor may lower the bound. Boxes that `gate` rejects are not visited.
 template <typename Visitor, typename Gate = core::EnterEveryBox>
 void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor, const Gate& gate = {}) {
   struct Level {
     Distances distances;
     std::uint32_t node;
     std::uint32_t open;  // Children not yet visited or ruled out.
-    NeighborRank bound;  // What `open` was last checked against.
+    NeighborRank bound;  // The bound that `open` was last pruned with.
   };
   std::array<Level, core::kMaxTreeLevels> levels;
   const auto enter = [&](int level, std::uint32_t node) {
@@ -66,7 +66,7 @@ void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor, const 
     if (here.bound != visitor.bound) {
       here.bound = visitor.bound;
       here.open &= mask_within(here.distances, core::distance_of(here.bound));
-      // A gate may refuse most boxes, and choosing the nearest takes longer the more are open.
+      // Apply the gate early. It may reject most boxes, which speeds up choosing the nearest.
       if constexpr (!std::is_same_v<Gate, core::EnterEveryBox>) {
         for (std::uint32_t rest = here.open; rest != 0; rest &= rest - 1) {
           if (!gate(node, lowest_bit(rest))) here.open &= ~(1U << lowest_bit(rest));
