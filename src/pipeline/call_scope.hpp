@@ -20,7 +20,7 @@ class LazyValue {
     return value_;
   }
 
-  /// Keeps the first value that it is offered.
+  /// Stores `value` unless a value is already stored.
   void offer(const std::shared_ptr<const void>& value) {
     const std::lock_guard lock(mutex_);
     if (!value_) value_ = value;
@@ -31,7 +31,7 @@ class LazyValue {
   std::shared_ptr<const void> value_;
 };
 
-/// One public call's use of an engine. However it ends, no work is left in flight.
+/// Holds an engine for one public call. On any exit, even by exception, no work is left in flight.
 class CallScope {
  public:
   /// `times` is null unless stages are timed.
@@ -42,8 +42,8 @@ class CallScope {
 
   [[nodiscard]] Engine& engine() const { return engine_; }
 
-  /// The value of `lazy`, from `build()` if it has none. Other calls see a new value only after
-  /// `finish`, so never while it is unfinished, or after a failure.
+  /// Returns the value of `lazy`, calling `build()` if it has none. A new value is shared with
+  /// other calls only by `finish`, so they never see one that is incomplete or has failed.
   template <typename T, typename Build>
   const T& obtain(const std::shared_ptr<LazyValue>& lazy, const Build& build) {
     for (const auto& [owner, value] : obtained_) {
@@ -55,7 +55,7 @@ class CallScope {
     return *static_cast<const T*>(value.get());
   }
 
-  /// Runs `work`, and charges it to `stage` if stages are timed.
+  /// Runs `work`, and adds its duration to `stage` if stages are timed.
   template <typename Work>
   auto timed(double StageTimes::*stage, const Work& work) {
     if (times_ == nullptr) return work();
@@ -68,7 +68,7 @@ class CallScope {
     return result;
   }
 
-  /// Waits for the work, throws if it failed, and shares what was built.
+  /// Waits for queued work, throws if it failed, and shares the values that `obtain` built.
   void finish() {
     engine_.wait();
     for (const auto& [lazy, value] : obtained_) lazy->offer(value);

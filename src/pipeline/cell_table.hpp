@@ -12,7 +12,7 @@ class CellTable {
   CellTable(Engine& engine, std::uint32_t entries) {
     std::uint32_t capacity = 16;
     while (capacity / 2 < entries) capacity *= 2;
-    // One block, so that one fill empties both arrays.
+    // Keys and values share one allocation, so that a single fill clears both.
     memory_ = engine.allocate<core::Key>(std::size_t{capacity} + capacity / 2);
     engine.fill_with_ones(memory_.data(), memory_.bytes());
     view_ = {memory_.data(), reinterpret_cast<std::uint32_t*>(memory_.data() + capacity), capacity};
@@ -25,7 +25,7 @@ class CellTable {
   core::HashTable view_{};
 };
 
-/// Owns a `core::CellGroups` with every point of `input` entered.
+/// Groups the points of `input` by cell, and owns the memory of the resulting `core::CellGroups`.
 class Grouping {
  public:
   Grouping(Engine& engine, const core::PointInput& input, const core::Grid& grid,

@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the public Eigen types and the core's.
+// Conversions between the public Eigen types and the core's types.
 
 #include <voxreg/geometry.hpp>
 
@@ -22,7 +22,7 @@ inline Eigen::Matrix3d to_eigen(const core::Sym3& a) {
   return to_eigen(core::Mat3d{{a.xx, a.xy, a.xz}, {a.xy, a.yy, a.yz}, {a.xz, a.yz, a.zz}});
 }
 
-/// `centre` is the source's pivot, in the source's frame.
+/// Expresses a pose about the source's pivot. `centre` is that pivot, in the source's frame.
 inline core::PivotPose about_pivot(const Pose& T_target_source, core::Vec3d centre) {
   const auto& m = T_target_source.matrix();
   const auto row = [&m](int i) { return core::Vec3d{m(i, 0), m(i, 1), m(i, 2)}; };

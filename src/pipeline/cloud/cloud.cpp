@@ -15,7 +15,7 @@ using core::Point;
 using core::SampleInput;
 using core::Vec3d;
 
-/// `on_host` is the same input in host memory, if it is there, which saves a wait for the device.
+/// Samples usable points. `on_host`, if set, is the same input on the host, and avoids a GPU wait.
 std::vector<Vec3d> sample(Engine& engine, const core::PointInput& input,
                           const std::optional<core::PointInput>& on_host) {
   std::vector<Vec3d> samples(SampleInput::kStrata);
@@ -48,7 +48,7 @@ double quantile(const std::vector<Vec3d>& samples, double share, const Measure& 
   return values[static_cast<std::size_t>(place)];
 }
 
-/// Sets the pivot, radius and spread; and for `doubles`, the origin.
+/// Estimates the pivot, radius and spread from samples. For double input it also sets the origin.
 void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
   if (samples.empty()) return;
   const Vec3d median{quantile(samples, 0.5, [](Vec3d p) { return p.x; }),
@@ -58,7 +58,7 @@ void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
   cloud.pivot = (median - cloud.origin).as<float>();
   const auto squared_distance = [&](Vec3d p) { return dot(p - median, p - median); };
   double squared_radius = quantile(samples, 0.9, squared_distance);
-  // More than a tenth may be far strays, such as a sensor's mark for no return; or all one point.
+  // The 90th percentile fails if many points are far outliers (no-return markers) or duplicates.
   const double typical = quantile(samples, 0.5, squared_distance);
   if (typical > 0) squared_radius = std::min(squared_radius, 100 * typical);
   if (squared_radius == 0) squared_radius = quantile(samples, 1.0, squared_distance);
@@ -157,7 +157,7 @@ Cloud keep_scored(Engine& engine, const Cloud& cloud, const Buffer<float>& score
   if (cloud.given_covariances) kept.given_covariances = allocate_shared<core::Sym3>(engine, size);
   selection.to = arrays_of(kept);
   engine.emit(cloud.size(), selection);
-  // What is left may be one corner of the cloud, and the pivot must lie inside it.
+  // Recompute the pivot, which must lie among the points: only one corner may remain.
   if (size > 0) locate(kept, sample(engine, kept.as_input(), std::nullopt), false);
   return kept;
 }

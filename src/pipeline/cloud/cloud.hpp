@@ -18,7 +18,7 @@ SharedBuffer<T> allocate_shared(const Engine& engine, std::size_t size) {
   return std::make_shared<Buffer<T>>(engine.allocate<T>(size));
 }
 
-/// What a `PreparedCloud` refers to. A copy shares every buffer.
+/// The data behind a `PreparedCloud`. A copy shares every buffer.
 struct Cloud {
   int device = Engine::kHost;
   CloudOptions options;
@@ -28,13 +28,13 @@ struct Cloud {
   std::uint32_t attribute_count = 0;
   SharedBuffer<float> attributes = std::make_shared<Buffer<float>>();
   SharedBuffer<core::Normal> normals;  ///< Null unless they were estimated.
-  /// The caller's, or those of the normals. If null, `options` says how to find them.
+  /// Set by the caller or by normal estimation. If null, they are estimated as `options` says.
   SharedBuffer<core::Sym3> given_covariances;
-  /// Zero for float input, whose neighbour tests must see the caller's own bits.
+  /// Zero for float input, so that neighbour tests use the caller's exact coordinates.
   core::Vec3d origin{};
-  core::Vec3f pivot{};  ///< A place amid the points, relative to `origin`.
-  float radius = 0.0F;  ///< About nine in ten points are this near to the pivot.
-  core::Sym3 spread{};  ///< The mean of a a' over those points, for arms a from the pivot.
+  core::Vec3f pivot{};  ///< The median of sampled points, relative to `origin`.
+  float radius = 0.0F;  ///< About 90% of the points are within this distance of the pivot.
+  core::Sym3 spread{};  ///< The mean of a a' over those points, where a = point - pivot.
   std::shared_ptr<LazyValue> tree = std::make_shared<LazyValue>();
   std::shared_ptr<LazyValue> covariances = std::make_shared<LazyValue>();
 
@@ -42,19 +42,19 @@ struct Cloud {
   /// The pivot in the caller's frame.
   [[nodiscard]] core::Vec3d centre() const { return origin + pivot.as<double>(); }
 
-  /// A cloud with this one's options, counts and place, and room for `size` points.
+  /// A cloud with this one's options, counts, origin and pivot, and `size` uninitialised points.
   [[nodiscard]] Cloud blank(const Engine& engine, std::uint32_t size) const;
-  /// Its points in the frame `T_frame_cloud` leads to, as the input of another step.
+  /// A view of the points, transformed by `T_frame_cloud`, as the input of another step.
   [[nodiscard]] core::PointInput as_input(const Pose& T_frame_cloud = Pose::Identity()) const;
 };
 
-/// Filters and downsamples. The view and the options are valid.
+/// Filters and downsamples. The caller has validated the view and the options.
 Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& options);
 
 /// Downloads each point's index in the input.
 std::vector<std::int32_t> input_indices(Engine& engine, const Cloud& cloud);
 
-/// The points whose score is at most `limit`, with all that the cloud holds for them.
+/// Keeps the points whose score is at most `limit`, with their attributes, normals and covariances.
 Cloud keep_scored(Engine& engine, const Cloud& cloud, const Buffer<float>& scores, double limit);
 
 }  // namespace voxreg::detail

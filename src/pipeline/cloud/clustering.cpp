@@ -16,7 +16,7 @@ Buffer<uint32_t> all_ones(Engine& engine, uint32_t size) {
   return buffer;
 }
 
-/// Owns the `core::Components` of a cloud that has points.
+/// Finds the connected components of a non-empty cloud, and owns their memory.
 class Partition {
  public:
   Partition(Engine& engine, const Tree& tree, const ClusterOptions& options)

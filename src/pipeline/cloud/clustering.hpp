@@ -1,6 +1,6 @@
 #pragma once
 
-// Euclidean clustering. Options are valid.
+// Euclidean clustering. The caller has validated the options.
 
 #include <voxreg/filters.hpp>
 
@@ -8,7 +8,7 @@
 
 namespace voxreg::detail {
 
-/// With a label for each point of `cloud`.
+/// Returns one label for each point of `cloud`.
 Clusters cluster(CallScope& call, const Cloud& cloud, const ClusterOptions& options);
 
 Cloud keep_clusters(CallScope& call, const Cloud& cloud, const ClusterOptions& options);

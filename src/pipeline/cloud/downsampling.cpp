@@ -9,7 +9,7 @@ namespace voxreg::detail {
 
 namespace {
 
-/// Makes each leaf a unit cube.
+/// Returns the scaling that maps a cell of `leaf_size` to a unit cube.
 core::Scaling scaling_for(const Eigen::Vector3d& leaf_size, bool in_float) {
   const auto inverse = [&](int axis) {
     return in_float ? double{1.0F / static_cast<float>(leaf_size[axis])} : 1.0 / leaf_size[axis];
@@ -34,7 +34,7 @@ Cloud downsample(Engine& engine, const core::PointInput& input, const Cloud& lik
   const auto attribute_sums = engine.allocate<core::AttributeSum>(cloud.attributes->size());
   const auto lacking = engine.allocate<float>(options.min_points > 1 ? cells : 0);
 
-  // A leaf far larger than the cloud, as for columns, needs all the bits that there are.
+  // Use the finest step that cannot overflow. Cells far larger than the cloud (columns) need it.
   const double steps_per_edge = std::ldexp(1.0, 62 - std::ilogb(input.size));
   const core::Centroids centroids{grouping.view(),       ranks.data(),         sums.data(),
                                   attribute_sums.data(), cloud.points->data(), steps_per_edge};

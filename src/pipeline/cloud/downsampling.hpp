@@ -6,8 +6,8 @@
 
 namespace voxreg::detail {
 
-/// One centroid per cell of `input`, which has points, in a cloud like `like`. If `like` has points
-/// they are the input, and pass on their tags.
+/// Returns one centroid per occupied cell of the non-empty `input`. The result takes its options
+/// and origin from `like`. If `like` has points, they must be the input, and their tags are kept.
 Cloud downsample(Engine& engine, const core::PointInput& input, const Cloud& like,
                  const VoxelGridOptions& options);
 

@@ -23,7 +23,7 @@ float round_down(double value) {
   return nearest <= value ? nearest : std::nextafter(nearest, 0.0F);
 }
 
-/// The mean of `scores` plus so many of their sample standard deviations.
+/// Returns the mean of `scores` plus `deviations` times their sample standard deviation.
 double threshold(Engine& engine, const Buffer<float>& scores, double deviations) {
   const auto size = static_cast<uint32_t>(scores.size());
   const uint32_t chunks = groups_for(size, core::SumScores::kChunk);
@@ -86,7 +86,7 @@ Cloud estimate_normals(CallScope& call, const Cloud& cloud, const Cloud& surface
   return call.timed(&StageTimes::covariances, [&] {
     const auto counts = engine.allocate<float>(cloud.size());
     core::Sym3* covariances = result.given_covariances->data();
-    // The search takes in its radius, and PCL's does not.
+    // The search includes points exactly at the radius and PCL does not, so shrink it by one ulp.
     const float radius_squared =
         std::nextafter(static_cast<float>(options.radius * options.radius), 0.0F);
     const uint32_t k = std::min(static_cast<uint32_t>(options.neighbors), surface.size());

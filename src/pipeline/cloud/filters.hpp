@@ -1,6 +1,7 @@
 #pragma once
 
-// The filters. Options are valid, and a `surface` has points if `cloud` has; it may be `cloud`.
+// The filters. The caller has validated the options. Neighbours are searched in `surface`, which
+// may be `cloud` itself, and must have points if `cloud` has.
 
 #include <voxreg/filters.hpp>
 

@@ -54,7 +54,7 @@ std::shared_ptr<const Tree> build_tree(Engine& engine, const Cloud& cloud) {
   return tree;
 }
 
-/// The `k` nearest of `cloud` to each query, downloaded.
+/// Runs a nearest-neighbour search in `cloud`, and downloads the `k` results of each query.
 std::vector<NeighborRank> find_nearest(CallScope& call, const Cloud& cloud,
                                        core::NearestSearch search) {
   Engine& engine = call.engine();

@@ -6,20 +6,20 @@
 
 namespace voxreg::detail {
 
-/// Built on first use. The cloud has points.
+/// Returns the search tree of a non-empty cloud, building it on first use.
 const Tree& tree_of(CallScope& call, const Cloud& cloud);
 
 inline core::Regularizer regularizer_of(const CloudOptions& options) {
   return {options.regularization, static_cast<float>(options.eigenvalue_floor)};
 }
 
-/// Those given, or else computed on first use; one per point.
+/// Returns one covariance per point: the given ones, or else estimates computed on first use.
 const Buffer<core::Sym3>& covariances_of(CallScope& call, const Cloud& cloud);
 
-/// The view is valid, and `k` is positive.
+/// The caller has validated the view, and that `k` is positive.
 NearestPoints nearest_points(CallScope& call, const Cloud& cloud, const PointView& queries, int k);
 
-/// As `Context::fitness`.
+/// Implements `Context::fitness`.
 double fitness(CallScope& call, const Cloud& target, const Cloud& source,
                const core::PivotPose& pose, double max_distance);
 

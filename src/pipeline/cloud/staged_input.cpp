@@ -10,7 +10,7 @@ namespace voxreg::detail {
 
 namespace {
 
-/// Up to this stride it is quicker to upload the padding than to squeeze it out.
+/// Up to this stride in bytes, uploading the padding is faster than repacking the points.
 constexpr std::ptrdiff_t kWidestUploadedStride = 64;
 
 std::vector<char> packed(const core::PointInput& input, std::ptrdiff_t scalar_size) {
@@ -25,7 +25,7 @@ std::vector<char> packed(const core::PointInput& input, std::ptrdiff_t scalar_si
   return bytes;
 }
 
-/// Uploads `count` floats for each of `points`, packed, and points `data` and `stride` at them.
+/// Packs and uploads `count` floats per point, and redirects `data` and `stride` to the upload.
 Buffer<float> upload_floats(Engine& engine, std::uint32_t points, std::uint32_t count,
                             const char*& data, std::ptrdiff_t& stride) {
   const std::size_t size = std::size_t{points} * count;
@@ -48,7 +48,7 @@ Buffer<float> upload_floats(Engine& engine, std::uint32_t points, std::uint32_t 
   return buffer;
 }
 
-/// Where the attributes end in each point's record, or 0 if they lie elsewhere.
+/// The byte offset at which the attributes end in a point's record, or 0 if they are outside it.
 std::ptrdiff_t end_of_attributes(const core::PointInput& input) {
   if (input.attribute_count == 0 || input.attribute_stride != input.point_stride) return 0;
   const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(input.attributes) -

@@ -8,23 +8,23 @@
 
 namespace voxreg::detail {
 
-/// A caller's points, where the engine can read them.
+/// The caller's points in memory that the engine can read, and the buffers of any uploads.
 struct StagedInput {
   core::PointInput input{};
-  Buffer<char> points;  ///< Empty where the engine reads the caller's memory.
+  Buffer<char> points;  ///< Empty if the engine reads the caller's memory directly.
   Buffer<std::int32_t> indices;
   Buffer<float> times;
   Buffer<float> attributes;
 };
 
-/// Describes a valid view in the caller's own memory.
+/// Converts a validated view to a `core::PointInput` that still points at the caller's memory.
 core::PointInput describe_input(const PointView& view, const CloudOptions& options);
 
 /// Uploads a valid view if the engine cannot read it where it is.
 StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options);
 
-/// Adds what `tally` skipped to `counts`. Throws `InvalidArgument` if a view's indices pointed
-/// outside it.
+/// Adds the numbers of dropped points to `counts`. Throws `InvalidArgument` if any of the view's
+/// indices was out of range.
 void count_skipped(const core::OutcomeCounts& tally, const core::PointInput& input,
                    PointCounts& counts);
 

@@ -14,15 +14,15 @@ struct MapHeader {
   Method method = Method::Vgicp;
   MapOptions options;
   PointCounts counts;
-  std::size_t min_cloud_points = 0;  ///< With fewer than this, there is nothing to register to.
+  std::size_t min_cloud_points = 0;  ///< A map with fewer points is too small to register to.
   core::Grid grid{};
   std::map<std::string, std::shared_ptr<const Tile>> tiles;
 };
 
-/// What a `VoxelMap` refers to.
+/// The data behind a `VoxelMap`.
 struct Map : MapHeader {
-  VoxelTable voxels;                 ///< The sums of everything, tiles included.
-  Buffer<core::Gaussian> gaussians;  ///< Derived from them.
+  VoxelTable voxels;                 ///< The sums over all points, those of tiles included.
+  Buffer<core::Gaussian> gaussians;  ///< One per voxel, derived from the sums.
 
   Map() = default;
   /// Derives the Gaussians.
@@ -34,20 +34,20 @@ struct Map : MapHeader {
   }
 };
 
-/// `method` is a voxel method, and the options are valid.
+/// The caller has checked that `method` is a voxel method and that the options are valid.
 Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options);
 
-/// Adds a cloud, as the tile `tile_name` unless that is null. A map that nobody shares, and that
-/// has room, is changed in place, once nothing is left to allocate; otherwise `map` gets a new one.
+/// Adds a cloud, as a named tile unless `tile_name` is null. An unshared map with enough room is
+/// updated in place, after all allocations have succeeded. Otherwise `map` is set to a new map.
 void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& T_map_cloud,
             const std::string* tile_name);
 
-/// `map` has that tile.
+/// Returns the map without the named tile, which must exist.
 Map without_tile(CallScope& call, const Map& map, const std::string& name);
 
 Map cropped(CallScope& call, const Map& map, core::Vec3d centre, double radius);
 
-/// The fewest points with which `cloud` can take part, with or without its covariances.
+/// The fewest points that `cloud` needs for registration, with or without its covariances.
 std::size_t min_cloud_points(const Cloud& cloud, bool with_covariances);
 
 }  // namespace voxreg::detail

@@ -110,7 +110,7 @@ StoredTable read_table(Reader& in) {
   return table;
 }
 
-/// Every tile's points must be among the whole map's, or removing it would make nonsense.
+/// Checks that the whole map includes every tile's points, so that a tile can be subtracted safely.
 void check_tiles(const std::vector<StoredTable>& tables) {
   const StoredTable& whole = tables.front();
   std::vector<std::int64_t> in_tiles(whole.keys.size());

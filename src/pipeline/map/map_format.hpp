@@ -25,7 +25,7 @@ struct StoredMap {
   MapOptions options;
   std::size_t min_cloud_points = 0;
   core::Vec3d anchor{};
-  std::vector<StoredTable> tables;  ///< The whole map, with no name; then its tiles, by name.
+  std::vector<StoredTable> tables;  ///< The unnamed whole map, then its tiles sorted by name.
 };
 
 /// Voxels are written in the order of their keys, so equal maps give equal bytes.

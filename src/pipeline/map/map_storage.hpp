@@ -7,7 +7,7 @@ namespace voxreg::detail {
 
 StoredMap download_map(Engine& engine, const Map& map);
 
-/// `stored` is valid.
+/// The caller has validated `stored`.
 Map upload_map(Engine& engine, const StoredMap& stored);
 
 }  // namespace voxreg::detail

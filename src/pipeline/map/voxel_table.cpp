@@ -16,7 +16,7 @@ VoxelTable::VoxelTable(Engine& engine, std::uint32_t count, std::size_t room) : 
   if (count > kMaxVoxels) throw InvalidArgument("a map holds at most 2^30 voxels");
   const auto places = static_cast<std::uint32_t>(std::min<std::size_t>(room, kMaxVoxels));
   if (places == 0) return;
-  // Twice the room that is needed: a warp waits for its longest probe, and most probes miss.
+  // Small tables get double the slots: most lookups miss, and a warp waits for its longest probe.
   table = CellTable(engine, places < (1U << 20U) ? 2 * places : places);
   keys = engine.allocate<core::Key>(places);
   sums = engine.allocate<core::VoxelSums>(places);

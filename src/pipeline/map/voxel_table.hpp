@@ -5,7 +5,7 @@
 
 namespace voxreg::detail {
 
-/// Owns a `core::VoxelTableView`. Voxels are numbered in the order in which points first met them.
+/// Owns the memory of a `core::VoxelTableView`. Voxels are numbered in order of their first point.
 struct VoxelTable {
   CellTable table;
   Buffer<core::Key> keys;
@@ -13,7 +13,7 @@ struct VoxelTable {
   std::uint32_t size = 0;
 
   VoxelTable() = default;
-  /// For `count` voxels that are yet to be entered, with room for `room` in all.
+  /// Allocates capacity for `room` voxels. The caller must then insert the first `count`.
   VoxelTable(Engine& engine, std::uint32_t count, std::size_t room);
 
   [[nodiscard]] core::VoxelTableView view() const {
@@ -21,7 +21,7 @@ struct VoxelTable {
   }
 };
 
-/// One cloud's share of a map.
+/// One cloud's contribution to a map.
 struct Tile {
   VoxelTable voxels;
   PointCounts counts;
@@ -31,7 +31,7 @@ struct Tile {
 Tile sum_cloud(Engine& engine, const Cloud& cloud, const core::Sym3* covariances,
                const Pose& T_map_cloud, const core::Grid& grid, const core::VoxelModel& model);
 
-/// The voxels that `selection` keeps, in a layer with room for `growth` times as many.
+/// Copies the voxels that `selection` keeps to a table with room for `growth` times as many.
 VoxelTable select_voxels(Engine& engine, core::CopyVoxels selection, double growth);
 
 }  // namespace voxreg::detail
