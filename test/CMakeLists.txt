@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# voxreg_add_test(NAME SOURCES file... LIBRARIES target...) adds one GoogleTest program.
+# voxreg_add_test(NAME SOURCES file... LIBRARIES target...) adds one GoogleTest program, whose tests
+# have the label NAME.
 function(voxreg_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
@@ -10,7 +11,8 @@ function(voxreg_add_test name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
   # The code under test is optimised; optimising the tests as well would double the build time.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES LABELS ${name})
 endfunction()
 
 add_subdirectory(docs)
