@@ -25,12 +25,12 @@ namespace detail {
 struct ContextAccess;
 }
 
-/// A backend with its threads, stream and memory pool. Make one and keep it: the first calls fill
-/// the pool, and later ones allocate nothing.
+/// The entry point of the library. It owns a backend's threads, stream and memory pool. Create one
+/// and reuse it: the first calls fill the pool, and later ones allocate nothing.
 ///
-/// Every call has finished its work when it returns, and leaves the current CUDA device as it was.
-/// Calls on one context run one at a time; use one context per thread to run them side by side.
-/// Bad arguments throw `InvalidArgument`; failures throw `DeviceError` or `OutOfMemory`.
+/// Calls are synchronous, and leave the current CUDA device unchanged. Calls on one context run one
+/// at a time, so use one context per thread for parallel work. Bad arguments throw
+/// `InvalidArgument`; failures throw `DeviceError` or `OutOfMemory`.
 class VOXREG_API Context {
  public:
   /// Throws `DeviceError` if `Backend::Cuda` is asked for and there is no usable GPU.
@@ -41,89 +41,89 @@ class VOXREG_API Context {
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
-  [[nodiscard]] Backend backend() const;  ///< Never `Auto`.
-  [[nodiscard]] int threads() const;      ///< CPU threads that it may use.
+  [[nodiscard]] Backend backend() const;  ///< The backend in use; never `Auto`.
+  [[nodiscard]] int threads() const;      ///< The number of CPU threads that it may use.
   [[nodiscard]] Statistics statistics() const;
 
-  /// The whole job: prepares both clouds, builds the map, and finds `T_target_source`. The guess
-  /// must be finite, and rigid to within 0.001.
+  /// Registers `source` to `target` in one call: prepares both clouds, builds the map, and solves.
+  /// `guess` is the initial `T_target_source`. It must be finite, and rigid to within 0.001.
   Result align(const PointView& target, const PointView& source,
                const Pose& guess = Pose::Identity(), const Options& options = {});
 
-  /// Filters and downsamples, and keeps a copy of the result.
+  /// Filters and downsamples the points into a copy in the backend's memory.
   PreparedCloud prepare(const PointView& points, const CloudOptions& options = {});
 
-  /// The same points with the caller's covariances, one per point of `cloud`, used as they are.
+  /// Returns `cloud` with the caller's covariances (one per point), which are not regularised.
   PreparedCloud with_covariances(const PreparedCloud& cloud,
                                  const std::vector<Eigen::Matrix3d>& covariances);
 
-  /// Reads `options.method`, which must be a voxel method, and `options.map`.
+  /// Voxelises `cloud`, using `options.map` and `options.method`, which must be a voxel method.
   VoxelMap build_map(const PreparedCloud& cloud, const Options& options = {});
 
-  /// Reads `options.solver`. `options.method` must be the one the map was built for.
+  /// Registers to a map, using `options.solver`. `options.method` must be the map's method.
   Result align(const VoxelMap& target, const PreparedCloud& source,
                const Pose& guess = Pose::Identity(), const Options& options = {});
 
-  /// Any method. A voxel method builds its map on each call. Does not read `options.cloud`.
+  /// Registers two prepared clouds with any method, ignoring `options.cloud`. A voxel method
+  /// rebuilds the target's map on each call.
   Result align(const PreparedCloud& target, const PreparedCloud& source,
                const Pose& guess = Pose::Identity(), const Options& options = {});
 
-  /// Aligns from each guess, all at once. Converged results come first, then those with more points
-  /// that fit.
+  /// Registers from all the guesses in parallel. The results are sorted with the converged ones
+  /// first, and then by descending `Result::fit_ratio`.
   std::vector<Candidate> align_batch(const VoxelMap& target, const PreparedCloud& source,
                                      const std::vector<Pose>& guesses, const Options& options = {});
 
-  /// Looks for the pose in the region `options.search` around a poor guess, coarse to fine, from a
-  /// fixed grid of starts. Also reads `options.solver`.
+  /// Recovers the pose from a poor guess. It registers coarse to fine, using `options.solver`, from
+  /// a fixed grid of starting poses that covers the region `options.search` around the guess.
   Result search(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
                 const Options& options = {});
 
-  // A call that changes a map leaves it as it was if memory runs out or an argument is refused.
+  // The calls that edit a map leave it unchanged if memory runs out or an argument is invalid.
 
-  /// Adds a cloud's points to the map's sums. The order of insertions does not matter.
+  /// Adds a cloud's points to the map. The result does not depend on the order of insertions.
   void insert(VoxelMap& map, const PreparedCloud& cloud,
               const Pose& T_map_cloud = Pose::Identity());
-  /// As `insert`, but under a new name by which the points can be taken out again, exactly.
+  /// Like `insert`, but under a new name, so that `remove_tile` can subtract the points exactly.
   void add_tile(VoxelMap& map, const std::string& name, const PreparedCloud& cloud,
                 const Pose& T_map_cloud = Pose::Identity());
   void remove_tile(VoxelMap& map, const std::string& name);
-  /// Drops the voxels whose middle is more than `radius` metres from `center`, from tiles too.
+  /// Drops voxels centred over `radius` metres from `center` (map frame), in the tiles too.
   void crop(VoxelMap& map, const Eigen::Vector3d& center, double radius);
 
-  /// Writes the map with its options and tiles. A failure throws `FileError`, and leaves an old
-  /// file whole. Either backend reads what either wrote.
+  /// Saves the map with its options and tiles, in a format that both backends read. A failure
+  /// throws `FileError` and leaves any existing file intact.
   void save_map(const VoxelMap& map, const std::filesystem::path& path);
   /// Reads a file that `save_map` wrote. Throws `FileError` if it is missing or damaged.
   VoxelMap load_map(const std::filesystem::path& path);
-  /// The bytes that `save_map` would write, for a message or a database.
+  /// Returns the bytes that `save_map` would write, for sending or storing elsewhere.
   std::string map_to_bytes(const VoxelMap& map);
-  /// Reads such bytes. Throws `InvalidArgument` if they are damaged or are not a map.
+  /// Reverses `map_to_bytes`. Throws `InvalidArgument` if the bytes are damaged or are not a map.
   VoxelMap map_from_bytes(std::string_view bytes);
 
-  /// One linearisation at `T_target_source`, for the caller's own optimiser or filter. Reads
-  /// `options` as the matching `align` does, but leaves out the prior and the locks.
+  /// Linearises the cost at `T_target_source`, for the caller's own optimiser or filter. It uses
+  /// `options` as the matching `align` does, but ignores the prior and the locks.
   Linearization linearize(const VoxelMap& target, const PreparedCloud& source,
                           const Pose& T_target_source, const Options& options = {});
   Linearization linearize(const PreparedCloud& target, const PreparedCloud& source,
                           const Pose& T_target_source, const Options& options = {});
 
-  /// The exact `k` nearest points of `cloud` to each query, at any distance. For float input the
-  /// distances equal PCL's to the bit. A non-finite query finds nothing.
+  /// Finds the exact `k` nearest points of `cloud` to each query, with no distance limit. For float
+  /// input the distances are bit-identical to PCL's. A non-finite query has no neighbours.
   NearestPoints nearest(const PreparedCloud& cloud, const PointView& queries, int k = 1);
 
-  /// The mean squared distance, in square metres, from each moved source point to its nearest
-  /// target point, over those within `max_distance` metres. Infinite if there are none.
+  /// Returns the mean squared distance (square metres) from each transformed source point to its
+  /// nearest target point, over the pairs within `max_distance` metres; infinity if there are none.
   double fitness(const PreparedCloud& target, const PreparedCloud& source,
                  const Pose& T_target_source,
                  double max_distance = std::numeric_limits<double>::infinity());
 
-  // A filter's result stays in the backend's memory, for the next filter or for registration. It
-  // keeps its points' order, input indices and attributes, and the cloud's `CloudOptions`. With a
-  // `surface`, neighbours are taken from that cloud, which for outliers should include this one.
+  // A filter's result stays in the backend's memory, ready for the next filter or for registration.
+  // It keeps the point order, input indices, attributes and `CloudOptions`. If `surface` is given,
+  // neighbours are searched in it instead; for outlier removal it should include `cloud`'s points.
 
-  /// One centroid for each occupied cell, with the means of its attributes, in the order of the
-  /// cells' first points. Float input is binned as PCL bins it. Normals and covariances are
-  /// dropped.
+  /// Downsamples to one centroid per occupied cell, ordered by each cell's first point. Attributes
+  /// are averaged; normals and covariances are dropped. Float input is binned exactly as in PCL.
   PreparedCloud voxel_grid(const PreparedCloud& cloud, const VoxelGridOptions& options = {});
   PreparedCloud remove_radius_outliers(const PreparedCloud& cloud,
                                        const RadiusOutlierOptions& options = {},
@@ -131,17 +131,16 @@ class VOXREG_API Context {
   PreparedCloud remove_statistical_outliers(const PreparedCloud& cloud,
                                             const StatisticalOutlierOptions& options = {},
                                             const PreparedCloud* surface = nullptr);
-  /// The same points with normals. Registration takes its covariances from the same neighbours.
+  /// Returns `cloud` with normals. Registration then takes covariances from the same neighbours.
   PreparedCloud estimate_normals(const PreparedCloud& cloud, const NormalOptions& options = {},
                                  const PreparedCloud* surface = nullptr);
-  /// The points that `cluster` would give a label.
+  /// Keeps the points that `cluster` would assign to a cluster.
   PreparedCloud keep_clusters(const PreparedCloud& cloud, const ClusterOptions& options = {});
 
-  /// Euclidean clustering, with a label for each point of `cloud`. For float input the partition is
-  /// exactly PCL's.
+  /// Labels each point by Euclidean clustering. For float input the clusters are exactly PCL's.
   Clusters cluster(const PreparedCloud& cloud, const ClusterOptions& options = {});
-  /// With a label for each of the view's `count` points: -1 if it is not finite or not selected.
-  /// A point that is selected twice counts twice in its cluster's size.
+  /// Clusters a view, with a label for each of its `count` points: -1 if the point is non-finite or
+  /// not selected. A point that is selected twice counts twice in its cluster's size.
   Clusters cluster(const PointView& points, const ClusterOptions& options = {});
 
   /// Downloads a cloud's points, in the caller's frame and in input order.

@@ -6,17 +6,18 @@
 
 namespace voxreg {
 
+/// Selects the backend of a `Context` and the resources that it may use.
 struct ContextOptions {
   Backend backend = Backend::Auto;
   int device = 0;  ///< CUDA device number.
-  void* stream =
-      nullptr;      ///< A `cudaStream_t` that outlives the context; null makes a private one.
-  int threads = 0;  ///< CPU threads, the caller's included; 0 is every available core.
+  /// The caller's `cudaStream_t`, which must outlive the context. Null creates a private one.
+  void* stream = nullptr;
+  int threads = 0;  ///< CPU threads, including the calling one; 0 uses every available core.
   CpuSearch cpu_search = CpuSearch::BoxTree;
-  /// The most bytes of the backend's memory that the context may hold; 0 is no limit. Going over
+  /// The most backend memory that the context may hold, in bytes; 0 means no limit. Exceeding it
   /// throws `OutOfMemory`. See `estimate_memory`.
   std::size_t memory_limit = 0;
-  bool time_stages = false;  ///< Fill `Statistics::stage_ms`. Waits after each stage, so is slower.
+  bool time_stages = false;  ///< Fills `Statistics::stage_ms`. Slower: waits after each stage.
 };
 
 }  // namespace voxreg

@@ -8,13 +8,13 @@
 
 namespace voxreg {
 
-/// Base of everything the library throws. Not converging is a `Status`, never an exception.
+/// The base of the library's exceptions. Failure to converge is a `Status`, never an exception.
 class VOXREG_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// An option, pose or view that cannot be used. The message names it.
+/// An option, pose or point view is invalid. The message says which.
 class VOXREG_API InvalidArgument : public Error {
  public:
   using Error::Error;
@@ -32,7 +32,7 @@ class VOXREG_API OutOfMemory : public Error {
   using Error::Error;
 };
 
-/// A file that cannot be read or written. The message is "NAME: cause".
+/// A file cannot be read or written. The message has the form "NAME: cause".
 class VOXREG_API FileError : public Error {
  public:
   FileError(const std::filesystem::path& path, const std::string& cause)

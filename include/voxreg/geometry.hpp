@@ -14,7 +14,7 @@ using Pose = Eigen::Transform<double, 3, Eigen::Isometry, Eigen::DontAlign>;
 /// right, `T_target_source * exp(delta)`, so it is in the source's axes and about its origin.
 using Vector6 = Eigen::Matrix<double, 6, 1, Eigen::DontAlign>;
 
-/// A matrix over the tangent space of `Vector6`.
+/// A Hessian, covariance or information matrix, in the tangent space and order of `Vector6`.
 using Matrix6 = Eigen::Matrix<double, 6, 6, Eigen::DontAlign>;
 
 }  // namespace voxreg

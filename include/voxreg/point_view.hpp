@@ -13,13 +13,13 @@ namespace voxreg {
 enum class Scalar { Float32, Float64 };
 
 enum class Memory {
-  Host,  ///< Pageable or pinned.
-  /// On the context's GPU, or managed; aligned to 4 bytes. It is read after the work already on the
-  /// context's stream or, if the context has a private one, on the default stream.
+  Host,  ///< Host memory, pageable or pinned.
+  /// Memory on the context's GPU, or managed memory, aligned to 4 bytes. Reads are ordered after
+  /// the work queued on the context's stream, or on the default stream if the context's is private.
   Device,
 };
 
-/// Points that the caller owns, in metres. A call has finished reading them when it returns.
+/// A non-owning view of points, in metres. The memory is not read after a call returns.
 struct PointView {
   const void* data = nullptr;  ///< The first point's x.
   std::size_t count = 0;
@@ -27,23 +27,23 @@ struct PointView {
   std::ptrdiff_t component_stride = sizeof(float);  ///< Bytes from x to y, and from y to z.
   Scalar scalar = Scalar::Float32;
   Memory memory = Memory::Host;
-  const std::int32_t* indices = nullptr;  ///< Lives in `memory`, like `data`.
-  /// If set, even to 0, only the points that so many `indices` name are used.
+  const std::int32_t* indices = nullptr;  ///< Points to use. Stored in `memory`, like `data`.
+  /// The length of `indices`. If it is set, even to 0, only the listed points are used.
   std::optional<std::size_t> index_count = std::nullopt;
-  /// If not null, when each of the `count` points was measured, in seconds from the moment that the
-  /// scan's pose refers to. Lives in `memory`. See `CloudOptions::velocity`.
+  /// Optional timestamps of the `count` points, for deskewing with `CloudOptions::velocity`. They
+  /// are in seconds from the moment that the scan's pose refers to, and are stored in `memory`.
   const float* times = nullptr;
   std::ptrdiff_t time_stride = sizeof(float);  ///< Bytes from one time to the next.
-  /// `attribute_count` adjacent values for each of the `count` points, such as an intensity, which
-  /// follow their points through the filters. Lives in `memory`.
+  /// Optional values, such as intensity, that the filters carry along: `attribute_count` adjacent
+  /// floats for each of the `count` points, stored in `memory`.
   const float* attributes = nullptr;
   int attribute_count = 0;
-  std::ptrdiff_t attribute_stride =
-      sizeof(float);  ///< Bytes from one point's values to the next's.
+  /// Bytes from one point's attributes to the next point's.
+  std::ptrdiff_t attribute_stride = sizeof(float);
 };
 
-/// Views `count` points whose x, y and z are adjacent, with `values_per_point` values from one
-/// point to the next: 3 when packed, 4 for KITTI's x, y, z, intensity.
+/// Returns a view of `count` points whose x, y and z are adjacent. `values_per_point` is the stride
+/// in elements: 3 when packed, 4 for KITTI's x, y, z, intensity.
 template <typename T>
 PointView view(const T* data, std::size_t count, std::size_t values_per_point = 3,
                Memory memory = Memory::Host) {

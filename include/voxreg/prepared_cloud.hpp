@@ -12,15 +12,15 @@ namespace detail {
 struct Cloud;
 }
 
-/// Filtered points in a backend's memory, made by `Context::prepare` or a filter. Its search tree
-/// and covariances are built once, when a method first needs them, so a source costs nothing more
-/// when it becomes the next target.
+/// A preprocessed cloud in a backend's memory, made by `Context::prepare` or a filter. Its search
+/// tree and covariances are built on first use and cached, so reusing a source as the next target
+/// does not compute them again.
 ///
-/// It never changes, copies are cheap and share it, and it may outlive its context. Any context of
-/// the same backend and device may read it, from any thread.
+/// It is immutable, and copies share its memory. It may outlive its context. Any context of the
+/// same backend and device may read it, from any thread.
 class VOXREG_API PreparedCloud {
  public:
-  PreparedCloud() = default;  ///< No points.
+  PreparedCloud() = default;  ///< Creates an empty cloud.
 
   [[nodiscard]] std::size_t size() const { return counts().used; }
   [[nodiscard]] PointCounts counts() const;

@@ -9,13 +9,13 @@
 
 namespace voxreg {
 
-/// What became of the input points.
+/// How many input points were used, and why the others were dropped.
 struct PointCounts {
   std::size_t input = 0;
   std::size_t non_finite = 0;  ///< Skipped for a NaN or an infinity.
-  /// Left out by `min_range`, `max_range` or a filter. A dropped centroid counts as one.
+  /// Dropped by `min_range`, `max_range` or a filter. A dropped centroid counts as one point.
   std::size_t filtered = 0;
-  std::size_t out_of_range = 0;  ///< Skipped as too far from the rest for the grid to address.
+  std::size_t out_of_range = 0;  ///< Skipped as too far from the others for the grid to index.
   std::size_t used = 0;          ///< Points left, after downsampling.
 };
 
@@ -29,47 +29,48 @@ struct Linearization {
   std::size_t inliers = 0;  ///< As in `Result`.
   double inlier_ratio = 0.0;  ///< As in `Result`.
   double fit_ratio = 0.0;     ///< As in `Result`.
-  /// `Ndt` only: all pair scores over the source's size.
+  /// `Ndt` only: the sum of all point-voxel scores, divided by the number of source points.
   double transformation_likelihood = 0.0;
-  /// `Ndt` only: each point's best pair score, averaged over the points that have one.
+  /// `Ndt` only: each point's best voxel score, averaged over the points that have a match.
   double nearest_voxel_likelihood = 0.0;
 };
 
-/// Cost, Hessian and inliers are those of the last linearisation, one step before the pose.
+/// The outcome of a registration. The cost, Hessian and inliers come from the last linearisation,
+/// which is one step before the final pose.
 struct Result {
   Pose T_target_source = Pose::Identity();  ///< Always finite and rigid.
   Status status = Status::TooFewPoints;
-  Backend backend = Backend::Cpu;  ///< The one that ran; never `Auto`.
+  Backend backend = Backend::Cpu;  ///< The backend that ran; never `Auto`.
   int iterations = 0;
   double cost = 0.0;
   Matrix6 hessian = Matrix6::Zero();
-  /// Of the pose, over `Vector6`, with the prior and the locks. It covers noise, not bias; zero if
-  /// nothing was matched.
+  /// The pose's covariance in the tangent space of `Vector6`, including the prior and the locks. It
+  /// models noise but not bias, and is zero if nothing was matched.
   Matrix6 covariance = Matrix6::Zero();
-  /// Unit directions that the scene barely constrains, weakest first.
+  /// Unit tangent vectors along which the scene barely constrains the pose, weakest first.
   std::vector<Vector6> degenerate_directions;
-  /// Source points that have a match. For the nearest-point methods the match must also be within
-  /// a tenth of the source's radius, whatever the correspondence limit.
+  /// The number of source points with a match. For the nearest-point methods the match must also be
+  /// within a tenth of the source cloud's radius, whatever `max_correspondence_distance` is.
   std::size_t inliers = 0;
-  double inlier_ratio = 0.0;  ///< `inliers` over `source_points.used`.
-  double fit_ratio = 0.0;     ///< The share of source points that lie on the surface they matched.
+  double inlier_ratio = 0.0;  ///< `inliers` divided by `source_points.used`.
+  double fit_ratio = 0.0;     ///< The fraction of source points that lie on the matched surface.
   PointCounts target_points;
   PointCounts source_points;
 
   [[nodiscard]] bool converged() const { return status == Status::Converged; }
 };
 
-/// One result of a batch.
+/// One result of `Context::align_batch`.
 struct Candidate {
-  std::size_t guess = 0;  ///< Which of the guesses led here.
+  std::size_t guess = 0;  ///< The index of the guess that this registration started from.
   Result result;
 };
 
-/// `k` entries per query, nearest first; equal distances go to the earlier point.
+/// The result of `Context::nearest`: `k` entries per query, nearest first, ties by lower index.
 struct NearestPoints {
   int k = 0;
-  std::vector<std::int32_t> indices;     ///< Into the cloud's input; -1 where there is no point.
-  std::vector<float> squared_distances;  ///< Square metres; infinite where there is no point.
+  std::vector<std::int32_t> indices;     ///< Indices into the cloud's input; -1 for no neighbour.
+  std::vector<float> squared_distances;  ///< Square metres; infinite for no neighbour.
 };
 
 }  // namespace voxreg

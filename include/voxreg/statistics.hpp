@@ -14,10 +14,10 @@ struct StageTimes {
   double solve = 0.0;
 };
 
-/// Totals since a context was made. Memory is the backend's: the GPU's for CUDA.
+/// Totals since a context was created. The memory figures are the backend's: GPU memory for CUDA.
 struct Statistics {
-  std::size_t allocations = 0;  ///< Requests to the driver or the system; flat in the steady state.
-  std::size_t bytes_in_use = 0;    ///< Held by clouds and maps now.
+  std::size_t allocations = 0;   ///< Calls to the driver or system allocator; flat once warmed up.
+  std::size_t bytes_in_use = 0;  ///< Currently held by clouds and maps.
   std::size_t bytes_reserved = 0;  ///< In use, or pooled for reuse.
   std::size_t peak_bytes_reserved = 0;
   StageTimes stage_ms;  ///< Zero unless `ContextOptions::time_stages` is set.

@@ -27,22 +27,22 @@ struct Voxel {
   Eigen::Matrix3d covariance;  ///< As the method uses it, after regularisation.
 };
 
-/// Gaussian voxels for one method, made by `Context::build_map` (from no points, for an empty map)
-/// or `Context::load_map`.
+/// A map of Gaussian voxels for one registration method, made by `Context::build_map` or
+/// `Context::load_map`. For an empty map, build one from an empty cloud.
 ///
-/// It is a value: a copy is cheap, and does not change when the original does. It may outlive its
-/// context. Any context of the same backend and device may read it, from any thread, while nobody
-/// changes that same object.
+/// It has value semantics: a copy is cheap, and later edits to the original do not affect it. It
+/// may outlive its context. Any context of the same backend and device may read it, from any
+/// thread, provided that no thread is editing that same object.
 class VOXREG_API VoxelMap {
  public:
   VoxelMap() = default;  ///< No voxels.
 
-  [[nodiscard]] std::size_t size() const;  ///< Occupied voxels.
-  /// The points that were put in, less those of removed tiles. Cropping does not lower them.
+  [[nodiscard]] std::size_t size() const;  ///< The number of occupied voxels.
+  /// Counts the points inserted, minus those of removed tiles. Cropping does not lower the counts.
   [[nodiscard]] PointCounts counts() const;
   [[nodiscard]] Method method() const;
   [[nodiscard]] MapOptions options() const;
-  [[nodiscard]] std::vector<std::string> tiles() const;  ///< Their names, sorted.
+  [[nodiscard]] std::vector<std::string> tiles() const;  ///< The tiles' names, sorted.
 
  private:
   friend class Context;

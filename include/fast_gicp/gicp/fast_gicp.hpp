@@ -7,7 +7,7 @@
 
 namespace fast_gicp {
 
-/// GICP, on the GPU when there is one.
+/// Replaces fast_gicp's GICP. It runs on the GPU if there is one.
 template <typename PointSource, typename PointTarget>
 class FastGICP : public LsqRegistration<PointSource, PointTarget> {
   using Base = LsqRegistration<PointSource, PointTarget>;
@@ -24,7 +24,7 @@ class FastGICP : public LsqRegistration<PointSource, PointTarget> {
     this->options_.cloud.regularization = voxreg::detail::to_native(method);
   }
 
-  /// One per point of the cloud, in the top left corner. They last until its contents change.
+  /// Sets one covariance per point (the top-left 3 x 3 block), used until the points change.
   virtual void setSourceCovariances(const Matrices& covariances) {
     this->workspace().set_source_covariances(corners_of(covariances));
   }
@@ -32,7 +32,7 @@ class FastGICP : public LsqRegistration<PointSource, PointTarget> {
     this->workspace().set_target_covariances(corners_of(covariances));
   }
 
-  /// Downloads them, computing them if need be. A non-finite point's is zero.
+  /// Downloads the covariances, computing them first if needed. Non-finite points get zeros.
   const Matrices& getSourceCovariances() const {
     pad(this->workspace().source_covariances(this->options_.cloud), source_covariances_);
     return source_covariances_;
@@ -58,7 +58,7 @@ class FastGICP : public LsqRegistration<PointSource, PointTarget> {
     for (std::size_t i = 0; i < corners.size(); ++i) padded[i].topLeftCorner<3, 3>() = corners[i];
   }
 
-  // Callers hold references to what the getters return.
+  // The getters return references, so their results are stored here.
   mutable Matrices source_covariances_;
   mutable Matrices target_covariances_;
 };

@@ -4,7 +4,7 @@
 
 namespace fast_gicp {
 
-/// `FastGICP` that starts no CPU threads.
+/// A `FastGICP` that starts no extra CPU threads.
 template <typename PointSource, typename PointTarget>
 class FastGICPSingleThread : public FastGICP<PointSource, PointTarget> {
  public:

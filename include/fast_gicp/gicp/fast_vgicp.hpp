@@ -4,7 +4,7 @@
 
 namespace fast_gicp {
 
-/// Voxelised GICP, on the GPU when there is one.
+/// Replaces fast_gicp's voxelised GICP. It runs on the GPU if there is one.
 template <typename PointSource, typename PointTarget>
 class FastVGICP : public voxreg::detail::WithHalfCellGrid<FastGICP<PointSource, PointTarget>> {
   using Base = voxreg::detail::WithHalfCellGrid<FastGICP<PointSource, PointTarget>>;

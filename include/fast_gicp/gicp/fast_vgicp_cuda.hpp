@@ -4,10 +4,10 @@
 
 namespace fast_gicp {
 
-/// The first two are the same here: the exact nearest neighbours, found on the backend.
+/// How covariance neighbours are found. The first two both run an exact search on the backend.
 enum class NearestNeighborMethod { CPU_PARALLEL_KDTREE, GPU_BRUTEFORCE, GPU_RBF_KERNEL };
 
-/// Voxelised GICP. Without a GPU it runs on the CPU.
+/// Replaces fast_gicp's CUDA voxelised GICP. Without a GPU it runs on the CPU.
 template <typename PointSource, typename PointTarget>
 class FastVGICPCuda
     : public voxreg::detail::WithHalfCellGrid<LsqRegistration<PointSource, PointTarget>> {
@@ -25,8 +25,8 @@ class FastVGICPCuda
   }
   void setNearestNeighborSearchMethod(NearestNeighborMethod method) { nearest_ = method; }
 
-  /// `GPU_RBF_KERNEL` weights the points within `max_dist` metres by exp(-`width` d^2). If not
-  /// given, `max_dist` is 5 `width`.
+  /// Configures `GPU_RBF_KERNEL`, which weights a point at distance d by `exp(-width * d^2)`, out
+  /// to `max_dist` metres. The default `max_dist` is `5 * width`.
   void setKernelWidth(double width, double max_dist = -1.0) {
     kernel_width_ = width;
     kernel_reach_ = max_dist > 0 ? max_dist : 5.0 * width;

@@ -11,8 +11,8 @@
 
 namespace fast_gicp {
 
-/// The base of fast_gicp's classes. Its Hessian and gradient are rotation first, for a
-/// perturbation on the left, about the target's origin.
+/// The base of the fast_gicp classes. As in fast_gicp, the Hessian and gradient are ordered
+/// rotation first, and refer to a left perturbation (in the target's frame, about its origin).
 template <typename PointSource, typename PointTarget>
 class LsqRegistration : public voxreg::Registration<PointSource, PointTarget> {
   using Base = voxreg::Registration<PointSource, PointTarget>;
@@ -29,10 +29,10 @@ class LsqRegistration : public voxreg::Registration<PointSource, PointTarget> {
   /// Prints one line about each `align` to standard output.
   void setDebugPrint(bool print) { debug_print_ = print; }
 
-  /// The identity until an `align` has matched something.
+  /// Returns the last `align` call's Hessian, or the identity if that call matched nothing.
   [[nodiscard]] const Eigen::Matrix<double, 6, 6>& getFinalHessian() const { return hessian_; }
 
-  /// The summed squared error at `pose`, with the H and b whose step solves H d = -b.
+  /// Returns the summed squared error at `pose`. The Gauss-Newton step d solves `H d = -b`.
   double evaluateCost(const Eigen::Matrix4f& pose, Eigen::Matrix<double, 6, 6>* H = nullptr,
                       Eigen::Matrix<double, 6, 1>* b = nullptr) {
     const voxreg::Pose T_target_source(pose.cast<double>());
@@ -43,7 +43,7 @@ class LsqRegistration : public voxreg::Registration<PointSource, PointTarget> {
     return 2.0 * at.cost;
   }
 
-  /// Both clouds keep their preparation and covariances.
+  /// Swaps the clouds. Both keep their preprocessing and covariances.
   virtual void swapSourceAndTarget() {
     if constexpr (std::is_same_v<PointSource, PointTarget>) {
       this->swapClouds();
@@ -82,7 +82,7 @@ class LsqRegistration : public voxreg::Registration<PointSource, PointTarget> {
   }
 
  private:
-  /// Takes a left perturbation of `pose` to the equal right one: the adjoint of its inverse.
+  /// Returns Ad(pose^-1), which converts a left perturbation of `pose` to the equivalent right one.
   static voxreg::Matrix6 left_to_right(const voxreg::Pose& pose) {
     const Eigen::Matrix3d back = pose.linear().transpose();
     voxreg::Matrix6 change = voxreg::Matrix6::Zero();

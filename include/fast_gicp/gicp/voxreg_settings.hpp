@@ -1,6 +1,6 @@
 #pragma once
 
-// fast_gicp's settings as voxreg's options.
+// Translates fast_gicp's settings to voxreg's options.
 
 #include <limits>
 
@@ -42,7 +42,7 @@ inline Neighbors to_native(fast_gicp::NeighborSearchMethod method) {
   throw InvalidArgument("unknown NeighborSearchMethod");
 }
 
-/// Adds to `Base` fast_gicp's voxel grid, whose cells are offset by half their edge.
+/// Adds fast_gicp's voxel settings to `Base`. fast_gicp offsets its grid by half a cell.
 template <typename Base>
 class WithHalfCellGrid : public Base {
  public:
@@ -51,11 +51,11 @@ class WithHalfCellGrid : public Base {
     update_radius();
   }
 
-  /// `radius` is in voxels, and only `DIRECT_RADIUS` reads it. If not given, it is 1.
+  /// `radius` is in voxels and defaults to 1. Only `DIRECT_RADIUS` uses it.
   void setNeighborSearchMethod(fast_gicp::NeighborSearchMethod method, double radius = -1.0) {
     this->options_.solver.neighbors = to_native(method);
     cells_ = radius < 0 ? 1.0 : radius;
-    // Under one voxel there is only the point's own.
+    // Any radius below one voxel selects only the voxel that holds the point.
     if (cells_ < 1.0) cells_ = 0.5;
     update_radius();
   }

@@ -5,7 +5,7 @@
 
 namespace fast_gicp {
 
-/// fast_gicp's NDT, whose cost is not PCL's. Without a GPU it runs on the CPU.
+/// Replaces fast_gicp's NDT, whose cost differs from PCL's. Without a GPU it runs on the CPU.
 template <typename PointSource, typename PointTarget>
 class NDTCuda : public voxreg::detail::WithHalfCellGrid<LsqRegistration<PointSource, PointTarget>> {
   using Base = voxreg::detail::WithHalfCellGrid<LsqRegistration<PointSource, PointTarget>>;

@@ -13,8 +13,8 @@
 
 namespace voxreg {
 
-/// Replaces `pcl::EuclideanClusterExtraction`. It does not derive from that class, whose `extract`
-/// is not virtual and would run PCL's search through a base pointer.
+/// Replaces `pcl::EuclideanClusterExtraction`. It does not derive from that class, because PCL's
+/// `extract` is not virtual, so a call through a base pointer would run PCL's implementation.
 template <typename PointT>
 class EuclideanClusterExtraction : public detail::CloudOperation<pcl::PCLBase<PointT>> {
  public:
@@ -23,11 +23,11 @@ class EuclideanClusterExtraction : public detail::CloudOperation<pcl::PCLBase<Po
   using KdTree = pcl::search::Search<PointT>;
   using KdTreePtr = typename KdTree::Ptr;
 
-  /// Has no effect, and the tree is not given the cloud: the backend searches.
+  /// Has no effect, because the backend does the search. The tree is never given the cloud.
   void setSearchMethod(const KdTreePtr& tree) { tree_ = tree; }
   [[nodiscard]] KdTreePtr getSearchMethod() const { return tree_; }
 
-  /// Points nearer than this many metres, strictly, are in one cluster. It must be set.
+  /// Points strictly nearer than this many metres share a cluster. It must be set before `extract`.
   void setClusterTolerance(double tolerance) { tolerance_ = tolerance; }
   [[nodiscard]] double getClusterTolerance() const { return tolerance_; }
 
@@ -36,8 +36,9 @@ class EuclideanClusterExtraction : public detail::CloudOperation<pcl::PCLBase<Po
   void setMaxClusterSize(std::uint32_t points) { max_size_ = points; }
   [[nodiscard]] std::uint32_t getMaxClusterSize() const { return max_size_; }
 
-  /// Largest first, and of two alike the one with the lowest index; each has ascending indices. As
-  /// in PCL, clusters already in the vector stay among them, unless there is no input point.
+  /// Extracts the clusters, largest first, with ties going to the lowest point index. Each lists
+  /// its indices in ascending order. As in PCL, existing entries of `clusters` are kept and sorted
+  /// in with the new ones, unless the input is empty.
   void extract(std::vector<pcl::PointIndices>& clusters) {
     if (!this->initCompute() || this->input_->empty() || this->indices_->empty()) {
       clusters.clear();
@@ -68,7 +69,7 @@ class EuclideanClusterExtraction : public detail::CloudOperation<pcl::PCLBase<Po
       selection->erase(std::unique(selection->begin(), selection->end()), selection->end());
     }
     ClusterOptions options;
-    options.tolerance = static_cast<float>(tolerance_);  // As PCL rounds it.
+    options.tolerance = static_cast<float>(tolerance_);  // PCL rounds it to a float too.
     options.min_size = std::max<std::size_t>(min_size_, 1);
     options.max_size = max_size_;
     return this->context().cluster(detail::view_of(*this->input_, selection), options);

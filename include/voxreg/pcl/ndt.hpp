@@ -9,8 +9,8 @@ namespace voxreg {
 
 /// Replaces `pcl::NormalDistributionsTransform` and ndt_omp's, with PCL's score and defaults.
 ///
-/// The transformation epsilon is a squared step, as PCL's. Steps are shorter here than PCL's, so
-/// the native tolerances apply as well; `setOptions` changes those.
+/// As in PCL, the transformation epsilon bounds the squared step length. Steps here are shorter
+/// than PCL's, so the native tolerances must be met as well; `setOptions` changes those.
 template <typename PointSource, typename PointTarget, typename Real = float>
 class NDT : public detail::VoxelRegistration<PointSource, PointTarget, Real> {
   using Base = detail::VoxelRegistration<PointSource, PointTarget, Real>;
@@ -34,27 +34,27 @@ class NDT : public detail::VoxelRegistration<PointSource, PointTarget, Real> {
   void setOulierRatio(double ratio) { setOutlierRatio(ratio); }
   [[nodiscard]] double getOulierRatio() const { return getOutlierRatio(); }
 
-  /// Raised to 3, as in PCL.
+  /// Sets the fewest points that a voxel needs. As in PCL, values below 3 become 3.
   void setMinPointPerVoxel(unsigned int points) {
     this->options_.map.min_points = static_cast<int>(std::max(points, 3U));
   }
 
-  /// Square metres added to the diagonal of each voxel's scatter. PCL adds 0, the default; ndt_omp
-  /// and Autoware add 1, which likelihood thresholds tuned on them need.
+  /// Sets the square metres added to the diagonal of each voxel's scatter matrix. The default is
+  /// PCL's 0. ndt_omp and Autoware add 1, so use 1 with likelihood thresholds tuned on them.
   void setScatterPrior(double prior) { this->options_.map.scatter_prior = prior; }
   [[nodiscard]] double getScatterPrior() const { return this->options_.map.scatter_prior; }
 
-  /// Has no effect: there is no line search for it to bound.
+  /// Has no effect. In PCL it bounds the line search, and this solver has none.
   void setStepSize(double step) { step_size_ = step; }
   [[nodiscard]] double getStepSize() const { return step_size_; }
 
-  /// All pair scores over the source's size, at the final pose.
+  /// The sum of all point-voxel scores at the final pose, divided by the number of source points.
   [[nodiscard]] double getTransformationLikelihood() const { return likelihood_; }
   [[nodiscard]] double getTransformationProbability() const { return likelihood_; }
-  /// Each point's best pair score, averaged over the points that have one, at the final pose.
+  /// Each point's best voxel score at the final pose, averaged over the points that have a match.
   [[nodiscard]] double getNearestVoxelTransformationLikelihood() const { return nearest_; }
 
-  /// From x, y, z and the angles about x, y and z.
+  /// Converts (x, y, z, roll, pitch, yaw), in metres and radians, to `Translation * Rx * Ry * Rz`.
   static void convertTransform(const Eigen::Matrix<double, 6, 1>& x, Affine3& transform) {
     Eigen::Affine3d pose(Eigen::Translation3d(x.head<3>()));
     for (int axis = 0; axis < 3; ++axis) {

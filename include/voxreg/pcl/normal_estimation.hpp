@@ -9,30 +9,30 @@
 #include <vector>
 
 #include <pcl/features/normal_3d.h>
-// The base's code, so that nobody has to link pcl_features, whose package looks for VTK.
+// Including the base's definitions avoids linking pcl_features, whose package looks for VTK.
 #include <pcl/features/impl/normal_3d.hpp>
 
 #include <voxreg/pcl/detail/cloud_operation.hpp>
 
 namespace voxreg {
 
-/// Replaces `pcl::NormalEstimation`, from which it has its setters, and `NormalEstimationOMP`.
-/// `setSearchMethod` has no effect, and its tree is not given the cloud: the backend searches.
+/// Replaces `pcl::NormalEstimation`, whose setters it inherits, and `NormalEstimationOMP`. The
+/// backend searches, so `setSearchMethod` has no effect and its tree is never given the cloud.
 template <typename PointIn, typename PointOut>
 class NormalEstimation : public detail::CloudOperation<pcl::NormalEstimation<PointIn, PointOut>> {
  public:
   using Ptr = pcl::shared_ptr<NormalEstimation>;
   using ConstPtr = pcl::shared_ptr<const NormalEstimation>;
 
-  /// `threads` is for the CPU backend; 0 is every core.
+  /// `threads` is the CPU backend's thread count; 0 uses every core.
   explicit NormalEstimation(unsigned int threads = 0) {
     this->feature_name_ = "voxreg::NormalEstimation";
     this->setNumberOfThreads(threads);
   }
 
  protected:
-  /// Does the work here, where PCL builds its tree, because `compute` then resizes the output: that
-  /// may be the input, and an exception should leave it alone.
+  /// Computes the normals at the point where PCL would build its tree, before `compute` resizes the
+  /// output. The output may be the input cloud, and an exception should leave it unchanged.
   bool initCompute() override {
     // NOLINTNEXTLINE(bugprone-parent-virtual-call): the parent's would build a tree.
     if (!pcl::PCLBase<PointIn>::initCompute() || this->input_->empty()) return false;
@@ -79,7 +79,7 @@ class NormalEstimation : public detail::CloudOperation<pcl::NormalEstimation<Poi
     return options;
   }
 
-  /// Puts in a NaN normal for each point that the library skipped.
+  /// Inserts a NaN normal for each point that the library skipped.
   void fillGaps(const std::vector<std::int32_t>& used) {
     constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
     const pcl::Indices& indices = *this->indices_;
@@ -90,7 +90,7 @@ class NormalEstimation : public detail::CloudOperation<pcl::NormalEstimation<Poi
     normals_ = std::move(all);
   }
 
-  std::vector<Normal> normals_;  ///< From `initCompute` to `computeFeature`.
+  std::vector<Normal> normals_;  ///< Passed from `initCompute` to `computeFeature`.
 };
 
 }  // namespace voxreg

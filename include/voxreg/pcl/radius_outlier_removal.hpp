@@ -8,8 +8,8 @@
 
 namespace voxreg {
 
-/// Replaces `pcl::RadiusOutlierRemoval`, from which it has its setters. Non-finite points are
-/// removed, with `setNegative` too.
+/// Replaces `pcl::RadiusOutlierRemoval`, whose setters it inherits. Non-finite points are always
+/// removed, even with `setNegative`.
 template <typename PointT>
 class RadiusOutlierRemoval
     : public detail::OutlierRemoval<PointT, pcl::RadiusOutlierRemoval<PointT>> {
@@ -28,7 +28,7 @@ class RadiusOutlierRemoval
     RadiusOutlierOptions options;
     options.radius = this->getRadiusSearch();
     options.min_neighbors = this->getMinNeighborsInRadius();
-    // Only for such a cloud does PCL use FLANN's radius search, which leaves out the radius itself.
+    // Only for these clouds, PCL uses FLANN's radius search, which excludes the boundary.
     if (!this->input_->is_dense && !this->input_->isOrganized()) {
       options.radius = just_inside(options.radius);
     }
@@ -37,7 +37,7 @@ class RadiusOutlierRemoval
 
   [[nodiscard]] bool keepsNonFinite() const override { return false; }
 
-  /// A radius whose square lies between the float of this one's square and the float below it.
+  /// Shrinks `radius` so that `<=` acts as `<`: its square falls just below float(radius^2).
   static double just_inside(double radius) {
     const auto square = static_cast<float>(radius * radius);
     if (radius <= 0 || !std::isnormal(square)) return radius;  // The library will refuse it.

@@ -19,10 +19,10 @@ namespace voxreg {
 
 /// The base of `VGICP`, `NDT`, `GICP` and `ICP`: a `pcl::Registration` that solves with voxreg.
 ///
-/// A cloud's coordinates are captured when it is set, and their preparation is reused only while
-/// they stay equal. Settings are read by `align`, so their order does not matter. Bad data is a
-/// status; a bad setting throws `InvalidArgument` from `align`, and a device failure `DeviceError`.
-/// A copy is independent of its original.
+/// A cloud's coordinates are copied when it is set, and its preprocessing is reused for as long as
+/// they are unchanged. Settings take effect in `align`, so they may be made in any order. Bad data
+/// gives a failure status. `align` throws `InvalidArgument` for a bad setting and `DeviceError` for
+/// a device failure. A copy of the object is independent of the original.
 template <typename PointSource, typename PointTarget, typename Real = float>
 class Registration
     : public detail::BackendSettings<Registration<PointSource, PointTarget, Real>,
@@ -42,7 +42,7 @@ class Registration
 
   ~Registration() override = default;
 
-  /// A null or empty cloud replaces the last one too, and makes `align` fail.
+  /// Sets the source. A null or empty cloud also replaces the previous one, and makes `align` fail.
   void setInputSource(const PointCloudSourceConstPtr& cloud) override {
     const PointCloudSourceConstPtr source = or_empty<PointCloudSource>(cloud);
     workspace_->set_source(source->points);
@@ -57,7 +57,7 @@ class Registration
     target_changed();
   }
 
-  /// `setBackend` and `setNumThreads` change one option each. `getResult().backend` is what ran.
+  /// Sets all backend options, as `setBackend` sets one. `getResult().backend` tells which one ran.
   void setContextOptions(const ContextOptions& options) {
     workspace_->set_context_options(options);
   }
@@ -66,20 +66,20 @@ class Registration
   void setReduction(Reduction reduction) { options_.solver.reduction = reduction; }
   [[nodiscard]] Reduction getReduction() const { return options_.solver.reduction; }
 
-  /// Degrees of freedom that stay at the guess. None by default.
+  /// Sets the degrees of freedom to hold at the guess. None are locked by default.
   void setLocks(const Locks& locks) { options_.solver.locks = locks; }
   [[nodiscard]] Locks getLocks() const { return options_.solver.locks; }
 
-  /// Applies to every later `align`, until `std::nullopt` takes it away.
+  /// Sets a pose prior for every later `align`. Pass `std::nullopt` to remove it.
   void setPosePrior(const std::optional<PosePrior>& prior) { options_.solver.prior = prior; }
   [[nodiscard]] std::optional<PosePrior> getPosePrior() const { return options_.solver.prior; }
 
-  /// Keeps the directions that the scene barely constrains at the guess. Off by default.
+  /// Holds degenerate (barely constrained) directions at the guess. Off by default.
   void setHoldDegenerate(bool hold) { options_.solver.hold_degenerate = hold; }
   [[nodiscard]] bool getHoldDegenerate() const { return options_.solver.hold_degenerate; }
 
-  /// Replaces every native option but the method, so start from `getOptions()`. Of the tolerances
-  /// here and PCL's epsilons, the tighter ones apply.
+  /// Replaces every native option except the method, so start from `getOptions()`. Both the native
+  /// tolerances and PCL's epsilons apply, so the tighter of each pair decides.
   void setOptions(const Options& options) {
     const Method method = options_.method;
     options_ = options;
@@ -94,15 +94,15 @@ class Registration
     return options;
   }
 
-  /// Everything about the last `align`, including why it did not converge, the pose's
+  /// Returns the full result of the last `align`, including why it did not converge, the pose's
   /// covariance and its degenerate directions.
   [[nodiscard]] const Result& getResult() const { return result_; }
-  /// `T_target_source`, in double precision.
+  /// Returns `T_target_source` in double precision.
   [[nodiscard]] const Pose& getFinalPose() const { return result_.T_target_source; }
-  /// Over the tangent space of `Vector6`.
+  /// Returns the last `align` call's Hessian, in the tangent space of `Vector6`.
   [[nodiscard]] const Matrix6& getHessian() const { return result_.hessian; }
   [[nodiscard]] int getFinalNumIteration() const { return result_.iterations; }
-  /// The context's totals. Makes the context if there is none yet.
+  /// Returns the context's memory and timing totals, creating the context if needed.
   [[nodiscard]] Statistics getStatistics() const { return workspace_->context().statistics(); }
 
  protected:
@@ -126,12 +126,12 @@ class Registration
     return *this;
   }
 
-  /// Applies the settings that `options_` does not hold, the epsilons among them.
+  /// Copies into `options` the settings that `options_` does not hold, such as PCL's epsilons.
   virtual void applySettings(Options& options) const = 0;
 
-  /// Makes the solver stop only on a step within these, in metres and radians.
+  /// Lowers the solver's convergence tolerances to at most these, in metres and radians.
   static void tighten(SolverOptions& solver, double translation, double rotation) {
-    // In this order a NaN survives, and the library names it.
+    // This argument order propagates a NaN, so that the library's validation reports it.
     solver.translation_tolerance =
         std::min(std::max(translation, 0.0), solver.translation_tolerance);
     solver.rotation_tolerance = std::min(std::max(rotation, 0.0), solver.rotation_tolerance);
@@ -148,10 +148,10 @@ class Registration
   }
 
   void computeTransformation(PointCloudSource& output, const Matrix4& guess) override {
-    // Without a filled tree, getFitnessScore would crash or return 0.
+    // `getFitnessScore` would crash or return 0 on a tree that has no cloud.
     if (!this->tree_ || !this->tree_->getInputCloud()) this->tree_ = search_;
 
-    // The failure is recorded first, so that it is also what an exception leaves.
+    // Record a failure first, so that the object reports one if the solver throws.
     const Pose start(guess.template cast<double>());
     const bool usable = is_rigid(start);
     result_ = {};
@@ -164,7 +164,7 @@ class Registration
       const Status status = result_.status;
       const bool unmoved = status == Status::NoOverlap || status == Status::TooFewPoints ||
                            status == Status::SparseVoxels;
-      // The library has squared up its copy of the guess, and callers compare with theirs.
+      // On these failures, keep the caller's exact guess, not the library's orthonormalised copy.
       if (!unmoved) publish();
     }
     moveOutput(output);
@@ -179,11 +179,11 @@ class Registration
     return workspace_->linearize(selection(), T_target_source, solvingOptions());
   }
 
-  /// Needs equal point types.
+  /// Swaps the source and the target, which must have the same point type.
   void swapClouds() {
     workspace_->swap_clouds();
     std::swap(this->input_, this->target_);
-    // The indices were into the old source.
+    // The indices referred to the old source.
     this->indices_.reset();
     parked_indices_.reset();
     this->use_indices_ = false;
@@ -218,7 +218,7 @@ class Registration
     return empty;
   }
 
-  /// A little stricter than the library, which would throw.
+  /// Checks a guess slightly more strictly than the library does, so that a bad one never throws.
   static bool is_rigid(const Pose& pose) {
     constexpr double kRigidity = 0.999e-3;
     const Eigen::Matrix3d rotation = pose.linear();
@@ -240,7 +240,7 @@ class Registration
     search_->follow_pose(this->final_transformation_);
   }
 
-  /// Without a cloud `align` returns at once, and would leave the last result standing.
+  /// Clears the result. Without a cloud, PCL's `align` returns at once and would leave it stale.
   void forget_result() {
     result_ = {};
     publish();
@@ -249,8 +249,8 @@ class Registration
   void source_changed() {
     this->source_cloud_updated_ = true;
     search_->follow_pose(this->final_transformation_);
-    // `align` reads the source through the caller's indices unchecked, so they are set aside while
-    // it is empty.
+    // PCL's `align` reads the source through the caller's indices without a bounds check, so they
+    // are set aside while the source is empty.
     if (parked_indices_ && (!this->indices_ || this->fake_indices_)) {
       this->indices_ = parked_indices_;
       this->fake_indices_ = false;
@@ -267,7 +267,7 @@ class Registration
     this->target_cloud_updated_ = this->tree_ != search_;  // PCL fills a caller's tree.
   }
 
-  /// Replaces what PCL's own copy leaves shared.
+  /// Gives this object its own copy of the state that PCL's copy operations leave shared.
   void separate_from(const Registration& other) {
     options_ = other.options_;
     result_ = other.result_;

@@ -6,7 +6,7 @@
 
 namespace voxreg {
 
-/// Replaces `pcl::StatisticalOutlierRemoval`, from which it has its setters. As in PCL, non-finite
+/// Replaces `pcl::StatisticalOutlierRemoval`, whose setters it inherits. As in PCL, non-finite
 /// points count as inliers.
 template <typename PointT>
 class StatisticalOutlierRemoval

@@ -19,8 +19,8 @@
 
 namespace voxreg {
 
-/// Replaces `pcl::VoxelGrid`, from which it has its setters and its leaf layout. The centroids come
-/// in the order of their cells' first points, and the cloud may have any extent.
+/// Replaces `pcl::VoxelGrid`, whose setters and leaf layout it inherits. The cloud may have any
+/// extent. The centroids are ordered by the first input point of each cell.
 template <typename PointT>
 class VoxelGrid : public detail::CloudOperation<pcl::VoxelGrid<PointT>> {
   using Cloud = pcl::PointCloud<PointT>;
@@ -46,14 +46,14 @@ class VoxelGrid : public detail::CloudOperation<pcl::VoxelGrid<PointT>> {
  private:
   struct Centroids {
     typename Cloud::VectorType points;
-    std::vector<std::int32_t> firsts;  ///< Each one's first input point, if the layout is saved.
+    std::vector<std::int32_t> firsts;  ///< Each cell's first input point, for the leaf layout.
   };
 
   [[nodiscard]] Eigen::Array3f inverseLeaf() const {
     return this->inverse_leaf_size_.template head<3>();
   }
 
-  /// Narrows the selection to the points that the filter field lets through.
+  /// Narrows the selection to the points that pass the limits on the filter field.
   [[nodiscard]] detail::Selection withinLimits(detail::Selection selection) const {
     const std::string& name = this->filter_field_name_;
     if (name.empty()) return selection;
@@ -76,7 +76,7 @@ class VoxelGrid : public detail::CloudOperation<pcl::VoxelGrid<PointT>> {
     return passed;
   }
 
-  /// Gives nothing if the host has to do the work.
+  /// Downsamples on the backend. Returns nothing for the cases that need `onHost`.
   [[nodiscard]] std::optional<Centroids> onBackend(const detail::Selection& selection) const {
     using Fields = detail::AveragedFields<PointT>;
     constexpr unsigned int kMostPoints = 1U << 30U;
@@ -85,7 +85,7 @@ class VoxelGrid : public detail::CloudOperation<pcl::VoxelGrid<PointT>> {
     options.min_points = static_cast<int>(std::clamp(this->min_points_per_voxel_, 1U, kMostPoints));
     Context& context = this->context();
     if (pcl::traits::has_label<PointT>::value && this->downsample_all_data_) {
-      context.voxel_grid({}, options);  // To refuse the same settings.
+      context.voxel_grid({}, options);  // Only validates the settings.
       return {};
     }
 
@@ -131,7 +131,7 @@ class VoxelGrid : public detail::CloudOperation<pcl::VoxelGrid<PointT>> {
     const auto extend = [&box](const PointT& point) {
       if (detail::is_finite(point)) box.extend(point.getVector3fMap());
     };
-    // The centroids are fewer, and unless cells were dropped they span the same cells.
+    // Bounding the centroids is cheaper, and covers the same cells unless some were dropped.
     if (this->min_points_per_voxel_ <= 1 && !this->save_leaf_layout_) {
       for (const PointT& point : centroids.points) box.extend(point.getVector3fMap());
     } else if (selection) {
@@ -142,7 +142,7 @@ class VoxelGrid : public detail::CloudOperation<pcl::VoxelGrid<PointT>> {
     return box;
   }
 
-  /// Fills in what PCL's getters read. They give zeros for a grid that an `int` cannot number.
+  /// Sets the grid members that PCL's getters return. They are zero if cell indices overflow `int`.
   void describeGrid(const detail::Selection& selection, const Centroids& centroids) {
     this->min_b_ = this->max_b_ = this->div_b_ = this->divb_mul_ = Eigen::Vector4i::Zero();
     this->leaf_layout_.clear();

@@ -12,7 +12,7 @@
 
 namespace voxreg::detail {
 
-/// The fields that `pcl::CentroidPoint` averages besides the coordinates, as native attributes.
+/// Converts the non-coordinate fields that `pcl::CentroidPoint` averages to and from attributes.
 template <typename PointT>
 class AveragedFields {
   static constexpr bool kIntensity = pcl::traits::has_intensity<PointT>::value;
@@ -24,7 +24,7 @@ class AveragedFields {
   static constexpr int kCount =
       (kIntensity ? 1 : 0) + (kCurvature ? 1 : 0) + (kNormal ? 3 : 0) + (kColor ? 4 : 0);
 
-  /// Gives `points` the attributes of `cloud`, which has points. This object must outlive the view.
+  /// Points the view at the attributes of a non-empty `cloud`. This object must outlive the view.
   void attach(const pcl::PointCloud<PointT>& cloud, PointView& points) {
     points.attribute_count = kCount;
     if constexpr (kIntensity && kCount == 1) {
@@ -67,7 +67,7 @@ class AveragedFields {
     }
   }
 
-  /// PCL truncates, and a whole mean that was rounded down by a bit must not lose one.
+  /// Truncates integer fields as PCL does, after a nudge so that a mean of 4.9999995 gives 5.
   template <typename Field>
   static Field whole_or_real(float mean) {
     return static_cast<Field>(std::is_integral_v<Field> ? mean * (1 + 2e-7) : mean);

@@ -11,10 +11,10 @@ class BackendSettings : public Base {  // NOLINT(bugprone-crtp-constructor-acces
   using Base::Base;
 
   void setBackend(Backend backend) { change(&ContextOptions::backend, backend); }
-  /// The one asked for, which may be `Auto`.
+  /// Returns the requested backend, which may be `Auto`.
   [[nodiscard]] Backend getBackend() const { return current().backend; }
 
-  /// The CPU backend's threads; 0 is every core.
+  /// Sets the CPU backend's thread count; 0 uses every core.
   void setNumThreads(int threads) { change(&ContextOptions::threads, threads); }
   void setNumberOfThreads(unsigned int threads = 0) { setNumThreads(static_cast<int>(threads)); }
   [[nodiscard]] int getNumThreads() const { return current().threads; }

@@ -18,8 +18,8 @@ namespace voxreg::detail {
 using Covariances = std::vector<Eigen::Matrix3d>;
 using Selection = std::optional<std::vector<std::int32_t>>;  ///< Unset selects every point.
 
-/// A copy of a cloud's coordinates, and what has been prepared from them. The copy lets the caller
-/// refill the cloud, and lets options change after the cloud is set.
+/// A copy of a cloud's coordinates, with a cache of the clouds prepared from them. Thanks to the
+/// copy, the caller may overwrite the cloud, or change options, after setting it.
 class CapturedCloud {
  public:
   [[nodiscard]] std::size_t size() const { return xyz_.size() / 3; }
@@ -53,7 +53,7 @@ class CapturedCloud {
     }
   }
 
-  /// One per captured point, to use instead of estimates. None goes back to estimates.
+  /// Sets one covariance per captured point, in place of estimates. An empty vector clears them.
   void give_covariances(Covariances covariances) {
     with_given_.reset();
     given_.reset();
@@ -61,7 +61,7 @@ class CapturedCloud {
   }
   [[nodiscard]] bool has_given_covariances() const { return given_ != nullptr; }
 
-  /// Lets go of everything in a backend's memory.
+  /// Releases everything that is held in a backend's memory.
   void release() {
     prepared_.reset();
     with_given_.reset();
@@ -82,7 +82,7 @@ class CapturedCloud {
     return *with_given_;
   }
 
-  /// Every finite point, whatever the options leave out, for searches.
+  /// Returns all finite points, ignoring filters and the selection, for neighbour searches.
   const PreparedCloud& whole(Context& context) {
     const CloudOptions all;
     const bool complete = !selection_ && options_.downsample == all.downsample &&
@@ -93,7 +93,7 @@ class CapturedCloud {
     return *whole_;
   }
 
-  /// One per captured point; zero for a point that is not used.
+  /// Returns one covariance per captured point, which is zero for a point that is not used.
   Covariances covariances(Context& context, const CloudOptions& options) {
     if (given_) return *given_;
     const PreparedCloud& cloud = prepared(context, options, {});
@@ -137,7 +137,7 @@ class CapturedCloud {
 
   std::vector<float> xyz_;
   std::shared_ptr<const Covariances> given_;
-  CloudOptions options_;  ///< Those of `prepared_`, as is the selection.
+  CloudOptions options_;  ///< With `selection_`, what `prepared_` was built from.
   Selection selection_;
   std::optional<PreparedCloud> prepared_;
   std::optional<PreparedCloud> with_given_;

@@ -18,7 +18,8 @@
 
 namespace voxreg::detail {
 
-/// PCL programs make a new filter for each cloud, and a new context costs more than the filtering.
+/// Returns this thread's cached context for `options`. PCL programs create a new filter for each
+/// cloud, and creating a context would cost more than the filtering.
 inline Context& context_of_thread(const ContextOptions& options) {
   thread_local std::list<std::pair<ContextOptions, Context>> contexts;
   for (auto& [made_with, context] : contexts) {
@@ -32,7 +33,7 @@ bool is_finite(const PointT& point) {
   return std::isfinite(point.x) && std::isfinite(point.y) && std::isfinite(point.z);
 }
 
-/// Views the selected points where they are. The selection must outlive the view.
+/// Returns a view of the selected points, without copying. The selection must outlive the view.
 template <typename PointT>
 PointView view_of(const pcl::PointCloud<PointT>& cloud, const Selection& selection = {}) {
   static_assert(std::is_same_v<decltype(PointT::x), float>, "PCL's coordinates are floats");
@@ -57,26 +58,26 @@ class CloudOperation : public BackendSettings<CloudOperation<Base>, Base> {
  public:
   using BackendSettings<CloudOperation, Base>::BackendSettings;
 
-  /// Without a stream, the objects that a thread runs with equal options share one context, which
-  /// lasts as long as the thread.
+  /// Sets the backend options. Unless a stream is given, all objects that run on one thread with
+  /// equal options share one context, which lives as long as the thread.
   void setContextOptions(const ContextOptions& options) {
     if (!same_fields(options, context_options_)) on_stream_.reset();
     context_options_ = options;
   }
   [[nodiscard]] ContextOptions getContextOptions() const { return context_options_; }
 
-  /// The context's totals. Makes the context if there is none yet.
+  /// Returns the context's memory and timing totals, creating the context if needed.
   [[nodiscard]] Statistics getStatistics() const { return context().statistics(); }
 
  protected:
   [[nodiscard]] Context& context() const {
     if (context_options_.stream == nullptr) return context_of_thread(context_options_);
-    // The caller may destroy the stream after this object, so the thread cannot keep this one.
+    // Not cached per thread, because the caller may destroy the stream once this object is gone.
     if (!on_stream_) on_stream_ = std::make_shared<Context>(context_options_);
     return *on_stream_;
   }
 
-  /// The caller's indices, each known to be in the input.
+  /// Returns the caller's indices, after checking that each is within the input.
   [[nodiscard]] Selection selection() const {
     if (!this->indices_ || this->fake_indices_) return {};
     const std::size_t size = this->input_->size();

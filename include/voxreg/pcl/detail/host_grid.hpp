@@ -13,20 +13,21 @@
 
 namespace voxreg::detail {
 
-/// The cell that PCL puts a point in. It stays in floats, which no extent overflows.
+/// Returns a point's cell as PCL computes it, but in floats, so that a large cloud cannot overflow.
 template <typename PointT>
 Eigen::Array3f cell_of(const PointT& point, const Eigen::Array3f& inverse_leaf) {
   return (point.getArray3fMap() * inverse_leaf).floor();
 }
 
+/// One occupied cell: its running centroid, and the index of its first point.
 template <typename PointT>
 struct HostCell {
   pcl::CentroidPoint<PointT> centroid;
   std::int32_t first = 0;
 };
 
-/// The occupied cells, in the order of their first points. This serves what the native grid cannot:
-/// a label's majority, and points beyond its reach.
+/// Returns the occupied cells, in the order of their first points. This is the host fallback for
+/// what the native grid cannot do: majority votes on labels, and points beyond its index range.
 template <typename PointT, typename Indices>
 std::vector<HostCell<PointT>> cells_on_host(const pcl::PointCloud<PointT>& cloud,
                                             const Indices& indices,
@@ -38,7 +39,7 @@ std::vector<HostCell<PointT>> cells_on_host(const pcl::PointCloud<PointT>& cloud
     if (!is_finite(cloud[index])) continue;
     const Eigen::Array3f cell = cell_of(cloud[index], inverse_leaf);
     std::size_t number = cells.size();
-    // A point so far out that even its cell is infinite stays alone.
+    // A point whose cell coordinates overflow to infinity gets a cell of its own.
     if (cell.allFinite()) {
       number = numbers.try_emplace({cell.x(), cell.y(), cell.z()}, number).first->second;
     }

@@ -20,19 +20,19 @@
 
 namespace voxreg::detail {
 
-/// The target's search object, which does no work until it is asked.
+/// The search object for the target cloud. It builds nothing until it is queried.
 ///
-/// `getFitnessScore` is not virtual, and asks for the nearest point to each moved source point in
-/// turn. So those queries are foreseen, and answered from one batch on the backend. A foreseen
-/// answer is given only to an equal query; any other builds a kd-tree on the CPU. As with PCL's
-/// tree, several threads may query at once.
+/// PCL's `getFitnessScore` is not virtual, and queries the nearest neighbour of each transformed
+/// source point in turn. This class predicts those queries and answers them from one batch on the
+/// backend. A query that differs from the predicted one builds a kd-tree on the CPU instead. As
+/// with PCL's tree, several threads may query at once.
 template <typename PointT, typename Real>
 class LazySearch : public pcl::search::KdTree<PointT> {
   using Base = pcl::search::KdTree<PointT>;
   using CloudConstPtr = typename Base::PointCloudConstPtr;
   using Matrix4 = Eigen::Matrix<Real, 4, 4>;
   using XyzCloud = pcl::PointCloud<pcl::PointXYZ>;
-  /// `void` up to PCL 1.13, then `bool`.
+  /// The return type of `setInputCloud`: `void` up to PCL 1.13, then `bool`.
   using SetResult = decltype(std::declval<Base&>().setInputCloud(CloudConstPtr()));
 
  public:
@@ -54,7 +54,7 @@ class LazySearch : public pcl::search::KdTree<PointT> {
     foreseen_ = answered_ = false;
   }
 
-  /// On anything but the target, this is PCL's own tree.
+  /// For any cloud other than the target, this falls back to PCL's own tree.
   SetResult setInputCloud(const CloudConstPtr& cloud,
                           const pcl::IndicesConstPtr& indices = pcl::IndicesConstPtr()) override {
     if (cloud && !indices && workspace_->target().equals(cloud->points)) {
@@ -68,8 +68,8 @@ class LazySearch : public pcl::search::KdTree<PointT> {
   using Base::nearestKSearch;
   using Base::radiusSearch;
 
-  /// Where there is no answer it returns 0, yet writes one entry at infinite distance, because
-  /// `getFitnessScore` and many programs read it unchecked.
+  /// With no neighbour it returns 0, but still writes one entry at infinite distance, because
+  /// `getFitnessScore` and many programs read that entry without checking the count.
   int nearestKSearch(const PointT& point, int k, pcl::Indices& indices,
                      std::vector<float>& squared_distances) const override {
     const pcl::PointXYZ query(point.x, point.y, point.z);
@@ -84,7 +84,7 @@ class LazySearch : public pcl::search::KdTree<PointT> {
         squared_distances[0] = batch_.squared_distances[place];
         found = indices[0] >= 0 ? 1 : 0;
       } else if (const auto* tree = flann()) {
-        // FLANN leaves an entry as it was when the distance overflows.
+        // Fill the outputs first: FLANN does not write an entry whose distance overflows.
         const std::size_t most = std::min<std::size_t>(k, workspace_->target().size());
         indices.assign(most, 0);
         squared_distances.assign(most, kInfinity);
@@ -132,7 +132,7 @@ class LazySearch : public pcl::search::KdTree<PointT> {
     }
   }
 
-  /// Like `std::call_once`, but its flag can be lowered again.
+  /// Like `std::call_once`, but its flag can be reset.
   template <typename Make>
   void once(std::atomic<bool>& done, const Make& make) const {
     if (done.load(std::memory_order_acquire)) return;
@@ -144,7 +144,7 @@ class LazySearch : public pcl::search::KdTree<PointT> {
 
   void foresee() const {
     fill(moved_, workspace_->source());
-    // PCL's own function, so that the rounding is that of the queries.
+    // Use PCL's own transform, so that the points are rounded exactly as the queries are.
     pcl::transformPointCloud(moved_, moved_, pose_);
     const auto unusable = [](const pcl::PointXYZ& p) { return !is_finite(p); };
     moved_.erase(std::remove_if(moved_.begin(), moved_.end(), unusable), moved_.end());
@@ -168,7 +168,7 @@ class LazySearch : public pcl::search::KdTree<PointT> {
     return place;
   }
 
-  /// Null if the target has no finite point.
+  /// Returns the CPU kd-tree, built on first use, or null if the target has no finite point.
   const pcl::KdTreeFLANN<pcl::PointXYZ>* flann() const {
     once(flann_ready_, [this] {
       const XyzCloud::Ptr points(new XyzCloud);
@@ -188,7 +188,7 @@ class LazySearch : public pcl::search::KdTree<PointT> {
   mutable std::mutex mutex_;
   mutable std::atomic<bool> foreseen_{false};
   mutable XyzCloud moved_;
-  mutable std::atomic<std::size_t> next_{0};  ///< Only a hint at the next query's place.
+  mutable std::atomic<std::size_t> next_{0};  ///< A hint: the next query's index in `moved_`.
   mutable std::atomic<bool> answered_{false};
   mutable NearestPoints batch_;
   mutable std::atomic<bool> flann_ready_{false};

@@ -6,7 +6,7 @@
 
 namespace voxreg::detail {
 
-/// What `ICP` and `GICP` share: the surface of `pcl::IterativeClosestPoint`.
+/// The part of the `pcl::IterativeClosestPoint` interface that `ICP` and `GICP` share.
 template <typename PointSource, typename PointTarget, typename Real>
 class NearestRegistration : public Registration<PointSource, PointTarget, Real> {
   using Criteria = pcl::registration::DefaultConvergenceCriteria<Real>;
@@ -16,8 +16,8 @@ class NearestRegistration : public Registration<PointSource, PointTarget, Real> 
   void setUseReciprocalCorrespondences(bool reciprocal) { reciprocal_ = reciprocal; }
   [[nodiscard]] bool getUseReciprocalCorrespondences() const { return reciprocal_; }
 
-  /// For its `getConvergenceState()`, which is that of the last `align`. Its setters have no
-  /// effect.
+  /// Returns criteria whose `getConvergenceState()` describes the last `align`. Their setters have
+  /// no effect.
   [[nodiscard]] typename Criteria::Ptr getConvergeCriteria() const {
     typename Criteria::Ptr criteria(
         new Criteria(this->nr_iterations_, this->transformation_, *this->correspondences_));

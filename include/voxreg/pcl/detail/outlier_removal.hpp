@@ -12,7 +12,7 @@
 
 namespace voxreg::detail {
 
-/// What both outlier filters do with the native verdicts. `Base` is the PCL class they replace.
+/// Turns the native inliers into PCL's outputs, for both outlier filters. `Base` is the PCL class.
 template <typename PointT, typename Base>
 class OutlierRemoval : public CloudOperation<Base> {
  public:
@@ -34,7 +34,7 @@ class OutlierRemoval : public CloudOperation<Base> {
         selection ? inliers(context.prepare(view_of(input, selection)), &whole)
                   : inliers(whole, nullptr));
 
-    // Either result may be the vector that was given to `setIndices`.
+    // Build the results in temporaries: either output may be the vector given to `setIndices`.
     pcl::Indices kept;
     pcl::Indices removed;
     kept.reserve(this->indices_->size());
@@ -53,7 +53,7 @@ class OutlierRemoval : public CloudOperation<Base> {
     *this->removed_indices_ = std::move(removed);
   }
 
-  /// PCL's own would, in its older versions, run PCL's search.
+  /// Overridden because, in older versions of PCL, the base's version runs PCL's own search.
   void applyFilter(pcl::PointCloud<PointT>& output) override {
     const auto& input = *this->input_;
     if (this->keep_organized_) this->extract_removed_indices_ = true;

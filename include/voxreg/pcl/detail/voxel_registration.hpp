@@ -8,9 +8,9 @@ namespace voxreg::detail {
 template <typename PointSource, typename PointTarget, typename Real>
 class VoxelRegistration : public Registration<PointSource, PointTarget, Real> {
  public:
-  /// Aligns to `map` until the next `setInputTarget`, and takes its resolution. It must have been
-  /// built for this class's method, on this object's backend and device, or `align` throws. A map
-  /// has no points for `getFitnessScore`: use `getResult().fit_ratio`.
+  /// Uses `map` as the target until the next `setInputTarget`, and adopts its resolution. `align`
+  /// throws unless the map was built for this class's method, on this object's backend and device.
+  /// A map has no points for `getFitnessScore`, so use `getResult().fit_ratio` instead.
   void setInputTargetMap(const VoxelMap& map) {
     this->setInputTarget(nullptr);
     this->workspace().set_target_map(map);
@@ -33,7 +33,7 @@ class VoxelRegistration : public Registration<PointSource, PointTarget, Real> {
     return this->options_.solver.neighbors;
   }
 
-  /// Metres, for `Neighbors::Radius` and `CellRadius`. Until set, it is the resolution.
+  /// Sets the radius in metres for `Neighbors::Radius` and `CellRadius`. Default: the resolution.
   void setNeighborhoodRadius(double radius) {
     this->options_.solver.radius = radius;
     radius_given_ = true;

@@ -25,7 +25,7 @@ class WithCovariances : public Base {
     setTargetCovariances(nullptr);
   }
 
-  /// One per point of the cloud, copied now, and used until a cloud is set again.
+  /// Copies one covariance per point of the cloud. They are used until the cloud is set again.
   void setSourceCovariances(const MatricesVectorConstPtr& covariances) {
     this->workspace().set_source_covariances(copy_of(covariances));
   }
@@ -33,7 +33,7 @@ class WithCovariances : public Base {
     this->workspace().set_target_covariances(copy_of(covariances));
   }
 
-  /// How many neighbours give a point its covariance.
+  /// Sets how many nearest neighbours each point's covariance is estimated from.
   void setCorrespondenceRandomness(int k) { this->options_.cloud.covariance_neighbors = k; }
   [[nodiscard]] int getCorrespondenceRandomness() const {
     return this->options_.cloud.covariance_neighbors;
@@ -46,7 +46,7 @@ class WithCovariances : public Base {
     return this->options_.cloud.regularization;
   }
 
-  /// Radians. `setTransformationEpsilon` is in metres.
+  /// Sets the rotation tolerance in radians. `setTransformationEpsilon` is in metres.
   void setRotationEpsilon(double epsilon) { rotation_epsilon_ = epsilon; }
   [[nodiscard]] double getRotationEpsilon() const { return rotation_epsilon_; }
 

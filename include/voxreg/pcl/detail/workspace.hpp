@@ -9,12 +9,12 @@
 
 namespace voxreg::detail {
 
-/// What a PCL class keeps between calls: the context, both clouds and the target's map. Each is
-/// made when first needed, and again only when what it came from has changed.
+/// The state that a PCL class caches between calls: the context, both clouds and the target's map.
+/// Each is built on first use, and rebuilt only when its inputs change.
 class Workspace {
  public:
   Workspace() = default;
-  /// The copy shares what is prepared, which never changes, and makes a context of its own.
+  /// The copy shares the prepared data, which is immutable, and creates its own context.
   Workspace(const Workspace& other)
       : context_options_(other.context_options_),
         source_(other.source_),
@@ -59,7 +59,7 @@ class Workspace {
     }
   }
 
-  /// Stands in for the target until another is set.
+  /// Uses `map` as the target until another target is set.
   void set_target_map(const VoxelMap& map) { given_map_ = map; }
 
   void swap_clouds() {
@@ -130,7 +130,7 @@ class Workspace {
   std::optional<Context> context_;
   CapturedCloud source_;
   CapturedCloud target_;
-  /// Odometry may set its next source before it passes the last one as the target.
+  /// The previous source. Odometry may set the next source before passing this one as the target.
   CapturedCloud last_source_;
   std::optional<VoxelMap> map_;
   Options map_options_;
