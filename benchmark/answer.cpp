@@ -42,8 +42,8 @@ Agreement agreement(const Centroids& ours, const Centroids& theirs) {
   if (ours.cells.size() != theirs.cells.size()) {
     return {false, cells + " against " + to_string(theirs.cells.size())};
   }
-  // Rounding can move a centroid over its cell's wall, so cells cannot be paired by their keys.
-  // Sorted projections need no pairs, and the slanted one ties the four values together.
+  // Rounding can move a centroid into the next cell, so cells cannot be paired by key. Compare
+  // sorted projections instead: one per value, and an oblique one that couples all four.
   Eigen::Matrix<double, 4, 5> directions;
   directions << Eigen::Matrix4d::Identity(), Eigen::Vector4d(0.3, 0.5, 0.7, 1.0);
   const auto near = [](double a, double b) { return std::abs(a - b) <= 1e-3; };
@@ -63,7 +63,7 @@ Agreement agreement(const KeptPoints& ours, const KeptPoints& theirs) {
                                 theirs.indices.end(), std::back_inserter(differing));
   const std::string kept = to_string(ours.indices.size()) + " points kept";
   if (differing.empty()) return {true, "the same " + kept};
-  // Rounding decides for a point at the threshold.
+  // Allow 1 in 10,000 to differ, since rounding decides for a point at the threshold.
   return {differing.size() * 10000 <= theirs.indices.size(),
           kept + ", " + to_string(differing.size()) + " differ"};
 }
@@ -79,7 +79,7 @@ Agreement agreement(const Directions& ours, const Directions& theirs) {
     const Eigen::Vector3f& b = theirs.normals[i];
     if (a.dot(b) >= std::cos(kDegree) || (a.hasNaN() && b.hasNaN())) ++alike;
   }
-  // Neighbours along one ring of a scan are nearly a line, and leave the normal to rounding.
+  // Allow 1 % to differ: neighbours on one scan ring are nearly collinear, so rounding decides.
   return {(count - alike) * 100 <= count,
           to_string(alike) + " of " + to_string(count) + " normals within 1 degree"};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// What work without a pose leaves in host memory, in a form that voxreg and PCL share.
+// The output of a filter or clustering workload, in a form that lets voxreg and PCL be compared.
 
 #include <cstdint>
 #include <string>

@@ -28,7 +28,7 @@ struct Arguments {
   std::size_t scaling_points = 1000000;
 };
 
-/// A backend and a reduction that get a row.
+/// A combination of backend and reduction, which gets its own row in the report.
 struct Variant {
   ContextOptions context;  ///< With the backend and the thread count settled.
   Reduction reduction = Reduction::Thrust;

@@ -14,7 +14,7 @@ JobMaker on_raw_scan(const WorkloadInputs& inputs, Work work, Convert to_answer)
   };
 }
 
-/// Spelled out, as in `workload_options`.
+/// Sets the options explicitly, so that new library defaults cannot change what is measured.
 PreparedCloud upload(Context& context, const PointView& points) {
   CloudOptions options;
   options.downsample = 0.0;

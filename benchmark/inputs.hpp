@@ -69,7 +69,7 @@ class Inputs {
   virtual std::vector<PoorGuess> poor_guesses() = 0;
 };
 
-/// Where the map's scan belongs.
+/// Returns the true `T_map_scan` of `Inputs::map_pair`.
 inline Pose map_displacement() {
   Pose T_map_scan = Pose::Identity();
   T_map_scan.translation() << 0.3, 0.2, 0.0;

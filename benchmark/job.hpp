@@ -15,7 +15,7 @@
 
 namespace voxreg::bench {
 
-/// Reaches a context that the work makes for itself, as the PCL classes do.
+/// Gives access to a context that the workload creates for itself, as the PCL classes do.
 struct OwnContext {
   std::function<void(const ContextOptions&)> configure;
   std::function<Statistics()> statistics;

@@ -6,8 +6,8 @@
 
 namespace voxreg::bench {
 
-/// The `count` finite points of least x, in their order; all of them if there are fewer. A straight
-/// cut keeps the mix of dense middle and sparse fringe, which thinning or a disc would not.
+/// Returns the (up to) `count` finite points with the lowest x, in input order. Unlike thinning or
+/// cutting out a disc, a straight cut keeps the mix of dense centre and sparse fringe.
 Scan cropped(const Scan& cloud, std::size_t count);
 
 /// Copies of `tile` side by side, `count` points in all. The first copy stays where it is.

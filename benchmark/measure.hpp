@@ -12,12 +12,12 @@ namespace voxreg::bench {
 
 struct Repetitions {
   int exactly = 0;  ///< 0 chooses whole laps that take a second or two.
-  int least = 1;    ///< Of the chosen number.
+  int least = 1;    ///< The minimum when the number is chosen automatically.
 };
 
-/// What the poses of all timed repetitions were like.
+/// The accuracy of the poses over all timed repetitions.
 struct Accuracy {
-  Status status = Status::Converged;  ///< The first that is anything else.
+  Status status = Status::Converged;  ///< The first failure, if there was one.
   double iterations = 0.0;            ///< The mean.
   cli::PoseError worst;
 };

@@ -36,7 +36,7 @@ Job adapter_job(const ScanPair& pair, const Options& options, bool with_fitness)
   job.points = target->size() + source->size();
   job.own_context = {[vgicp](const ContextOptions& context) { vgicp->setContextOptions(context); },
                      [vgicp] { return vgicp->getStatistics(); }};
-  // The class reuses the preparation of a cloud that it holds. In a new order it is a new cloud.
+  // The class caches a cloud's preprocessing. Reordering the points defeats that cache.
   job.start_lap = [target, source] {
     for (const Cloud::Ptr& cloud : {target, source}) {
       if (!cloud->empty()) std::rotate(cloud->begin(), cloud->begin() + 1, cloud->end());

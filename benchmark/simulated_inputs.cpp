@@ -30,8 +30,8 @@ Pose motion_into(const sim::Simulator& simulator, int frame) {
   return Pose(simulator.T_world_sensor(frame - 1).inverse() * simulator.T_world_sensor(frame));
 }
 
-/// Gathers moved scans, keeping the first point of each cell. The inputs owe nothing to the code
-/// that is measured.
+/// Accumulates transformed scans, keeping the first point of each cell. It avoids the library, so
+/// that the inputs do not depend on the code being measured.
 class ThinnedCloud {
  public:
   explicit ThinnedCloud(float cell) : cell_(cell) {}

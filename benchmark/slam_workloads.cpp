@@ -25,7 +25,7 @@ struct Laps {
 
   void restart(const Drive& drive) {
     auto fresh = std::make_unique<Odometry>(options, context);
-    // The context passes from lap to lap, so that its pool is as warm as on a long drive.
+    // Reuse the context between laps, so that its memory pool is as warm as on a long drive.
     if (odometry) std::swap(fresh->context(), odometry->context());
     odometry = std::move(fresh);
     for (std::size_t i = 0; i < kStartingScans; ++i) add(drive.scans[i]);
@@ -60,7 +60,7 @@ Eigen::Vector3d in_unit_ball(sim::Random& random) {
   return point;
 }
 
-/// They turn about the scan's centroid, since its frame's origin may be far away.
+/// The guesses rotate about the scan's centroid, since its frame's origin may be far away.
 std::vector<Pose> guesses_around(const ScanPair& pair) {
   const Eigen::Map<const Eigen::Matrix4Xf> points(pair.source.floats.data(), 4,
                                                   static_cast<Eigen::Index>(pair.source.size()));

@@ -157,7 +157,7 @@ Scan shaped_cloud(const WorkloadInputs& inputs, Shape shape) {
   Scan cloud = tiled(cropped(inputs.scans.map_pair().target, count), count);
   for (std::size_t i = 0; i < cloud.size(); ++i) {
     Eigen::Map<Eigen::Vector3f> point(&cloud.floats[4 * i]);
-    // The line's points come in no order, so that only the sort can give them one.
+    // The line's points are shuffled, so that the index has to sort them.
     const float along = 1e-4F * static_cast<float>(i * 7919 % cloud.size());
     if (shape == Shape::Equal) point << 1, 2, 3;
     if (shape == Shape::Line) point << along, 0.5F * along, 0;
@@ -207,7 +207,7 @@ Workload without_reduction(Workload workload) {
 }  // namespace
 
 Options workload_options() {
-  // Spelled out, so that a new default in the library cannot change what is measured.
+  // Set explicitly, so that a new default in the library cannot change what is measured.
   Options options;
   options.method = Method::Vgicp;
   options.cloud.downsample = 0.0;

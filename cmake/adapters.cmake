@@ -8,7 +8,7 @@ add_library(voxreg::pcl ALIAS voxreg_pcl)
 set_target_properties(voxreg_pcl PROPERTIES EXPORT_NAME pcl)
 # pcl::Registration itself is all in headers, and its library would bring in much more.
 target_link_libraries(voxreg_pcl INTERFACE voxreg pcl_common pcl_filters pcl_kdtree pcl_search)
-# A point type of the user's own compiles FLANN's tree, and PCL's targets leave out what that needs.
+# A custom point type instantiates FLANN's tree, whose dependencies PCL's targets leave out.
 if(TARGET FLANN::FLANN)
   target_link_libraries(voxreg_pcl INTERFACE FLANN::FLANN)
 endif()

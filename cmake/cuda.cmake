@@ -16,7 +16,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     string(REPLACE "." "" architectures "${visible}")
     list(REMOVE_DUPLICATES architectures)
   else()
-    # Turing's code, Ampere's (which Orin and Ada run too), and PTX for everything later.
+    # Machine code for Turing and Ampere (which Orin and Ada also run), and PTX for later GPUs.
     set(architectures 75-real 80)
   endif()
   set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures")

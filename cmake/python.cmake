@@ -6,7 +6,7 @@ if(VOXREG_PYTHON AND NOT VOXREG_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   if(Python_FOUND)
     execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
       OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-    # Always this Python's nanobind, which also writes the stubs.
+    # Always use the nanobind installed in this Python, since it also writes the stubs.
     unset(nanobind_DIR CACHE)
     find_package(nanobind CONFIG QUIET PATHS ${nanobind_folder} NO_DEFAULT_PATH)
   endif()

@@ -1,4 +1,4 @@
-// A program written for fast_gicp. Only its link line, voxreg::fast_gicp, is voxreg's.
+// A program written for fast_gicp. The only change is that it links to voxreg::fast_gicp.
 
 #include <exception>
 #include <iostream>

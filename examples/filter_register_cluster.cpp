@@ -21,7 +21,7 @@ std::vector<Eigen::Vector3f> read_scan(const char* path) {
   return points;
 }
 
-/// `prepare` is the upload. Each filter reads and leaves its points in the backend's memory.
+/// `prepare` uploads the scan. Each filter's input and output then stay in the backend's memory.
 voxreg::PreparedCloud upload_and_filter(voxreg::Context& context, const char* path) {
   const voxreg::PreparedCloud raw = context.prepare(voxreg::view(read_scan(path)));
 

@@ -1,4 +1,4 @@
-// Registers two PCD files in an ordinary PCL pipeline. Only the class's name is voxreg's.
+// Registers two PCD files in an ordinary PCL pipeline, changing only the registration class.
 
 #include <exception>
 #include <iostream>

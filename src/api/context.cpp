@@ -1,4 +1,4 @@
-// Making a context, and the calls that prepare and register.
+// The construction of a `Context`, and its preprocessing and registration calls.
 
 #include "api/context_state.hpp"
 #include "api/validation.hpp"
@@ -58,7 +58,7 @@ Formulation formulate(CallScope& call, const Cloud& target, const Cloud& source,
 
 std::size_t estimate_memory(std::size_t target_points, std::size_t source_points,
                             std::optional<std::size_t> voxels) {
-  // With every buffer of a stage alive at once, wide input records, and tables at their emptiest.
+  // Worst-case bytes: all of a stage's buffers live at once, wide input records, sparsest tables.
   constexpr double kFixed = 32 << 20;
   constexpr double kPerPoint = 200;
   constexpr double kPerVoxel = 360;
@@ -112,7 +112,8 @@ Result Context::align(const PointView& target, const PointView& source, const Po
   const Pose start = validated_pose(guess, "the guess");
   return state().run([&](CallScope& call) {
     const Cloud target_cloud = detail::prepare_cloud(call, target, options.cloud);
-    // Queued now, so that a GPU has work while the host copies the source.
+    // Queue the target's covariances first, so that the GPU is busy while the host copies the
+    // source.
     if (detail::traits_of(options.method).target_covariances) covariances_of(call, target_cloud);
     const Cloud source_cloud = detail::prepare_cloud(call, source, options.cloud);
     return detail::align(call, formulate(call, target_cloud, source_cloud, options), start);

@@ -19,7 +19,7 @@ struct Context::State {
   StageTimes stage_ms;
   std::mutex mutex;
 
-  /// Runs `work(call)` as one public call.
+  /// Runs `work(call)` as one public call, holding the context's lock.
   template <typename Work>
   auto run(const Work& work) {
     const std::lock_guard lock(mutex);
@@ -29,11 +29,11 @@ struct Context::State {
     return result;
   }
 
-  /// As `run`, for work that returns a cloud.
+  /// Like `run`, but wraps the cloud that `work` returns in a `PreparedCloud`.
   template <typename Work>
   PreparedCloud make_cloud(const Work& work) {
     auto cloud = std::make_shared<detail::Cloud>(run(work));
-    cloud->device = engine->device();  // It may have come from a default handle.
+    cloud->device = engine->device();  // Unset if the input was a default-constructed handle.
     PreparedCloud handle;
     handle.cloud_ = std::move(cloud);
     return handle;
@@ -45,10 +45,11 @@ struct Context::State {
   const detail::Map& readable(const VoxelMap& map, const char* name) const {
     return readable(map.map_, name);
   }
-  /// Where a filter finds the neighbours of `cloud`'s points.
+  /// Returns the cloud in which a filter searches for neighbours: `surface`, or else `cloud`.
   const detail::Cloud& surface_for(const PreparedCloud& cloud, const PreparedCloud* surface) const;
 
-  /// What a handle refers to, if this context can read it. A default handle is empty.
+  /// Dereferences a handle, checking that this context can read it. A default handle reads as
+  /// empty.
   template <typename Object>
   const Object& readable(const std::shared_ptr<Object>& object, const char* name) const {
     if (!object) {

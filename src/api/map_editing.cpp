@@ -14,7 +14,7 @@ using detail::CallScope;
 using detail::Cloud;
 using detail::Map;
 
-/// Returns nothing of use; `State::run` wants a result.
+/// The return value is a dummy, because `State::run` needs a non-void result.
 bool insert_into(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& pose,
                  const std::string* tile) {
   if (!map) map = std::make_shared<Map>(detail::build_map(call, {}, Method::Vgicp, {}));
@@ -89,7 +89,7 @@ void Context::save_map(const VoxelMap& map, const std::filesystem::path& path) {
 }
 
 VoxelMap Context::load_map(const std::filesystem::path& path) {
-  static_cast<void>(state());  // A moved-from context is not the file's fault.
+  static_cast<void>(state());  // Checked first, so a moved-from context is not a `FileError`.
   try {
     return io::parse_file(path, [&](std::string_view bytes) { return map_from_bytes(bytes); });
   } catch (const InvalidArgument& error) {

@@ -18,7 +18,7 @@ constexpr double kMaxPoints = 1 << 30;
 constexpr double kMaxCellsInRadius = 8;
 constexpr double kMaxAttributes = 1024;
 
-/// A NaN is refused whatever the range. The message calls the value `before`, `name` and `after`.
+/// Throws if `value` is out of range or NaN. The message names it as `before` + `name` + `after`.
 void check_range(double value, double least, double most, const char* name, const char* before = "",
                  const char* after = "") {
   if (value >= least && value <= most) return;
@@ -45,7 +45,7 @@ void check_value(const T& value, const char* name, const Limits& limits = {},
   }
 }
 
-/// Checks each field against the table. Rules that tie fields together are the caller's to check.
+/// Checks each field against the options table. The caller checks rules that span several fields.
 template <typename Struct>
 void check_fields(const Struct& options, const char* prefix = "") {
   for_each_field(options, [&](auto member, const FieldInfo& info) {
@@ -103,7 +103,7 @@ void validate(const PointView& view, const char* name) {
       view.attribute_stride < attribute_bytes) {
     refuse(" has an attribute_stride shorter than one point's attributes; strides are in bytes");
   }
-  // The default strides suit arrays of their own, and would here read the next point's coordinates.
+  // The default strides suit separate arrays. On interleaved fields they would read coordinates.
   const auto out_of_step = [&](const float* values, std::ptrdiff_t stride) {
     const std::uintptr_t offset =
         reinterpret_cast<std::uintptr_t>(values) - reinterpret_cast<std::uintptr_t>(view.data);
@@ -194,13 +194,13 @@ Pose validated_pose(const Pose& pose, const char* name) {
   Eigen::Matrix3d rotation = pose.linear();
   const double bottom_error =
       (pose.matrix().row(3) - Eigen::RowVector4d::UnitW()).cwiseAbs().maxCoeff();
-  // Squaring doubles the error.
+  // An error e in R appears as about 2 e in R^T R - I, hence the half.
   const double error = 0.5 * (rotation.transpose() * rotation - identity).cwiseAbs().maxCoeff();
   if (!(error <= kRigidity && bottom_error <= kRigidity && rotation.determinant() > 0)) {
     throw InvalidArgument(std::string(name) +
                           " is not a rigid transform: it scales, shears or mirrors");
   }
-  // Newton's iteration for the nearest rotation squares the error each time.
+  // Newton's iteration for the nearest rotation converges quadratically, so three steps suffice.
   for (int step = 0; step < 3 && error > 1e-15; ++step) {
     rotation = (0.5 * rotation * (3.0 * identity - rotation.transpose() * rotation)).eval();
   }

@@ -13,7 +13,7 @@ void validate(const ContextOptions& options);
 void validate(const PointView& view, const char* name);
 void validate(const CloudOptions& options);
 void validate(const MapOptions& options);
-/// `resolution` is the target map's, or 0 if the target is not one.
+/// `resolution` is the target map's, or 0 if the target is not a voxel map.
 void validate(const SolverOptions& options, double resolution);
 void validate(const SearchOptions& options);
 void validate(const VoxelGridOptions& options);
@@ -24,7 +24,7 @@ void validate(const ClusterOptions& options);
 void validate(Method method);
 void validate_neighbor_count(int k, const char* name);
 
-/// `pose` with its rotation made orthonormal, so that chained predictions do not decay.
+/// Checks `pose` and orthonormalises its rotation, so that chained poses do not accumulate error.
 Pose validated_pose(const Pose& pose, const char* name);
 
 }  // namespace voxreg::detail

@@ -41,7 +41,7 @@ struct Report {
   CloudReport source;
 };
 
-/// Floats stay floats unless the target's frame is too far away for them.
+/// Transforms the cloud. Floats become doubles only if they would lose precision in the new frame.
 io::CloudFile move_cloud(const io::CloudFile& cloud, const Pose& T_target_source) {
   std::vector<double> values = cloud.doubles;
   values.insert(values.end(), cloud.floats.begin(), cloud.floats.end());
@@ -112,7 +112,7 @@ void print_text(const Report& report) {
   }
 }
 
-/// Adds the region to `options`. Returns whether one was asked for.
+/// Copies the search region from the flags to `options`. Returns whether a search was requested.
 bool set_search(const Request& request, Options& options) {
   if (!request.arguments.given("--search-translation") &&
       !request.arguments.given("--search-yaw")) {
@@ -160,7 +160,7 @@ int align(const Request& request) {
   const Result result = solve();
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 
-  // Before any printing, so that exit code 2 always comes with an empty stdout.
+  // Write the file before printing, so that exit code 2 always comes with an empty stdout.
   if (!request.output.empty()) {
     io::write_cloud(request.output, move_cloud(source, result.T_target_source));
   }

@@ -9,7 +9,7 @@
 
 namespace voxreg::cli {
 
-/// What became of the points of a file or a folder.
+/// How many points of a file or folder were used, and why the others were dropped.
 struct CloudReport {
   std::string file;
   std::size_t missing_returns = 0;

@@ -30,7 +30,7 @@ struct Request {
 
 struct Report {
   std::vector<std::size_t> sizes;
-  std::size_t unclustered = 0;  ///< Of the points used.
+  std::size_t unclustered = 0;  ///< Used points that are in no cluster.
   Backend backend = Backend::Cpu;
   double time_ms = 0.0;
   CloudReport input;
@@ -78,7 +78,7 @@ int cluster(const Request& request) {
   const Clusters clusters = context.cluster(cloud.view(), options);
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 
-  // Before any printing, so that exit code 2 always comes with an empty stdout.
+  // Write the file before printing, so that exit code 2 always comes with an empty stdout.
   if (!request.output.empty()) io::write_clusters(request.output, cloud, clusters.labels);
   const PointCounts counts = context.prepare(cloud.view()).counts();
   const std::size_t unlabelled = std::count(clusters.labels.begin(), clusters.labels.end(), -1);

@@ -1,7 +1,7 @@
 #pragma once
 
-// A thin face on CLI11. Its header takes longer to compile than the rest of the command, so only
-// command_line.cpp includes it.
+// A thin wrapper around CLI11. Its header takes longer to compile than the rest of the command, so
+// only command_line.cpp includes it.
 
 #include <cstddef>
 #include <functional>
@@ -25,8 +25,8 @@ enum class Range { Positive, NotNegative, PositiveOrInfinite };
 template <typename T>
 using Choices = std::vector<std::pair<std::string, T>>;
 
-/// One subcommand's arguments. Each is stored in `value`, which must outlive the parse and whose
-/// present content the help shows as the default.
+/// Declares one subcommand's arguments. Each is parsed into its `value`, which must outlive the
+/// parse. The help shows the initial content of `value` as the default.
 class Arguments {
  public:
   explicit Arguments(CLI::App& app) : app_(&app) {}
@@ -53,10 +53,10 @@ class Arguments {
         help);
   }
 
-  /// An option that takes `words` between commas, and sets the flags of those that are named.
+  /// Adds an option that takes a comma-separated list of `words`, and sets the flag of each.
   void add_set(const std::string& name, const Choices<bool*>& words, const std::string& help);
 
-  /// Makes an option that has been added one that must be given.
+  /// Marks an option that has already been added as required.
   void require(const std::string& name);
 
   /// After the parse: whether the user gave the option `name`.

@@ -10,7 +10,7 @@
 namespace voxreg::cli {
 namespace {
 
-/// KITTI scores the camera's motion, to which an error of rotation adds a little translation.
+/// KITTI scores the camera's poses, where the lever arm turns rotation error into translation.
 std::optional<KittiError> official_error(const DriveReport& report) {
   const auto of_camera = [&](std::vector<Pose> poses) {
     for (Pose& pose : poses) pose = pose * report.T_camera_lidar.inverse();

@@ -19,10 +19,10 @@ struct BridgedFrame {
 struct DriveReport {
   Backend backend = Backend::Cpu;
   Method method = Method::Vgicp;
-  std::size_t scans = 0;  ///< In the folder. After an interruption there are fewer poses.
+  std::size_t scans = 0;  ///< Scans in the folder. An interrupted run has fewer poses.
   std::size_t deskewed = 0;
   std::vector<Pose> poses;
-  std::vector<double> frame_ms;  ///< Of each pose.
+  std::vector<double> frame_ms;  ///< The time taken for each pose.
   std::vector<BridgedFrame> bridged;
   std::vector<Pose> reference;  ///< The LiDAR's true pose for each of `poses`, or none.
   Pose T_camera_lidar = Pose::Identity();

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 bool is_map(const fs::path& path) {
   if (io::lower_case(path.extension().string()) == ".voxmap") return true;
-  // Looking into a pipe would take its first bytes away.
+  // Do not peek into a pipe, which would consume its first bytes.
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) return false;
   std::string start(8, '\0');

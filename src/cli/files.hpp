@@ -10,7 +10,7 @@ namespace voxreg::cli {
 /// Whether `path` is a saved map, by its first bytes or its extension.
 bool is_map(const std::filesystem::path& path);
 
-/// Throws `FileError` if a map cannot be written to `path`, or the name promises a cloud.
+/// Throws `FileError` if a map cannot be written to `path`, or its extension is a cloud format's.
 void check_map_output(const std::filesystem::path& path);
 
 /// Throws `FileError` if an output would replace an input or another output. Skips empty paths.

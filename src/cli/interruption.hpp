@@ -7,7 +7,7 @@
 
 namespace voxreg::cli {
 
-/// Turns the first SIGINT or SIGTERM into a request to stop. A second of its kind ends the program.
+/// Turns the first SIGINT or SIGTERM into a request to stop. The same signal again kills it.
 class Interruption {
  public:
   static void watch() {
@@ -23,7 +23,7 @@ class Interruption {
 
   [[nodiscard]] static bool requested() { return caught_ != 0; }
 
-  /// Dies of the signal, if there was one, so that a shell's loop stops too.
+  /// Re-raises the signal, if there was one, so that a calling shell loop stops too.
   static void pass_on() {
     if (!requested()) return;
     std::fflush(stdout);

@@ -22,7 +22,7 @@ class JsonWriter {
   /// Bytes that are not UTF-8 become U+FFFD, so any file name gives valid JSON.
   JsonWriter& value(std::string_view text);
   JsonWriter& value(const char* text) { return value(std::string_view(text)); }
-  /// Reads back exactly; a NaN or an infinity is null.
+  /// Writes enough digits to round-trip. A NaN or an infinity becomes null.
   JsonWriter& value(double number);
   JsonWriter& value(bool flag) { return literal(flag ? "true" : "false"); }
   template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>>

@@ -9,7 +9,7 @@
 
 int main(int argc, char** argv) {
   using namespace voxreg::cli;
-  // Past a limit on file size, a write then fails like any other and its temporary is removed.
+  // Makes exceeding the file size limit an ordinary write error, so the temporary file is removed.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int code =

@@ -51,8 +51,8 @@ struct Request {
 struct Sequence {
   std::vector<fs::path> scans;
   fs::path times_file;        ///< Empty if the times come from the period.
-  std::vector<double> times;  ///< Seconds, of each scan.
-  double period = 0.0;        ///< The usual seconds between two.
+  std::vector<double> times;  ///< Each scan's timestamp in seconds.
+  double period = 0.0;        ///< The typical interval between scans, in seconds.
 };
 
 fs::path find_times_file(const Request& request) {
@@ -124,7 +124,7 @@ void drive(Odometry& odometry, const Sequence& sequence, Format format, io::Grow
                      "; using the predicted pose");
     }
     rows += format == Format::Tum ? io::tum_row(sequence.times[i], pose) : io::kitti_row(pose);
-    // Predictions alone are no reason to replace an older trajectory.
+    // Do not overwrite an existing trajectory until at least one pose is more than a prediction.
     if (report.bridged.size() < report.poses.size()) output.append(std::exchange(rows, {}));
     progress.advance();
   }

@@ -13,11 +13,11 @@
 namespace voxreg::cli {
 namespace {
 
-/// A raw LiDAR scan is densest in the rings on the ground, which move with the sensor and hold the
-/// voxel methods near "no motion". Thinning to this share of a voxel takes away their majority.
+/// The default downsampling cell over the voxel size. A raw LiDAR scan is densest in its ground
+/// rings, which move with the sensor and would bias the voxel methods towards zero motion.
 constexpr double kDownsampleOfResolution = 0.25;
 
-/// The enumerators for which `offered` is true, under the library's words for them.
+/// Returns the enumerators for which `offered` is true, with the library's names for them.
 template <typename Enum>
 Choices<Enum> choices_of(bool (*offered)(Enum) = nullptr) {
   Choices<Enum> choices;

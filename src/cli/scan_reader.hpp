@@ -17,7 +17,7 @@ namespace voxreg::cli {
 struct Scan {
   io::CloudFile cloud;
   std::vector<float> times;  ///< Seconds from the scan's middle, or none.
-  std::string error;         ///< If the file could not be read; there are then no points.
+  std::string error;         ///< Set if the file could not be read; there are then no points.
 
   [[nodiscard]] PointView view() const {
     PointView points = cloud.view();
@@ -26,8 +26,7 @@ struct Scan {
   }
 };
 
-/// Reads a few scans ahead on other threads. A GPU registers a scan faster than one thread reads
-/// it.
+/// Prefetches scans on other threads, since a GPU registers a scan faster than one thread reads it.
 class ScanReader {
  public:
   /// `period` is the usual number of seconds between scans.

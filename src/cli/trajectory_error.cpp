@@ -26,7 +26,7 @@ PoseError motion_error(const std::vector<Pose>& reference, const std::vector<Pos
 
 PoseError pose_error(const Pose& reference, const Pose& estimate) {
   const Pose error = reference.inverse() * estimate;
-  // References are printed to six digits, and acos of the trace would turn that into 0.1 degree.
+  // Use atan2: reference poses have six digits, and acos of the trace would be off by 0.1 degree.
   const double sine =
       std::hypot(error(2, 1) - error(1, 2), error(0, 2) - error(2, 0), error(1, 0) - error(0, 1));
   const double radians = std::atan2(sine, error.linear().trace() - 1.0);

@@ -13,13 +13,13 @@ struct PoseError {
   double degrees = 0.0;
 };
 
-/// The size of inverse(`reference`) * `estimate`.
+/// Returns the translation and the rotation angle of `inverse(reference) * estimate`.
 PoseError pose_error(const Pose& reference, const Pose& estimate);
 
 struct TrajectoryError {
   PoseError step;  ///< The median error of the frame-to-frame motion.
-  /// The mean error at the end of every 20, 40 and 60 m stretch, over the stretch's length. Absent
-  /// for a drive under 20 m.
+  /// The mean of end-point error / length over all 20, 40 and 60 m segments. Absent for a drive
+  /// under 20 m.
   std::optional<double> drift_percent;
 };
 
@@ -28,7 +28,7 @@ struct TrajectoryError {
 TrajectoryError trajectory_error(const std::vector<Pose>& reference,
                                  const std::vector<Pose>& estimate);
 
-/// The mean error at the end of KITTI's segments, over their length.
+/// The mean of end-point error / length over KITTI's segments.
 struct KittiError {
   double translation_percent = 0.0;
   double degrees_per_metre = 0.0;

@@ -14,7 +14,7 @@ using Path = std::vector<Eigen::Vector2d>;
 constexpr double kCentre = 400.0;  ///< Pixels, on a square page.
 constexpr double kDrawnSize = 660.0;
 
-/// What XML forbids even as a reference becomes U+FFFD.
+/// Escapes text for XML. Characters that XML forbids even when escaped become U+FFFD.
 std::string xml_text(std::string_view text) {
   std::string escaped;
   while (!text.empty()) {
@@ -32,7 +32,7 @@ std::string xml_text(std::string_view text) {
   return escaped;
 }
 
-/// In the page's axes, whose y points down.
+/// Projects the positions onto the page, whose y axis points down.
 Path from_above(const std::vector<Pose>& poses, const Pose& T_drawing_world) {
   Path path;
   for (const Pose& pose : poses) {

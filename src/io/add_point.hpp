@@ -8,7 +8,7 @@
 
 namespace voxreg::io {
 
-/// Adds x, y, z, intensity to the vector of its type, or counts it as a missing return.
+/// Appends x, y, z, intensity to the cloud's floats or doubles, or counts a missing return.
 template <typename T>
 void add_point(CloudFile& cloud, const std::array<T, 4>& point,
                std::optional<double> stamp = std::nullopt) {

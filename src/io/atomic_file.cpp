@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
   throw FileError(path, "cannot write it: " + cause);
 }
 
-/// Where a chain of symbolic links ends, which need not exist yet.
+/// Follows symbolic links to the final path, which need not exist yet.
 fs::path follow_links(fs::path path) {
   constexpr int kMaxLinks = 40;
   std::error_code error;
@@ -53,7 +53,8 @@ void replace(const fs::path& path, const struct stat* old, std::string_view byte
     ::unlink(temporary.c_str());
     fail(path, cause);
   }
-  // Makes the new name survive a power cut. Without it there is still one whole file or the other.
+  // Sync the folder so that the rename survives a power cut. Even if this fails, one file is
+  // intact.
   const Descriptor folder(::open(folder_of(target).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder.is_open()) ::fsync(folder.number());
 }

@@ -5,9 +5,9 @@
 
 namespace voxreg::io {
 
-/// Makes `bytes` the content of `path`, or throws `FileError` and leaves the old file whole: they
-/// go to a temporary file beside it, which is flushed to the disk and renamed. Symbolic links are
-/// followed and permissions kept. Pipes, devices and standard output are written directly.
+/// Writes `bytes` to a temporary file beside `path`, syncs it and renames it over `path`. A failure
+/// throws `FileError` and leaves the old file intact. Symbolic links are followed and permissions
+/// kept. Pipes, devices and standard output are written directly.
 void write_atomically(const std::filesystem::path& path, std::string_view bytes);
 
 /// Throws `FileError` if `path` plainly cannot be written, so that no work is done in vain.

@@ -54,7 +54,7 @@ std::string with_rows(std::string file, const std::vector<T>& values, const Mark
   return file;
 }
 
-/// The colour is "rgba", because "rgb" is a float, as which many opaque colours are NaN.
+/// The colour field is "rgba": PCD's "rgb" is a float, and many opaque colours would read as NaN.
 std::string pcd_header(const std::string& count, bool doubles, bool marked) {
   const auto line = [marked](const std::string& always, const char* for_marks) {
     return always + (marked ? for_marks : "") + "\n";

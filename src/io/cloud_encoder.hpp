@@ -10,17 +10,17 @@
 
 namespace voxreg::io {
 
-/// Whether narrowing to float moves no coordinate of these x, y, z, intensity by more than 1 mm.
+/// Whether these points (x, y, z, intensity) convert to float with no coordinate off by over 1 mm.
 bool fits_float(const std::vector<double>& points);
 
-/// What follows a point's intensity in a coloured cloud.
+/// The colour and label that follow a point's intensity in a coloured cloud.
 struct Mark {
   std::array<std::uint8_t, 3> colour;  ///< Red, green, blue.
   std::uint32_t label;
 };
 
-/// The bytes of a file in `format`, with `marks`, if given, one for each point. Only `Kitti`
-/// narrows doubles, and it has no room for marks. PCD and PLY are binary.
+/// Encodes a cloud in `format`, with one of the optional `marks` per point. PCD and PLY are binary.
+/// Only `Kitti` narrows doubles to floats, and it cannot store marks.
 std::string encode_cloud(const CloudFile& cloud, CloudFormat format,
                          const std::vector<Mark>* marks = nullptr);
 

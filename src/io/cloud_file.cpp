@@ -41,7 +41,7 @@ CloudFile read_cloud(const std::filesystem::path& path) {
 #ifdef VOXREG_PCL_VERSION
     if (format == CloudFormat::Pcd || format == CloudFormat::Ply) {
       const CheckedCloud checked = format == CloudFormat::Pcd ? check_pcd(bytes) : check_ply(bytes);
-      std::string().swap(bytes);  // One copy less of a large map.
+      std::string().swap(bytes);  // Free it early, to lower the peak memory for a large map.
       return format == CloudFormat::Pcd ? decode_pcd(checked) : decode_ply(checked);
     }
 #endif

@@ -14,7 +14,7 @@ namespace voxreg::io {
 struct CloudFile {
   std::vector<float> floats;
   std::vector<double> doubles;
-  /// One per point, in the file's own unit, or none. `sweep_times` makes seconds of them.
+  /// Per-point timestamps in the file's own unit, or empty. `sweep_times` converts them to seconds.
   std::vector<double> stamps;
   std::size_t missing_returns = 0;  ///< Points at exactly (0, 0, 0), which were left out.
 

@@ -13,7 +13,7 @@ enum class CloudFormat {
   Csv,   ///< Read like `Text`; written with commas and a header.
 };
 
-/// The format that the extension names, in any case.
+/// Returns the format that the extension names, ignoring case.
 std::optional<CloudFormat> find_format(const std::filesystem::path& path);
 
 /// The same, but throws `FileError` if there is none, or if it needs PCL and the build has none.

@@ -11,7 +11,7 @@
 
 namespace voxreg::io {
 
-/// The system's words for `errno`.
+/// Returns the system's message for `errno`.
 inline std::string last_error() {
   return std::generic_category().message(errno);
 }

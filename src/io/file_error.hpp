@@ -6,7 +6,7 @@ namespace voxreg::io {
 
 using voxreg::FileError;
 
-/// What parsers throw, since they see bytes and no name. `parse_file` makes it a `FileError`.
+/// Thrown by parsers, which do not know the file's name. `parse_file` turns it into a `FileError`.
 class ParseError : public Error {
  public:
   using Error::Error;

@@ -8,14 +8,14 @@
 
 namespace voxreg::io {
 
-/// A file that is written a piece at a time with no buffer, so that a killed process leaves every
-/// piece so far. An older file stays whole until the first piece replaces it. Throws `FileError`.
+/// A file that is appended to without buffering, so that a killed process loses nothing already
+/// appended. An existing file stays intact until the first append replaces it. Throws `FileError`.
 class GrowingFile {
  public:
   /// Only checks that `path` can be written.
   explicit GrowingFile(std::filesystem::path path);
 
-  /// A failure leaves a regular file without any of `bytes`.
+  /// Appends `bytes`. On a failure, a regular file is truncated back to its previous size.
   void append(std::string_view bytes);
   /// Flushes to the disk.
   void close();
@@ -23,7 +23,7 @@ class GrowingFile {
  private:
   std::filesystem::path path_;
   std::optional<Descriptor> file_;
-  std::optional<off_t> size_;  ///< Only for a file of its own, which may be cut back.
+  std::optional<off_t> size_;  ///< Set only for a regular file that may be truncated.
 };
 
 }  // namespace voxreg::io

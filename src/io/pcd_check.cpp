@@ -33,7 +33,7 @@ std::uint64_t to_count(std::string_view word, const std::string& keyword) {
   return *count;
 }
 
-/// Old headers leave out SIZE, TYPE and COUNT, and mean one float.
+/// Old headers omit SIZE, TYPE and COUNT, in which case each field is one float.
 std::vector<StoredField> read_fields(Header& header) {
   const Fields& names = header["fields"];
   const Fields& sizes = header["size"];
@@ -112,7 +112,7 @@ CheckedCloud check_ascii(Lines& lines, const std::vector<StoredField>& fields,
     kept.push_back({checked_name(fields[index], kept.size()),
                     {'F', fields[index].type.fits_float() ? 4U : 8U}});
   }
-  // A value takes a digit and a separator, but the last one may end the file.
+  // Each value needs at least a digit and a separator, though the last may lack its separator.
   check_room(points, 2 * starts.back(), lines.rest().size() + 1, "points");
   check_point_count(points, bytes_per_point(kept));
 
@@ -135,7 +135,7 @@ CheckedCloud check_ascii(Lines& lines, const std::vector<StoredField>& fields,
   return cloud;
 }
 
-/// Renames the wanted fields, and makes the others plain bytes, which any version of PCL takes.
+/// Renames the wanted fields, and declares the others as raw bytes, which every PCL version reads.
 std::vector<StoredField> simplify(const std::vector<StoredField>& fields) {
   std::vector<StoredField> plain;
   plain.reserve(fields.size());

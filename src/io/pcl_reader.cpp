@@ -66,7 +66,7 @@ Column to_column(const pcl::PCLPointField& field) {
   }
 }
 
-/// It has no `load` if there is no such field.
+/// Finds a field by name. The result's `load` is null if there is no such field.
 Column find_column(const pcl::PCLPointCloud2& blob, const std::string& name) {
   for (const pcl::PCLPointField& field : blob.fields) {
     if (field.name == name) return to_column(field);
@@ -133,7 +133,7 @@ pcl::PCLPointCloud2 read_pcd(const CheckedCloud& checked) {
 }
 
 pcl::PCLPointCloud2 read_ply(const CheckedCloud& checked) {
-  // This reader takes only a name, so the checked bytes become a file in memory.
+  // PCL's PLY reader takes only a path, so pass the checked bytes through an in-memory file.
   const Descriptor file(::memfd_create("voxreg.ply", MFD_CLOEXEC));
   if (!file.is_open() || !file.write(checked.header) || !file.write(checked.body)) {
     throw ParseError("cannot hand it to PCL: " + last_error());

@@ -16,7 +16,7 @@ namespace {
 constexpr double kRigidTolerance = 1e-3;
 constexpr std::string_view kPunctuation = ";[]()\"";
 
-/// Appends the numbers in `text`. Where `may_be_title`, text that starts with a word adds none.
+/// Appends the numbers in `text`. If `may_be_title` is set, text starting with a word is skipped.
 void append_numbers(const Lines& lines, std::string_view text, bool may_be_title,
                     std::vector<double>& numbers) {
   std::string plain(text.substr(0, text.find('#')));
@@ -54,7 +54,7 @@ Pose to_pose(const std::vector<double>& numbers) {
   return pose;
 }
 
-/// Why `numbers` are no pose, or nothing if they are one.
+/// Returns why `numbers` are not a valid pose, or nothing if they are.
 std::optional<std::string> find_defect(const std::vector<double>& numbers) {
   if (numbers.size() != 12 && numbers.size() != 16) {
     return "a pose is 12 or 16 numbers, but there are " + std::to_string(numbers.size());

@@ -21,17 +21,17 @@ std::vector<Pose> read_poses(const std::filesystem::path& path);
 /// `T_camera_lidar`: the `Tr` line of a KITTI calib.txt.
 Pose read_calibration(const std::filesystem::path& path);
 
-/// The LiDAR's pose at each of `scans`. With a `calibration` file, which may be empty, the rows are
-/// the camera's. If the counts differ, a scan's name is its row number. Throws `FileError`.
+/// Reads the LiDAR's pose for each of `scans`. If `calibration` is not empty, the rows are camera
+/// poses. If rows and scans differ in number, a scan's name gives its row. Throws `FileError`.
 std::vector<Pose> read_scan_poses(const std::filesystem::path& path,
                                   const std::filesystem::path& calibration,
                                   const std::vector<std::filesystem::path>& scans);
 
-/// Seconds, one per line and increasing, as in KITTI's times.txt; chosen for `scans` likewise.
+/// Reads increasing seconds, one per line (KITTI's times.txt), and matches rows to scans as above.
 std::vector<double> read_scan_times(const std::filesystem::path& path,
                                     const std::vector<std::filesystem::path>& scans);
 
-/// One line of a trajectory, which reads back exactly. TUM's is "time x y z qx qy qz qw".
+/// Formats one trajectory line, with digits that round-trip. TUM's is "time x y z qx qy qz qw".
 std::string kitti_row(const Pose& pose);
 std::string tum_row(double time, const Pose& pose);
 

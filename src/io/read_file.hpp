@@ -11,7 +11,7 @@ namespace voxreg::io {
 /// All the bytes of a file or a pipe. Throws `FileError`.
 std::string read_file(const std::filesystem::path& path);
 
-/// Runs `parse` on the file's bytes, and adds the file's name to its complaints.
+/// Runs `parse` on the file's bytes, and adds the file's name to any error message.
 template <typename Parser>
 auto parse_file(const std::filesystem::path& path, const Parser& parse) {
   try {

@@ -14,8 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A name whose whole numbers are padded to one width, so that plain comparison orders them. The
-/// fraction of a time stamp such as "1700000000.25" is already in order.
+/// Returns a sort key with the name's integers padded to one width, so that they compare by value.
+/// The fraction of a timestamp such as "1700000000.25" already sorts correctly.
 std::string natural_key(const std::string& name) {
   constexpr std::size_t kWidth = 32;
   constexpr const char* kDigits = "0123456789";
@@ -37,7 +37,7 @@ std::string natural_key(const std::string& name) {
   return key;
 }
 
-/// 0 for formats that hold only clouds, up to 2 for the one most often something else.
+/// Ranks how likely a file is not a scan: 0 for cloud-only formats, 1 for .xyz or .csv, 2 for .txt.
 std::size_t doubt(const fs::path& path, CloudFormat format) {
   if (format != CloudFormat::Text && format != CloudFormat::Csv) return 0;
   return lower_case(path.extension().string()) == ".txt" ? 2 : 1;

@@ -27,8 +27,8 @@ struct StoredField {
 
 enum class Encoding { Ascii, Binary, Compressed };
 
-/// A PCD or PLY file that has been checked against its own size and rewritten in the plainest form
-/// of its format. PCL's readers trust a header, so they are given nothing else.
+/// A PCD or PLY file whose header has been checked against its size, rewritten in the format's
+/// simplest form. PCL's readers trust the header, so they are only ever given one of these.
 struct CheckedCloud {
   std::size_t points = 0;
   Encoding encoding = Encoding::Ascii;
@@ -36,7 +36,7 @@ struct CheckedCloud {
   std::string body;
 };
 
-/// The names of x, y, z and intensity in a `CheckedCloud`. PCL narrows a PLY "intensity".
+/// The field names in a `CheckedCloud`. Intensity is "value", since PCL narrows a PLY "intensity".
 inline constexpr const char* kCheckedNames[] = {"x", "y", "z", "value"};
 inline constexpr const char* kCheckedTime = "time";
 /// 64-bit integers are declared as doubles, because not every version of PCL has those types. Their
@@ -55,17 +55,17 @@ std::vector<std::size_t> find_wanted(const std::vector<StoredField>& fields);
 
 /// The name in a `CheckedCloud` of `field`, which `find_wanted` gave at `position`.
 const char* checked_name(const StoredField& field, std::size_t position);
-/// That name and the type to declare, where the bytes are passed on as they are.
+/// Returns that name and the type to declare, for a binary body that is passed on unchanged.
 StoredField checked_binary_field(const StoredField& field, std::size_t position);
 
 /// Throws `ParseError` unless `rows` rows of at least `row_bytes` each fit in `available` bytes.
 void check_room(std::uint64_t rows, std::size_t row_bytes, std::size_t available,
                 const std::string& noun);
 
-/// Throws `ParseError` for no points, or more than PCL's 32-bit offsets reach.
+/// Throws `ParseError` if there are no points, or more than PCL's 32-bit offsets can address.
 void check_point_count(std::uint64_t points, std::size_t point_bytes);
 
-/// Appends a line of the words at `positions`. PCL would read a word that is no number as 0.
+/// Appends the words at `positions` as a row, checking them: PCL would read a non-number as 0.
 void append_text_row(const Lines& lines, const Fields& words,
                      const std::vector<std::size_t>& positions, std::string& body);
 

@@ -58,7 +58,7 @@ void append_number(std::string& text, float value);
 /// Bytes in the UTF-8 character that starts `text`, which is not empty; 0 if it is not valid.
 std::size_t utf8_length(std::string_view text);
 
-/// A piece of a file for a message: in quotes, short and printable.
+/// Returns `text` quoted, shortened and made printable, for an error message.
 std::string excerpt(std::string_view text);
 
 }  // namespace voxreg::io

@@ -12,7 +12,7 @@ namespace voxreg::io {
 namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
-/// The header is split again for each line before the first point.
+/// Bounds the parsing time, as the header is split again for each line before the first point.
 constexpr std::size_t kMaxHeaderLength = 16384;
 
 struct Table {
@@ -51,8 +51,8 @@ std::size_t count_numbers(const Fields& fields) {
   return std::count_if(fields.begin(), fields.end(), is_number);
 }
 
-/// The separator that gives `line` three numbers or more; 0 if none does. The comma comes last,
-/// since beside any other it is a decimal mark.
+/// Returns the separator that splits `line` into three or more numbers, or 0. The comma is tried
+/// last, because next to any other separator it is a decimal mark.
 char find_separator(std::string_view line) {
   Fields fields;
   for (const char separator : {';', ' ', ','}) {
@@ -166,7 +166,7 @@ bool fills_header(const Lines& lines, std::string_view header) {
   return count_numbers(axes) >= 2;
 }
 
-/// Whether the line above a table lists its columns, and so is no mere title.
+/// Whether the line above a table names its columns, as opposed to being a title.
 bool lists_columns(std::string_view line, const Table& table) {
   const std::vector<std::string> names = split_names(line, table.separator);
   if (names.size() != table.columns) return false;
@@ -180,7 +180,7 @@ bool lists_columns(std::string_view line, const Table& table) {
          first == "time" || first == "timestamp";
 }
 
-/// Whether the line above a table is a damaged row of it, and so is no title either.
+/// Whether the line above a table is a damaged data row, as opposed to a title.
 bool looks_like_point(std::string_view line, const Table& table) {
   Fields fields;
   split(line, table.separator, fields);
@@ -189,7 +189,7 @@ bool looks_like_point(std::string_view line, const Table& table) {
   return count_numbers(fields) == 2;
 }
 
-/// Passes the titles and the header, and stops on the first point.
+/// Skips the titles and the header, and stops on the first point.
 Table find_table(Lines& lines) {
   std::string_view header;
   std::string_view above;
@@ -216,7 +216,8 @@ Table find_table(Lines& lines) {
     if (table.columns > 3 && lists_columns(above, table)) {
       throw ParseError("the header " + excerpt(above) + " does not name x, y and z");
     }
-    // x y z intensity, alone or before a colour. A fourth of six is a colour or a normal.
+    // Column 4 is intensity if there are 4 columns, or 7 with a colour. Of 6, it is colour or
+    // normal.
     if ((table.columns == 4 || table.columns == 7) && is_number(fields[3])) table.wanted[3] = 3;
     return table;
   }

@@ -6,8 +6,8 @@
 
 namespace voxreg::io {
 
-/// Parses a table of points into doubles, working out its separator, decimal mark and columns.
-/// Throws `ParseError` where that would be a guess.
+/// Parses a table of points into doubles, detecting its separator, decimal mark and columns. Throws
+/// `ParseError` if they are ambiguous.
 CloudFile parse_text_cloud(std::string_view text);
 
 }  // namespace voxreg::io

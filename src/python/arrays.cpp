@@ -10,7 +10,7 @@ namespace voxreg::python {
 
 namespace {
 
-/// Whatever NumPy can see as real numbers, as float64.
+/// Converts anything that NumPy can read as real numbers to a float64 array.
 nb::object as_doubles(nb::handle object, const char* name) {
   const std::string expected = std::string(name) + " must be an array of real numbers on the host";
   nb::object array;

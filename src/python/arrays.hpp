@@ -1,6 +1,6 @@
 #pragma once
 
-// Small arrays on their way in, and all arrays on their way out. Points come in by `BorrowedArray`.
+// Conversions of small input arrays and of all output arrays. Input points use `BorrowedArray`.
 
 #include <initializer_list>
 #include <memory>
@@ -22,7 +22,7 @@ inline bool is_anything(PyObject* /*object*/) {
   return true;
 }
 
-// These only name a type in the stubs. The code that reads them says better what is wrong.
+// These accept any object and only name a type in the stubs. Their readers give better errors.
 struct ArrayLike : nb::object {
   NB_OBJECT_DEFAULT(ArrayLike, object, "numpy.typing.ArrayLike", is_anything)
 };

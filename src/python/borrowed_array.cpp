@@ -26,7 +26,7 @@ constexpr int kPinned = 3;
 constexpr int kManaged = 13;
 constexpr std::uintptr_t kDefaultStream = 1;
 
-/// What a capsule of DLPack 1.x holds. An older one starts with the tensor.
+/// The content of a DLPack 1.x capsule. An older capsule starts directly with the tensor.
 struct VersionedTensor {
   std::uint32_t major;
   std::uint32_t minor;
@@ -40,7 +40,7 @@ bool on_gpu(int device_type) {
   return device_type == kCuda || device_type == kManaged;
 }
 
-/// The stream whose work a context waits for, as DLPack numbers it.
+/// Returns DLPack's number for the stream whose work a context waits for.
 std::uintptr_t numbered(std::uintptr_t stream) {
   return stream == 0 ? kDefaultStream : stream;
 }
@@ -164,7 +164,7 @@ void BorrowedArray::read_dlpack(nb::handle array, const Place& reader) {
     capsule = share("stream"_a = stream, "max_version"_a = nb::make_tuple(1, 0));
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
-    capsule = share("stream"_a = stream);  // From before DLPack had versions.
+    capsule = share("stream"_a = stream);  // For producers that predate DLPack 1.0.
   }
   read_capsule(std::move(capsule), reader);
 }
@@ -181,7 +181,7 @@ void BorrowedArray::read_torch(nb::handle tensor, const Place& reader) {
   read_capsule(torch.to_dlpack(tensor), reader);
   if (memory == Memory::Host) return;
   const auto producer = numbered(nb::cast<std::uintptr_t>(torch.current_stream(reader.device)));
-  // The call would wait for that work in any case, since it returns only when it is done.
+  // Blocking on the producer's stream costs nothing extra, because the call is synchronous anyway.
   if (producer != numbered(reader.stream)) without_gil([&] { wait_for(reader.device, producer); });
 }
 

@@ -19,12 +19,12 @@ struct Place {
   std::uintptr_t stream = 0;  ///< The caller's; 0 if the context has a private one.
 };
 
-/// The memory of a Python array, through the buffer protocol or DLPack, with no copy. It stays
-/// valid while this lives. Make it and destroy it with the GIL held.
+/// A zero-copy view of a Python array, through the buffer protocol or DLPack. It keeps the array's
+/// memory alive. Construct and destroy it with the GIL held.
 class BorrowedArray {
  public:
-  /// A GPU array must be on `reader`'s GPU, and whatever its library has queued for it comes before
-  /// the context's next call. `name` and `expected` are for the errors.
+  /// A GPU array must be on the GPU of `reader`. Work that its library has queued for it is ordered
+  /// before the context's next call. `name` and `expected` are used in error messages.
   BorrowedArray(nb::handle array, const Place& reader, const char* name, const char* expected);
 
   const char* data = nullptr;

@@ -55,7 +55,7 @@ void BorrowedPoints::take_points(const BorrowedArray& points) {
   view_.memory = points.memory;
   view_.count = points.shape[0];
   view_.data = view_.count > 0 ? points.data : nullptr;
-  // A stride that is never taken may be anything.
+  // An unused stride, such as that of a single row, may hold any value, so it is replaced.
   view_.point_stride = view_.count > 1 ? points.strides[0] : 0;
   view_.component_stride = view_.count > 0 ? points.strides[1] : std::ptrdiff_t{sizeof(double)};
 }

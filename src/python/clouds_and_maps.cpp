@@ -1,4 +1,4 @@
-// `PreparedCloud` and `VoxelMap`, and how a map leaves its backend.
+// The bindings of `PreparedCloud` and `VoxelMap`, and the serialisation of a map.
 
 #include <string>
 
@@ -16,7 +16,7 @@ namespace {
 
 using nb::literals::operator""_a;
 
-/// A map may outlive every context that could read it.
+/// Creates a context to read a map with, since a map may outlive every context on its device.
 Context context_on(int device) {
   ContextOptions options;
   options.backend = device == Place::kHost ? Backend::Cpu : Backend::Cuda;

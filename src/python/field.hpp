@@ -22,8 +22,8 @@ struct Field {
   const char* name;
   const char* doc;
   std::size_t offset;
-  std::string type;      ///< In the stubs, what it gives,
-  std::string accepted;  ///< and what it takes.
+  std::string type;      ///< The getter's type in the stubs.
+  std::string accepted;  ///< The setter's type in the stubs.
   /// Structs and arrays are views that keep `owner` alive, so that assigning into them works.
   nb::object (*get)(void* member, nb::handle owner);
   void (*set)(void* member, nb::handle value, const char* name);
@@ -31,15 +31,15 @@ struct Field {
 
 std::string short_name(nb::handle type);
 [[noreturn]] void refuse(nb::handle value, const char* name, const std::string& expected);
-/// The member of an enum that `value` is, or names in any case and with any hyphens or underscores.
+/// Returns `value` as an enum member. A string is matched ignoring case, hyphens and underscores.
 nb::object enum_member(nb::handle type, nb::handle value, const char* name);
-/// Python's or NumPy's.
+/// Accepts only a Python or NumPy bool.
 bool checked_bool(nb::handle value, const char* name);
-/// From `least` to `most`. A float or a bool is refused.
+/// Accepts an integer from `least` to `most`. A float or a bool is refused.
 nb::object checked_integer(nb::handle value, const char* name, long long least,
                            unsigned long long most);
 
-/// By default, a struct or an enum that is already bound.
+/// Converts a member of type `T`. The primary template handles bound structs and enums.
 template <typename T, typename = void>
 struct Member {
   static std::string type() { return short_name(nb::type<T>()); }
@@ -183,7 +183,7 @@ Field field_at(const char* name, std::size_t offset, const char* doc) {
           }};
 }
 
-/// A member of the struct that `Struct` names where this is used, under its C++ name.
+/// Describes `Struct::member` under its C++ name. `Struct` must be an alias in the calling scope.
 #define VOXREG_FIELD(member, doc) \
   field_at<decltype(Struct::member)>(#member, offsetof(Struct, member), doc)
 

@@ -41,7 +41,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }
 
 void bind(nb::module_& module) {
-  // A daemon thread's context rightly outlives the interpreter.
+  // A daemon thread's context may outlive the interpreter, which is not a leak.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.doc() = "The compiled part of voxreg. Import its names from `voxreg`.";

@@ -6,7 +6,7 @@ namespace voxreg::python {
 
 namespace nb = nanobind;
 
-// In the order in which they are called: each names the types of those before it.
+// Call these in this order, because each uses the types bound by the earlier ones.
 void bind_enums(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_results(nb::module_& module);

@@ -10,7 +10,7 @@ namespace {
 using nb::literals::operator""_a;
 
 std::deque<Record>& records() {
-  static auto* all = new std::deque<Record>;  // Python may call into them while the process ends.
+  static auto* all = new std::deque<Record>;  // Never freed: Python may use them during shutdown.
   return *all;
 }
 

@@ -27,7 +27,7 @@ struct Record {
   [[nodiscard]] std::string constructor_signature() const;
 };
 
-/// Adds all but the constructor to the class. The result lives for ever.
+/// Adds everything but the constructor to the class. The returned record is never freed.
 const Record& define_record(Record record);
 const Record& record_of(nb::handle type);
 

@@ -64,7 +64,7 @@ PreparedCloud with_covariances(const SharedContext& self, const PreparedCloud& c
                                const ArrayLike& covariances) {
   const std::vector<double> numbers = read_numbers(covariances, {kAny, 3, 3}, "the covariances");
   return self.run([&](Context& context) {
-    // Rows become columns, which is all the same: the library makes each one symmetric.
+    // This transposes each matrix, which is harmless because the library symmetrises it.
     std::vector<Eigen::Matrix3d> matrices(numbers.size() / 9);
     for (std::size_t i = 0; i < matrices.size(); ++i)
       matrices[i] = Eigen::Matrix3d(&numbers[9 * i]);

@@ -10,7 +10,7 @@
 
 namespace voxreg::python {
 
-/// How often this process's ancestors have forked since the module was loaded.
+/// Returns how many forks separate this process from the one that loaded the module.
 int forks();
 
 /// Like `make_shared`, but a forked child never destroys the object: that would wait for threads
@@ -22,7 +22,7 @@ std::shared_ptr<T> make_for_this_process(const Arguments&... arguments) {
   });
 }
 
-/// Times the library's part of a call, so that a benchmark can tell what Python adds to that very
+/// Times the C++ part of a call, so that a benchmark can measure Python's overhead on the same
 /// call.
 class CallClock {
  public:
@@ -34,7 +34,7 @@ class CallClock {
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 
-/// Python's `Context`: one of its own, or an odometry's.
+/// Python's `Context`. It either owns a context or shares that of an `Odometry`.
 class SharedContext {
  public:
   /// `options` are those that `context` was made with.

@@ -7,8 +7,8 @@
 
 namespace voxreg::python {
 
-/// Python's `VoxelMap`. Unlike the library's, any threads may use one at once, and it moves to the
-/// backend of the context that uses it, which is how an unpickled map finds its place.
+/// Python's `VoxelMap`. Unlike the C++ class, it is thread-safe, and it migrates to the backend of
+/// the context that uses it. That is how an unpickled map reaches the GPU.
 class SharedMap {
  public:
   struct Held {
@@ -54,7 +54,7 @@ class SharedMap {
   Held held_;
 };
 
-/// For returning a new map to Python, which takes it over.
+/// Wraps a new map for Python, which takes ownership.
 inline std::unique_ptr<SharedMap> share(VoxelMap map, int device) {
   return std::make_unique<SharedMap>(SharedMap::Held{std::move(map), device});
 }

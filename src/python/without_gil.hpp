@@ -24,8 +24,8 @@ class ReleasedGil {
   PyThreadState* thread_;
 };
 
-/// Runs `work` while other Python threads run. It may touch no Python object, nor anything that one
-/// can change, so options are taken by value. Every lock is taken in here, never under the GIL.
+/// Runs `work` with the GIL released. It must not touch a Python object or anything that Python can
+/// change, so options are passed by value. Take every lock inside `work`, never under the GIL.
 template <typename Work>
 auto without_gil(const Work& work) {
   const ReleasedGil released;

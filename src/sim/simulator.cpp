@@ -55,7 +55,7 @@ struct Columns {
   int last = 0;
 };
 
-/// The columns that the solid's box covers. Casting only these is what makes a scan fast.
+/// Returns the scan columns that the solid's bounding box covers. Only their rays are cast at it.
 Columns columns_facing(const Solid& solid, const Eigen::Isometry3d& T_sensor_world, int columns) {
   const Eigen::Matrix3d axes =
       T_sensor_world.linear() * Eigen::AngleAxisd(solid.yaw, Eigen::Vector3d::UnitZ()).matrix();

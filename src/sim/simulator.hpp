@@ -24,10 +24,10 @@ struct Settings {
   bool moving_cars = false;   ///< `Street` only: traffic in both directions.
 };
 
-/// A scan taken on the move. Each point is in the sensor's frame at its own moment.
+/// A scan with motion distortion. Each point is in the sensor's frame at the time it was measured.
 struct Sweep {
   std::vector<Eigen::Vector4f> points;
-  std::vector<double> moments;  ///< In frames from the scan's own, between -0.5 and 0.5.
+  std::vector<double> moments;  ///< Each point's time offset in frames, from -0.5 to 0.5.
 };
 
 /// A spinning LiDAR driven through a seeded world of any length.

@@ -63,8 +63,8 @@ void add_tree(std::vector<Solid>& solids, Random& random, const Vec3& foot) {
       {Shape::Ellipsoid, {foot.x, foot.y, foot.z + height}, {crown, crown, 1.8}, 0.0, 0.2F});
 }
 
-// Walls that face along the street are all that fixes the direction of travel. So fronts differ in
-// setback and angle, and have bays, gaps and garden walls.
+// Only walls that face along the street constrain the direction of travel. So building fronts
+// differ in setback and angle, and have bays, gaps and garden walls.
 void add_building(std::vector<Solid>& solids, Random& random, double middle, double side) {
   const double front = random.uniform(9.0, 15.0);
   const Vec3 size{random.uniform(6.0, 10.0), random.uniform(8.0, 14.0), random.uniform(5.0, 16.0)};
@@ -161,7 +161,7 @@ double hill_range(const Vec3& origin, const Vec3& d, double max_range) {
   double above = 0.0;
   double above_gap = gap_at(above);
   while (above < max_range && above_gap > 0.0) {
-    // A step this long cannot pass through a hill. The least step makes the ray cross the ground.
+    // This step cannot skip over a hill. The 0.5 m minimum ensures that the ray crosses the ground.
     double below = above + std::max(above_gap / fastest_descent, 0.5);
     double below_gap = gap_at(below);
     if (below_gap < 0.0) {

@@ -9,18 +9,20 @@ namespace voxreg {
 
 namespace {
 
-/// After this many failures in a row the map has been left behind, and grows from the prediction.
+/// After this many consecutive failures, assume that the sensor has left the mapped area, and
+/// insert scans at their predicted poses.
 constexpr int kMaxBridgedScans = 3;
-/// The map is cropped each time the sensor has covered this share of its radius.
+/// The map is cropped each time the sensor has moved by this fraction of `map_radius`.
 constexpr double kCropInterval = 0.1;
 /// A search reaches no farther than this many voxels, however long the gap between scans.
 constexpr double kFarthestSearch = 20;
 
-/// The motion of moving along a constant twist.
+/// The SE(3) exponential: the motion after following a constant twist for unit time.
 Pose exp(const Vector6& twist) {
   const Eigen::Vector3d turn = twist.head<3>();
   const Eigen::Vector3d shift = twist.tail<3>();
-  const double angle = std::max(turn.norm(), 1e-4);  // Below this, the factors no longer change.
+  const double angle =
+      std::max(turn.norm(), 1e-4);  // Avoids 0 / 0; the limits are reached by then.
   Pose motion = Pose::Identity();
   motion.linear() = Eigen::AngleAxisd(turn.norm(), turn.normalized()).matrix();
   motion.translation() =
@@ -61,17 +63,17 @@ struct Odometry::State {
   Context context;
   VoxelMap map;
 
-  std::optional<double> time;  ///< Of the last scan.
+  std::optional<double> time;  ///< The last scan's timestamp.
   Pose T_map_sensor = Pose::Identity();
   std::optional<Vector6> velocity;
-  int failures = 0;                  ///< In a row.
-  double time_of_last_fix = 0.0;     ///< When the pose was last measured rather than predicted,
-  Pose last_fix = Pose::Identity();  ///< and what it was.
+  int failures = 0;                  ///< Consecutive scans that did not converge.
+  double time_of_last_fix = 0.0;     ///< The time of `last_fix`.
+  Pose last_fix = Pose::Identity();  ///< The pose that predictions start from.
   Eigen::Vector3d last_crop = Eigen::Vector3d::Zero();
 
   State(const OdometryOptions& chosen, const ContextOptions& context_options)
       : options(chosen), context(context_options), map(empty_map()) {
-    // With no points these calls do no work, but they refuse bad options now rather than mid-drive.
+    // A dry run on no points, so that bad options throw here and not in the middle of a drive.
     context.search(map, context.prepare({}, options.registration.cloud), Pose::Identity(),
                    options.registration);
   }
@@ -84,7 +86,7 @@ struct Odometry::State {
     return context.prepare(scan, cloud);
   }
 
-  /// Searches when there is no velocity to predict from, or the prediction has failed.
+  /// Aligns from the prediction. Also searches if there is no velocity yet, or after a failure.
   Result locate(const PreparedCloud& cloud, const Pose& prediction, double unseen_seconds) {
     Options registration = options.registration;
     Result near = context.align(map, cloud, prediction, registration);
@@ -93,15 +95,15 @@ struct Odometry::State {
     registration.search.translation =
         std::min(options.max_speed * unseen_seconds, kFarthestSearch * registration.map.resolution);
     Result found = context.search(map, cloud, prediction, registration);
-    // With no velocity, the prediction is no reason to prefer a rival, unless the scene cannot
-    // tell.
+    // With no velocity the prediction says nothing, so accept the best pose of an ambiguous search,
+    // unless the scene is degenerate.
     if (found.status == Status::Ambiguous && !velocity && found.degenerate_directions.empty()) {
       return context.align(map, cloud, found.T_target_source, registration);
     }
     return found.converged() ? found : near;
   }
 
-  /// The first usable scan defines the map, so it is right by definition.
+  /// The first usable scan defines the map's frame, so its pose needs no registration.
   Result start(const PreparedCloud& cloud, const Pose& pose) {
     Result result;
     result.T_target_source = pose;
@@ -112,7 +114,7 @@ struct Odometry::State {
     return result;
   }
 
-  /// Changes nothing until nothing more can throw, apart from a crop, which does no harm.
+  /// Exception-safe: apart from a harmless crop, the state changes only after all that can throw.
   Result add(const PointView& scan, double now) {
     const Pose prediction =
         velocity ? Pose(last_fix * exp(*velocity * (now - time_of_last_fix))) : T_map_sensor;
@@ -132,7 +134,8 @@ struct Odometry::State {
       measured = log(last_fix.inverse() * pose) / (now - time_of_last_fix);
     const bool left_behind = failures >= kMaxBridgedScans && result.status != Status::TooFewPoints;
     if (scan.times != nullptr && measured && !velocity) {
-      // The two scans so far were skewed alike, so their motion is right but their shapes are not.
+      // The first two scans had no velocity to deskew with. Their equal distortion leaves the
+      // motion right but the map skewed, so rebuild the map from this scan, deskewed.
       VoxelMap straight = empty_map();
       context.insert(straight, prepare(scan, measured), pose);
       map = straight;

@@ -1,14 +1,14 @@
 #pragma once
 
-// What one pair of a source point and a target Gaussian or point contributes, for every method.
+// The cost term of one correspondence (a source point and a target Gaussian or point), by method.
 
 #include "core/math/symmetric_eigen.hpp"
 #include "core/registration/robust_kernel.hpp"
 
 namespace voxreg::core {
 
-/// The sum over one source point's pairs, as a quadratic in that point's displacement. The pairs
-/// share a Jacobian, so it is applied once to this rather than once to each.
+/// The cost of all of one source point's correspondences, as a quadratic in the point's position.
+/// They share one Jacobian with respect to the pose, so it is applied once, to this sum.
 struct PointQuadratic {
   Sym3 hessian;
   Vec3f gradient;  ///< The cost's gradient with respect to the point.
@@ -21,15 +21,15 @@ struct PointQuadratic {
 struct Factor {
   Method method;
   RobustKernel kernel;
-  float limit_squared;   ///< Pairs farther apart add nothing.
-  float gate_squared;    ///< Pairs farther apart make no inlier.
-  float fit_squared;     ///< A point this near to the matched surface fits.
+  float limit_squared;   ///< Pairs farther apart than this add no cost.
+  float gate_squared;    ///< Pairs farther apart than this do not count as inliers.
+  float fit_squared;     ///< A point within this of the matched surface counts as fitting.
   float score_height;    ///< NDT: -d1.
   float score_decay;     ///< NDT: d2.
   float cauchy_squared;  ///< Distribution-to-distribution NDT: the resolution squared.
 
-  /// `residual` runs from the target to the moved source point. Both covariances are in the
-  /// target's axes.
+  /// Adds one correspondence to `quadratic`. `residual` is the transformed source point minus the
+  /// target's point or mean. Both covariances are in the target's axes.
   VOXREG_HD void add(PointQuadratic& quadratic, Vec3f residual, const Sym3& target,
                      const Sym3& source, float pair_weight) const {
     const float distance_squared = dot(residual, residual);
@@ -56,7 +56,7 @@ struct Factor {
     quadratic.gradient = quadratic.gradient + force * weight;
     if (distance_squared <= gate_squared) {
       quadratic.inlier = true;
-      // For a flat Gaussian, this quotient is the squared distance from its plane.
+      // For a flat Gaussian, mahalanobis / trace is the squared distance from its plane.
       quadratic.fits = quadratic.fits || mahalanobis <= fit_squared * trace(information);
     }
   }

@@ -12,7 +12,7 @@ namespace {
 
 using core::VoxelContent;
 
-/// A map that has been changed once is likely to grow again, so it gets this much room.
+/// The capacity of an edited map over its size. A map that was edited once is likely to grow again.
 constexpr double kGrowth = 1.5;
 
 core::VoxelModel model_for(Method method, const MapOptions& options) {
@@ -48,12 +48,13 @@ PointCounts combined(const PointCounts& a, const PointCounts& b, const Operation
 /// Whether no other `VoxelMap` shares this map.
 bool is_sole_owner(const std::shared_ptr<Map>& map) {
   if (map.use_count() != 1) return false;
-  // Dropping a copy acquires the count, so that whoever dropped theirs last has finished reading.
+  // `use_count` is a relaxed load. Dropping a copy is an acquire, so earlier owners' reads are
+  // done.
   std::shared_ptr<Map>(map).reset();
   return true;
 }
 
-/// Adds the voxels `added` to `map` and returns it, or a copy if it is shared or too small.
+/// Merges `added` into `map` and returns it. If `map` is shared or too small, merges into a copy.
 std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map,
                             const core::VoxelTableView& added) {
   const auto places = engine.allocate<std::uint32_t>(added.size);

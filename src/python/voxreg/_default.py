@@ -1,4 +1,4 @@
-"""The calls that need no context of the caller's."""
+"""Convenience functions that run on a default context, one per thread."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class _Contexts(threading.local):
-    """Each thread has its own, so that threads run side by side. They end with the thread."""
+    """One thread's default contexts, freed when it ends. Threads can thus run in parallel."""
 
     def __init__(self) -> None:
         self.by_backend: dict[Backend | str, Context] = {}

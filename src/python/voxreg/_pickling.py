@@ -1,4 +1,4 @@
-"""Pickles name what is here, so it must stay here."""
+"""Existing pickles refer to this module and its function by name, so neither may be renamed."""
 
 from voxreg import _core
 
