@@ -83,8 +83,8 @@ bool are_equal(const std::vector<Voxel>& a, const std::vector<Voxel>& b);
 std::filesystem::path test_file(const std::string& name);
 
 /// Whether `call` throws `InvalidArgument` with `word` in its message.
-template <typename CallScope>
-testing::AssertionResult refuses(const std::string& word, const CallScope& call) {
+template <typename Call>
+testing::AssertionResult refuses(const std::string& word, const Call& call) {
   try {
     call();
   } catch (const InvalidArgument& error) {

@@ -165,6 +165,15 @@ TEST_P(OnBackend, AVersion1FileStillOpens) {
   EXPECT_TRUE(are_equal(context().voxels(stored), context().voxels(expected)));
 }
 
+TEST_P(OnBackend, AMapsBytesAreThoseOfItsFile) {
+  const std::string stored = io::read_file(test_file("version-1.voxmap"));
+  const VoxelMap map = context().map_from_bytes(stored);
+  EXPECT_TRUE(are_equal(context().voxels(map), context().voxels(fixture_map(context()))));
+  EXPECT_TRUE(context().map_to_bytes(map) == stored);
+  EXPECT_THROW(context().map_from_bytes(stored.substr(0, stored.size() - 1)), InvalidArgument);
+  EXPECT_TRUE(refuses("map", [&] { context().map_from_bytes("not a map at all"); }));
+}
+
 TEST_P(OnBackend, ADamagedMapFileIsRefusedByNameAndCause) {
   const TemporaryMap file;
   const VoxelMap map = fixture_map(context());
