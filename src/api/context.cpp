@@ -15,8 +15,8 @@ namespace {
 
 using detail::CallScope;
 using detail::Cloud;
-using detail::Formulation;
 using detail::Map;
+using detail::Pairing;
 using detail::validate;
 using detail::validated_pose;
 
@@ -36,22 +36,30 @@ void validate_for_clouds(const Options& options) {
   validate(options.solver, uses_voxel_map(options.method) ? options.map.resolution : 0.0);
 }
 
-void validate_for_map(const Options& options, const Map& map) {
-  if (map.size() > 0 && options.method != map.method) {
+/// Checks `options` against the target, and pairs it with the source.
+Pairing paired(const Cloud& target, const Cloud& source, const Options& options) {
+  validate_for_clouds(options);
+  return {nullptr, &target, &source, &options};
+}
+
+Pairing paired(const Map& target, const Cloud& source, const Options& options) {
+  if (target.size() > 0 && options.method != target.method) {
     throw InvalidArgument(std::string("method is ") + to_string(options.method) +
-                          ", but the map was built for " + to_string(map.method));
+                          ", but the map was built for " + to_string(target.method));
   }
-  validate(options.solver, map.options.resolution);
+  validate(options.solver, target.options.resolution);
+  return {&target, nullptr, &source, &options};
 }
 
-Formulation formulate(CallScope& call, const Map& target, const Cloud& source,
-                      const Options& options) {
-  return std::move(detail::formulate(call, {{&target, nullptr, &source, &options}})[0]);
-}
-
-Formulation formulate(CallScope& call, const Cloud& target, const Cloud& source,
-                      const Options& options) {
-  return std::move(detail::formulate(call, {{nullptr, &target, &source, &options}})[0]);
+/// Formulates the registration of `source` to `target`, and returns `step(call, problem, poses)`.
+template <typename State, typename Target, typename Step, typename Poses>
+auto run_step(State& state, const Step& step, const Target& target, const PreparedCloud& source,
+              const Poses& poses, const Options& options) {
+  const char* name = std::is_same_v<Target, VoxelMap> ? "the map" : "the target";
+  const Pairing pairing =
+      paired(state.readable(target, name), state.readable(source, "the source"), options);
+  return state.run(
+      [&](CallScope& call) { return step(call, formulate(call, {pairing})[0], poses); });
 }
 
 }  // namespace
@@ -116,7 +124,8 @@ Result Context::align(const PointView& target, const PointView& source, const Po
     // source.
     if (detail::traits_of(options.method).target_covariances) covariances_of(call, target_cloud);
     const Cloud source_cloud = detail::prepare_cloud(call, source, options.cloud);
-    return detail::align(call, formulate(call, target_cloud, source_cloud, options), start);
+    return detail::align(
+        call, formulate(call, {{nullptr, &target_cloud, &source_cloud, &options}})[0], start);
   });
 }
 
@@ -144,73 +153,43 @@ VoxelMap Context::build_map(const PreparedCloud& cloud, const Options& options) 
 
 Result Context::align(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
                       const Options& options) {
-  const Map& map = state().readable(target, "the map");
-  const Cloud& cloud = state().readable(source, "the source");
-  validate_for_map(options, map);
-  const Pose start = validated_pose(guess, "the guess");
-  return state().run([&](CallScope& call) {
-    return detail::align(call, formulate(call, map, cloud, options), start);
-  });
+  return run_step(state(), detail::align, target, source, validated_pose(guess, "the guess"),
+                  options);
 }
 
 Result Context::align(const PreparedCloud& target, const PreparedCloud& source, const Pose& guess,
                       const Options& options) {
-  const Cloud& target_cloud = state().readable(target, "the target");
-  const Cloud& source_cloud = state().readable(source, "the source");
-  validate_for_clouds(options);
-  const Pose start = validated_pose(guess, "the guess");
-  return state().run([&](CallScope& call) {
-    return detail::align(call, formulate(call, target_cloud, source_cloud, options), start);
-  });
+  return run_step(state(), detail::align, target, source, validated_pose(guess, "the guess"),
+                  options);
 }
 
 std::vector<Candidate> Context::align_batch(const VoxelMap& target, const PreparedCloud& source,
                                             const std::vector<Pose>& guesses,
                                             const Options& options) {
-  const Map& map = state().readable(target, "the map");
-  const Cloud& cloud = state().readable(source, "the source");
-  validate_for_map(options, map);
   detail::check_batch_size(static_cast<double>(guesses.size()), "the batch");
   std::vector<Pose> starts;
   starts.reserve(guesses.size());
   for (const Pose& guess : guesses) starts.push_back(validated_pose(guess, "a guess"));
-  return state().run([&](CallScope& call) {
-    return detail::align_batch(call, formulate(call, map, cloud, options), starts);
-  });
+  return run_step(state(), detail::align_batch, target, source, starts, options);
 }
 
 Result Context::search(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
                        const Options& options) {
-  const Map& map = state().readable(target, "the map");
-  const Cloud& cloud = state().readable(source, "the source");
-  validate_for_map(options, map);
   validate(options.search);
-  const Pose start = validated_pose(guess, "the guess");
-  return state().run([&](CallScope& call) {
-    return detail::search(call, formulate(call, map, cloud, options), start);
-  });
+  return run_step(state(), detail::search, target, source, validated_pose(guess, "the guess"),
+                  options);
 }
 
 Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& source,
                                  const Pose& T_target_source, const Options& options) {
-  const Map& map = state().readable(target, "the map");
-  const Cloud& cloud = state().readable(source, "the source");
-  validate_for_map(options, map);
-  const Pose pose = validated_pose(T_target_source, "T_target_source");
-  return state().run([&](CallScope& call) {
-    return detail::linearize(call, formulate(call, map, cloud, options), pose);
-  });
+  return run_step(state(), detail::linearize, target, source,
+                  validated_pose(T_target_source, "T_target_source"), options);
 }
 
 Linearization Context::linearize(const PreparedCloud& target, const PreparedCloud& source,
                                  const Pose& T_target_source, const Options& options) {
-  const Cloud& target_cloud = state().readable(target, "the target");
-  const Cloud& source_cloud = state().readable(source, "the source");
-  validate_for_clouds(options);
-  const Pose pose = validated_pose(T_target_source, "T_target_source");
-  return state().run([&](CallScope& call) {
-    return detail::linearize(call, formulate(call, target_cloud, source_cloud, options), pose);
-  });
+  return run_step(state(), detail::linearize, target, source,
+                  validated_pose(T_target_source, "T_target_source"), options);
 }
 
 NearestPoints Context::nearest(const PreparedCloud& cloud, const PointView& queries, int k) {

@@ -38,7 +38,8 @@ nb::object enum_member(nb::handle type, nb::handle value, const char* name) {
   }
   std::string words;
   for (const nb::handle member : members) {
-    words += (words.empty() ? "" : ", ") + std::string(nb::str(members[member]).c_str());
+    words +=
+        (words.empty() ? "" : ", ") + std::string(nb::str("{!s}").format(members[member]).c_str());
   }
   throw InvalidArgument(std::string(name) + " must be one of " + words + ", but is " +
                         nb::repr(value).c_str());

@@ -15,7 +15,10 @@ PACKAGE = Path(voxreg.__file__).parent
 
 
 def test_the_version_is_the_projects():
-    assert f"project(voxreg VERSION {voxreg.__version__} " in (ROOT / "CMakeLists.txt").read_text()
+    header = (ROOT / "include/voxreg/version.hpp").read_text()
+    parts = zip(("MAJOR", "MINOR", "PATCH"), voxreg.__version__.split("."), strict=True)
+    assert all(f"#define VOXREG_VERSION_{name} {number} " in header for name, number in parts)
+    assert f"<version>{voxreg.__version__}</version>" in (ROOT / "package.xml").read_text()
 
 
 def test_the_public_names_are_listed():
