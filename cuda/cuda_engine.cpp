@@ -221,6 +221,13 @@ class CudaEngine final : public Engine {
     return true;
   }
 
+  std::vector<core::Totals> sum_support(const core::SupportProblem& problem,
+                                        const std::vector<core::FloatPose>& poses) override {
+    std::vector<core::Totals> totals = cuda::sum_support(queue(), problem, poses);
+    busy_ = poses.empty();  // Otherwise it has waited.
+    return totals;
+  }
+
  private:
   [[nodiscard]] uint32_t attribute(cudaDeviceAttr which) const {
     int value = 0;

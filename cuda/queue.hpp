@@ -12,11 +12,14 @@ using std::uint32_t;
 
 constexpr uint32_t kBlock = 256;  ///< Threads per block, unless a kernel sets its own.
 constexpr uint32_t kMaxSelectionBlocks = 256;
+constexpr uint32_t kMaxSupportBlocks = 512;
 
 /// Pinned host memory that kernels write their small results into, which saves a copy.
 struct PinnedResults {
   core::OutcomeCounts tallies[kMaxSelectionBlocks];
   core::SolverState solver;
+  core::FloatPose support_poses[kMaxSupportBlocks];
+  core::Sums support_sums[kMaxSupportBlocks];
   alignas(16) char fetched[32 << 10];  ///< For a download too small to need the staging buffer.
 };
 
@@ -41,5 +44,7 @@ void solve_fused(Queue& queue, const core::Problem& problem, const core::SolverS
 /// Advances `count` states in device memory by up to `most_passes`, with one block per state.
 void solve_batch(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
                  uint32_t most_passes, core::SolverState* states, uint32_t count);
+std::vector<core::Totals> sum_support(Queue& queue, const core::SupportProblem& problem,
+                                      const std::vector<core::FloatPose>& poses);
 
 }  // namespace voxreg::cuda

@@ -19,7 +19,9 @@ add_library(voxreg_objects OBJECT
   pipeline/cloud/downsampling.cpp
   pipeline/cloud/filters.cpp
   pipeline/cloud/neighbors.cpp
+  pipeline/cloud/resolution.cpp
   pipeline/cloud/staged_input.cpp
+  pipeline/map/coarse_maps.cpp
   pipeline/map/map.cpp
   pipeline/map/map_format.cpp
   pipeline/map/map_storage.cpp
@@ -27,8 +29,10 @@ add_library(voxreg_objects OBJECT
   pipeline/registration/align.cpp
   pipeline/registration/assess.cpp
   pipeline/registration/formulate.cpp
-  pipeline/registration/solve.cpp
+  pipeline/registration/retry.cpp
   pipeline/registration/search.cpp
+  pipeline/registration/solve.cpp
+  pipeline/registration/support.cpp
   pipeline/registration/uncertainty.cpp
   slam/odometry.cpp)
 voxreg_compile_options(voxreg_objects)

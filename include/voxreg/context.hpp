@@ -79,6 +79,19 @@ class VOXREG_API Context {
   Result search(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
                 const Options& options = {});
 
+  /// Gives a pose from elsewhere the verdict that `align` gives its own, without moving it. The
+  /// result is converged if the pose passes. Each overload uses `options` as its `align` does.
+  Result assess(const PointView& target, const PointView& source, const Pose& T_target_source,
+                const Options& options = {});
+  Result assess(const VoxelMap& target, const PreparedCloud& source, const Pose& T_target_source,
+                const Options& options = {});
+  Result assess(const PreparedCloud& target, const PreparedCloud& source,
+                const Pose& T_target_source, const Options& options = {});
+
+  /// Returns a voxel size that suits the extent and point spacing of both clouds, in their unit of
+  /// length. Downsampling to a quarter of it then suits the voxel methods.
+  double suggest_resolution(const PreparedCloud& target, const PreparedCloud& source);
+
   // The calls that edit a map leave it unchanged if memory runs out or an argument is invalid.
 
   /// Adds a cloud's points to the map. The result does not depend on the order of insertions.

@@ -119,10 +119,12 @@ enum class Status {
   NoOverlap,       ///< Too little of the source is near the target. The pose is the guess.
   TooFewPoints,    ///< The source or target has too few usable points. The pose is the guess.
   SparseVoxels,    ///< Too few voxels have enough points. The pose is the guess.
-  PoorFit,         ///< Stopped where the surfaces do not agree. The pose is the last iterate.
-  NoProgress,      ///< No step lowers the cost, or it is not finite. The pose is the last good one.
-  OutsideSearch,   ///< A search's best pose lies outside the region that it covered.
-  Ambiguous,       ///< A search found another pose that fits nearly as well as its best.
+  PoorFit,         ///< The pose failed its check. It is the best-supported one that was found.
+  /// No step lowers the cost, or it is not finite, or no unlocked direction has any information.
+  /// The pose is the last good one.
+  NoProgress,
+  OutsideSearch,  ///< A search's best pose lies outside the region that it covered.
+  Ambiguous,      ///< A search found another pose with nearly as much support as its best.
 };
 
 /// Returns the lower-case name that the command line and its JSON output use, such as "cuda",

@@ -42,7 +42,9 @@ struct MapOptions {
 };
 
 /// Degrees of freedom to hold at the guess. x, y and z fix the position of the source's origin
-/// along the target's axes. Roll, pitch and yaw forbid turning from the guess about those axes.
+/// along the target's axes. If that origin is over ten times the cloud's radius away, as in UTM
+/// coordinates, they fix the cloud's centre instead. Roll, pitch and yaw forbid turning from the
+/// guess about those axes.
 struct Locks {
   bool x = false;
   bool y = false;
@@ -53,7 +55,8 @@ struct Locks {
 };
 
 /// A Gaussian prior on the pose. It adds `e^T * information * e / 2` to the cost, where e is the
-/// `Vector6` from this pose to the solution. Its weight is relative to that of `Result::hessian`.
+/// `Vector6` from this pose to the solution. `information` is in the units of `Result::hessian`,
+/// in both the pose and `Result::covariance`.
 struct PosePrior {
   Pose T_target_source = Pose::Identity();
   Matrix6 information = Matrix6::Zero();  ///< Symmetric and positive semi-definite.
@@ -87,19 +90,25 @@ struct SolverOptions {
   /// A direction is degenerate if its information is below this fraction of the best-constrained
   /// translation's. Rotations are made comparable by how far they move the points.
   double degeneracy_ratio = 0.05;
-  bool hold_degenerate = false;  ///< Solve again with any degenerate directions held at the guess.
+  /// Solve again with the free directions held at the guess. Those are the degenerate ones along
+  /// which the pose can move without losing support, and only they are then reported.
+  bool hold_degenerate = false;
 
   double min_inlier_ratio = 0.05;  ///< A lower `Result::inlier_ratio` gives `NoOverlap`.
-  /// A lower `Result::fit_ratio` gives `PoorFit`. Reduce it if less than a third of the source can
-  /// overlap the target; 0 turns the check off.
-  double min_fit_ratio = 0.18;
+  /// If above 0, a lower `Result::fit_ratio` gives `PoorFit`. A negative value is unused. 0 turns
+  /// off every check of the fit, `min_support` included, and so also the retry.
+  double min_fit_ratio = -1.0;
+  double min_support = 0.21;  ///< A lower `Result::support` gives `PoorFit`; 0 turns this off.
+  /// After a failed check, solve again coarse to fine, and keep the best-supported pose. There is
+  /// no retry if `max_iterations` is below 10.
+  bool retry = true;
 };
 
 /// The region around the guess that `Context::search` covers.
 struct SearchOptions {
   double translation = 5.0;  ///< Metres from the guess, in the target's x and y.
   double yaw = 0.5;          ///< Radians to either side, about the target's z.
-  /// The status is `Ambiguous` if a distinct pose has `fit_ratio >= (1 - rival_margin) * best`.
+  /// The status is `Ambiguous` if a distinct pose has `support >= (1 - rival_margin) * best`.
   double rival_margin = 0.1;
 };
 

@@ -33,6 +33,9 @@ struct Linearization {
   double transformation_likelihood = 0.0;
   /// `Ndt` only: each point's best voxel score, averaged over the points that have a match.
   double nearest_voxel_likelihood = 0.0;
+  /// `Converged` if enough points matched for these values to be used, which says nothing about the
+  /// pose. Otherwise `NoOverlap`, `TooFewPoints` or `SparseVoxels`.
+  Status status = Status::TooFewPoints;
 };
 
 /// The outcome of a registration. The cost, Hessian and inliers come from the last linearisation,
@@ -56,6 +59,10 @@ struct Result {
   double fit_ratio = 0.0;     ///< The fraction of source points that lie on the matched surface.
   PointCounts target_points;
   PointCounts source_points;
+  /// From 0 to 1: the share of the source's surfaces that fit the target, among those that face the
+  /// least supported direction. Parts of the source that are far from the target do not count.
+  double support = 0.0;
+  bool retried = false;  ///< Whether the first pose failed its check, and a retry ran.
 
   [[nodiscard]] bool converged() const { return status == Status::Converged; }
 };

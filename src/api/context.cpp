@@ -5,8 +5,10 @@
 #include "engine/backends.hpp"
 #include "engine/thread_pool.hpp"
 #include "pipeline/cloud/neighbors.hpp"
+#include "pipeline/cloud/resolution.hpp"
 #include "pipeline/conversions.hpp"
 #include "pipeline/registration/align.hpp"
+#include "pipeline/registration/assess.hpp"
 #include "pipeline/registration/search.hpp"
 
 namespace voxreg {
@@ -62,6 +64,24 @@ auto run_step(State& state, const Step& step, const Target& target, const Prepar
       [&](CallScope& call) { return step(call, formulate(call, {pairing})[0], poses); });
 }
 
+/// The same for two views, which are prepared first.
+template <typename State, typename Step>
+Result run_step(State& state, const Step& step, const PointView& target, const PointView& source,
+                const Pose& pose, const Options& options) {
+  validate(target, "the target");
+  validate(source, "the source");
+  validate(options.cloud);
+  validate_for_clouds(options);
+  return state.run([&](CallScope& call) {
+    const Cloud target_cloud = detail::prepare_cloud(call, target, options.cloud);
+    // Queue the target's covariances first, to keep the GPU busy while the host copies the source.
+    if (detail::traits_of(options.method).target_covariances) covariances_of(call, target_cloud);
+    const Cloud source_cloud = detail::prepare_cloud(call, source, options.cloud);
+    return step(call, formulate(call, {{nullptr, &target_cloud, &source_cloud, &options}})[0],
+                pose);
+  });
+}
+
 }  // namespace
 
 std::size_t estimate_memory(std::size_t target_points, std::size_t source_points,
@@ -113,20 +133,8 @@ Statistics Context::statistics() const {
 
 Result Context::align(const PointView& target, const PointView& source, const Pose& guess,
                       const Options& options) {
-  validate(target, "the target");
-  validate(source, "the source");
-  validate(options.cloud);
-  validate_for_clouds(options);
-  const Pose start = validated_pose(guess, "the guess");
-  return state().run([&](CallScope& call) {
-    const Cloud target_cloud = detail::prepare_cloud(call, target, options.cloud);
-    // Queue the target's covariances first, so that the GPU is busy while the host copies the
-    // source.
-    if (detail::traits_of(options.method).target_covariances) covariances_of(call, target_cloud);
-    const Cloud source_cloud = detail::prepare_cloud(call, source, options.cloud);
-    return detail::align(
-        call, formulate(call, {{nullptr, &target_cloud, &source_cloud, &options}})[0], start);
-  });
+  return run_step(state(), detail::align, target, source, validated_pose(guess, "the guess"),
+                  options);
 }
 
 PreparedCloud Context::prepare(const PointView& points, const CloudOptions& options) {
@@ -178,6 +186,32 @@ Result Context::search(const VoxelMap& target, const PreparedCloud& source, cons
   validate(options.search);
   return run_step(state(), detail::search, target, source, validated_pose(guess, "the guess"),
                   options);
+}
+
+Result Context::assess(const PointView& target, const PointView& source,
+                       const Pose& T_target_source, const Options& options) {
+  return run_step(state(), detail::assess_pose, target, source,
+                  validated_pose(T_target_source, "T_target_source"), options);
+}
+
+Result Context::assess(const VoxelMap& target, const PreparedCloud& source,
+                       const Pose& T_target_source, const Options& options) {
+  return run_step(state(), detail::assess_pose, target, source,
+                  validated_pose(T_target_source, "T_target_source"), options);
+}
+
+Result Context::assess(const PreparedCloud& target, const PreparedCloud& source,
+                       const Pose& T_target_source, const Options& options) {
+  return run_step(state(), detail::assess_pose, target, source,
+                  validated_pose(T_target_source, "T_target_source"), options);
+}
+
+double Context::suggest_resolution(const PreparedCloud& target, const PreparedCloud& source) {
+  const Cloud& target_cloud = state().readable(target, "the target");
+  const Cloud& source_cloud = state().readable(source, "the source");
+  return state().run([&](CallScope& call) {
+    return detail::suggest_resolution(call, target_cloud, source_cloud);
+  });
 }
 
 Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& source,

@@ -36,6 +36,7 @@ struct Request {
 struct Report {
   Result result;
   Method method = Method::Vgicp;
+  double resolution = 0.0;
   double time_ms = 0.0;
   CloudReport target;
   CloudReport source;
@@ -80,6 +81,8 @@ void print_json(const Report& report) {
   json.field("backend", to_string(result.backend)).field("method", to_string(report.method));
   json.field("iterations", result.iterations).field("inliers", result.inliers);
   json.field("inlier_ratio", result.inlier_ratio).field("fit_ratio", result.fit_ratio);
+  json.field("support", result.support).field("retried", result.retried);
+  json.field("resolution", report.resolution);
   json.field("cost", result.cost).field("time_ms", report.time_ms);
   add_matrix(json, "covariance", result.covariance);
   json.key("degenerate_directions").begin_array();
@@ -99,6 +102,8 @@ void print_text(const Report& report) {
   print_cloud("source", report.source);
   std::printf("inliers  %.1f %% of the source, and %.1f %% lies on the surface\n",
               100.0 * result.inlier_ratio, 100.0 * result.fit_ratio);
+  std::printf("support  %.2f%s\n", result.support, result.retried ? ", after a retry" : "");
+  if (uses_voxel_map(report.method)) std::printf("voxels   %g m\n", report.resolution);
   for (const Vector6& d : result.degenerate_directions) {
     std::printf(
         "weak     degenerate direction: rotation (%.2f, %.2f, %.2f), translation (%.2f, %.2f, "
@@ -127,6 +132,14 @@ bool set_search(const Request& request, Options& options) {
   return true;
 }
 
+/// After a failure, names a better resolution if the one that was used is a likely cause.
+void hint_at_resolution(double used, double suggested, Status status) {
+  const bool too_fine = suggested > (status == Status::SparseVoxels ? 1.2 : 2.0) * used;
+  if (!too_fine && suggested > used / 2.5) return;
+  std::fprintf(stderr, "voxreg: voxels of %g are too %s for these clouds; try --resolution %g\n",
+               used, too_fine ? "small" : "large", suggested);
+}
+
 int align(const Request& request) {
   Options options = request.registration.options();
   const bool searching = set_search(request, options);
@@ -141,11 +154,10 @@ int align(const Request& request) {
   const io::CloudFile source = io::read_cloud(request.source);
   Context context(request.registration.context_options());
   VoxelMap map;
-  if (saved_map) {
-    map = context.load_map(request.target);
-    options = request.registration.options_for(map);
-    set_search(request, options);
-  }
+  if (saved_map) map = context.load_map(request.target);
+  options = saved_map ? request.registration.options_for(map)
+                      : request.registration.options_for(context, target.view(), source.view());
+  set_search(request, options);
 
   const auto solve = [&] {
     if (!saved_map) {
@@ -166,6 +178,7 @@ int align(const Request& request) {
   }
   const Report report{result,
                       options.method,
+                      options.map.resolution,
                       time.count(),
                       {request.target, target.missing_returns, result.target_points},
                       {request.source, source.missing_returns, result.source_points}};
@@ -173,6 +186,12 @@ int align(const Request& request) {
   if (result.converged()) return kExitSuccess;
   std::fflush(stdout);
   std::fprintf(stderr, "voxreg: not converged: %s\n", describe(result.status));
+  if (!saved_map && uses_voxel_map(options.method)) {
+    hint_at_resolution(
+        options.map.resolution,
+        request.registration.suggest_resolution(context, target.view(), source.view()),
+        result.status);
+  }
   return kExitNotConverged;
 }
 

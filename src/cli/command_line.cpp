@@ -55,6 +55,19 @@ void Arguments::add_number(const std::string& name, const std::string& unit, dou
   app_->add_option_function<std::string>(name, store, help)->type_name(unit)->default_str(initial);
 }
 
+void Arguments::add_number_or_auto(const std::string& name, const std::string& unit, double& value,
+                                   bool& automatic, const std::string& help) {
+  std::string initial;
+  io::append_number(initial, value);
+  const auto store = [&value, &automatic, name](const std::string& text) {
+    automatic = io::lower_case(text) == "auto";
+    if (!automatic) value = to_number(name, text, Range::Positive);
+  };
+  app_->add_option_function<std::string>(name, store, help)
+      ->type_name(unit + "|auto")
+      ->default_str(initial);
+}
+
 void Arguments::add_count(const std::string& name, int& value, int least, const std::string& help) {
   const auto store = [&value, name, least](const std::string& text) {
     const std::optional<std::uint64_t> count = io::parse_count(text);

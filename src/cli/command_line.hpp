@@ -37,6 +37,9 @@ class Arguments {
   void add_flag(const std::string& name, bool& value, const std::string& help);
   void add_number(const std::string& name, const std::string& unit, double& value, Range range,
                   const std::string& help);
+  /// A positive number, or the word "auto", which sets `automatic` and leaves `value` alone.
+  void add_number_or_auto(const std::string& name, const std::string& unit, double& value,
+                          bool& automatic, const std::string& help);
   void add_count(const std::string& name, int& value, int least, const std::string& help);
 
   template <typename T>

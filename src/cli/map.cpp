@@ -55,7 +55,7 @@ void print(const Request& request, const VoxelMap& map, std::size_t scans,
 }
 
 int make_map(const Request& request) {
-  const Options options = request.registration.options();
+  Options options = request.registration.options();
   check_map_output(request.output);
   const std::vector<fs::path> clouds = clouds_of(request);
   check_distinct({request.output}, {request.input, request.poses, request.calib});
@@ -64,11 +64,15 @@ int make_map(const Request& request) {
                             : io::read_scan_poses(request.poses, request.calib, clouds);
 
   Context context(request.registration.context_options());
-  VoxelMap map = context.build_map({}, options);
+  VoxelMap map;
   std::size_t missing_returns = 0;
   ProgressBar progress("Map", clouds.size());
   for (std::size_t i = 0; i < clouds.size(); ++i) {
     const io::CloudFile cloud = io::read_cloud(clouds[i]);
+    if (i == 0) {
+      options = request.registration.options_for(context, cloud.view(), cloud.view());
+      map = context.build_map({}, options);
+    }
     missing_returns += cloud.missing_returns;
     context.insert(map, context.prepare(cloud.view(), options.cloud), T_map_cloud[i]);
     progress.advance();

@@ -58,7 +58,10 @@ void add_context_flags(Arguments arguments, ContextOptions& options) {
 }
 
 RegistrationFlags::RegistrationFlags(Arguments arguments, Job job, Options defaults)
-    : arguments_(arguments), job_(job), options_(std::move(defaults)) {
+    : arguments_(arguments),
+      job_(job),
+      options_(std::move(defaults)),
+      default_resolution_(options_.map.resolution) {
   const auto methods = choices_of<Method>(job == Job::Align ? nullptr : uses_voxel_map);
   arguments.add_choice("--method", options_.method, methods, "How points are matched and scored");
   add_cloud_flags();
@@ -68,8 +71,13 @@ RegistrationFlags::RegistrationFlags(Arguments arguments, Job job, Options defau
 
 void RegistrationFlags::add_cloud_flags() {
   CloudOptions& cloud = options_.cloud;
-  arguments_.add_number("--resolution", "M", options_.map.resolution, Range::Positive,
-                        "Voxel edge");
+  if (job_ == Job::Odometry) {
+    arguments_.add_number("--resolution", "M", options_.map.resolution, Range::Positive,
+                          "Voxel edge");
+  } else {
+    arguments_.add_number_or_auto("--resolution", "M", options_.map.resolution, auto_resolution_,
+                                  "Voxel edge; auto suits it to the clouds' extent and spacing");
+  }
   std::string help = "Keep one centroid per cell of this size, or with 0 every point";
   if (job_ != Job::Odometry) {
     cloud.downsample = kDownsampleOfResolution * options_.map.resolution;
@@ -102,10 +110,25 @@ void RegistrationFlags::add_solver_flags() {
   detail::for_each_field(solver, [&](auto member, const detail::FieldInfo& info) {
     if (info.flag_value != nullptr) add_field(arguments_, solver.*member, info);
   });
+  arguments_.add_flag("--no-retry", no_retry_, "Do not solve again when a pose fails its check");
 }
 
 Options RegistrationFlags::options() const {
   return completed(options_);
+}
+
+double RegistrationFlags::suggest_resolution(Context& context, const PointView& target,
+                                             const PointView& source) const {
+  CloudOptions cloud = options_.cloud;
+  if (!arguments_.given("--downsample")) cloud.downsample = 0.0;
+  return context.suggest_resolution(context.prepare(target, cloud), context.prepare(source, cloud));
+}
+
+Options RegistrationFlags::options_for(Context& context, const PointView& target,
+                                       const PointView& source) const {
+  Options options = options_;
+  if (auto_resolution_) options.map.resolution = suggest_resolution(context, target, source);
+  return completed(options);
 }
 
 Options RegistrationFlags::options_for(const VoxelMap& target) const {
@@ -116,7 +139,8 @@ Options RegistrationFlags::options_for(const VoxelMap& target) const {
     throw InvalidArgument(std::string("--method contradicts the map, which was built for ") +
                           to_string(options.method));
   }
-  if (arguments_.given("--resolution") && options_.map.resolution != options.map.resolution) {
+  if (arguments_.given("--resolution") && !auto_resolution_ &&
+      options_.map.resolution != options.map.resolution) {
     std::string message = "--resolution contradicts the map, whose voxels are ";
     io::append_number(message, options.map.resolution);
     throw InvalidArgument(message + " m");
@@ -125,6 +149,15 @@ Options RegistrationFlags::options_for(const VoxelMap& target) const {
 }
 
 Options RegistrationFlags::completed(Options options) const {
+  options.solver.retry = !no_retry_;
+  // Scale the lengths that have no flag, so that a scene gives the same pose in any unit.
+  const double scale = options.map.resolution / default_resolution_;
+  for (double* area : {&options.cloud.eigenvalue_floor, &options.map.eigenvalue_floor})
+    *area = std::clamp(*area * scale * scale, detail::kArea.least, detail::kArea.most);
+  options.solver.translation_tolerance *= scale;
+  if (!arguments_.given("--radius"))
+    options.solver.radius =
+        std::clamp(options.solver.radius * scale, detail::kLength.least, detail::kLength.most);
   if (arguments_.given("--radius") && !arguments_.given("--neighbors")) {
     options.solver.neighbors = Neighbors::Radius;
   }

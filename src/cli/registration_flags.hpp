@@ -2,8 +2,7 @@
 
 #include <cstdint>
 
-#include <voxreg/options.hpp>
-#include <voxreg/voxel_map.hpp>
+#include <voxreg/context.hpp>
 
 #include "cli/command_line.hpp"
 
@@ -18,8 +17,8 @@ enum class Job : std::uint8_t {
   Odometry,  ///< Has only the voxel methods, and keeps the downsampling of its defaults.
 };
 
-/// The flags of every subcommand that registers clouds or builds a map. Except for odometry, the
-/// default downsampling follows the resolution.
+/// The flags of every subcommand that registers clouds or builds a map. The default floors and
+/// tolerance follow the resolution and, except for odometry, so does the downsampling.
 class RegistrationFlags {
  public:
   RegistrationFlags(Arguments arguments, Job job, Options defaults = {});
@@ -29,8 +28,14 @@ class RegistrationFlags {
 
   /// After the parse. Throws `InvalidArgument` for flags that contradict each other.
   [[nodiscard]] Options options() const;
+  /// The same, with --resolution auto resolved for these clouds.
+  [[nodiscard]] Options options_for(Context& context, const PointView& target,
+                                    const PointView& source) const;
   /// The same with the method and the grid of `target`, which the flags must not contradict.
   [[nodiscard]] Options options_for(const VoxelMap& target) const;
+  /// The resolution that --resolution auto would choose.
+  [[nodiscard]] double suggest_resolution(Context& context, const PointView& target,
+                                          const PointView& source) const;
   [[nodiscard]] const ContextOptions& context_options() const { return context_; }
 
  private:
@@ -41,6 +46,9 @@ class RegistrationFlags {
   Arguments arguments_;
   Job job_;
   Options options_;
+  double default_resolution_;
+  bool auto_resolution_ = false;
+  bool no_retry_ = false;
   ContextOptions context_;
 };
 

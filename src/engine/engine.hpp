@@ -16,6 +16,7 @@
 #include "core/map/map_tasks.hpp"
 #include "core/map/map_updates.hpp"
 #include "core/registration/solver.hpp"
+#include "core/registration/support.hpp"
 #include "core/spatial/tree_tasks.hpp"
 #include "engine/buffer.hpp"
 
@@ -28,7 +29,7 @@ using Task =
                  core::BoundChildren, core::SumVoxels, core::DeriveGaussians, core::VoxelsAsPoints,
                  core::FindVoxels, core::MergeVoxels, core::CopyVoxels, core::SumScores,
                  core::DeriveNormals, core::CopyTags, core::CountMembers, core::ScoreMembers,
-                 core::LabelRoots, core::LabelMembers>;
+                 core::LabelRoots, core::LabelMembers, core::GroupPatches, core::SumPatches>;
 
 /// A stream compaction: `classify(i)` picks elements, and `emit(i, rank)` writes the rank-th kept.
 using Selection = std::variant<core::SampleUsable, core::KeepUsable, core::Centroids,
@@ -114,6 +115,10 @@ class Engine {
   /// nothing, if solving them one by one is the better choice.
   virtual bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
                            std::vector<core::SolverState>& states) = 0;
+
+  /// Sums `core::add_support_terms` over the source at each pose, in a deterministic order.
+  virtual std::vector<core::Totals> sum_support(const core::SupportProblem& problem,
+                                                const std::vector<core::FloatPose>& poses) = 0;
 
   [[nodiscard]] MemoryPool& pool() const { return *pool_; }
 

@@ -34,13 +34,14 @@ auto with_target(const SharedContext& self, nb::handle target, const Work& work)
   return self.run([&](Context& context) { return work(context, cloud); });
 }
 
-Result align(const SharedContext& self, const AnyTarget& target, const AnySource& source,
-             const std::optional<ArrayLike>& guess, Copied<Options> options) {
-  const Pose start = pose_or_identity(guess, "the guess");
+/// Runs `work(context, target, source)` for two arrays, or for a prepared source and its target.
+template <typename Work>
+Result with_clouds(const SharedContext& self, const AnyTarget& target, const AnySource& source,
+                   const Work& work) {
   if (nb::isinstance<PreparedCloud>(source)) {
     const auto& cloud = nb::cast<const PreparedCloud&>(source);
     return with_target(self, target, [&](Context& context, const auto& held) {
-      return context.align(held, cloud, start, or_default(options));
+      return work(context, held, cloud);
     });
   }
   if (nb::isinstance<SharedMap>(target) || nb::isinstance<PreparedCloud>(target)) {
@@ -48,9 +49,29 @@ Result align(const SharedContext& self, const AnyTarget& target, const AnySource
   }
   const BorrowedPoints target_points(target, self.place(), "the target");
   const BorrowedPoints source_points(source, self.place(), "the source");
-  return self.run([&](Context& context) {
-    return context.align(target_points.view(), source_points.view(), start, or_default(options));
+  return self.run(
+      [&](Context& context) { return work(context, target_points.view(), source_points.view()); });
+}
+
+Result align(const SharedContext& self, const AnyTarget& target, const AnySource& source,
+             const std::optional<ArrayLike>& guess, Copied<Options> options) {
+  const Pose start = pose_or_identity(guess, "the guess");
+  return with_clouds(self, target, source, [&](Context& context, const auto&... clouds) {
+    return context.align(clouds..., start, or_default(options));
   });
+}
+
+Result assess(const SharedContext& self, const AnyTarget& target, const AnySource& source,
+              const ArrayLike& T_target_source, Copied<Options> options) {
+  const Pose pose = read_pose(T_target_source, "T_target_source");
+  return with_clouds(self, target, source, [&](Context& context, const auto&... clouds) {
+    return context.assess(clouds..., pose, or_default(options));
+  });
+}
+
+double suggest_resolution(const SharedContext& self, const PreparedCloud& target,
+                          const PreparedCloud& source) {
+  return self.run([&](Context& context) { return context.suggest_resolution(target, source); });
 }
 
 PreparedCloud prepare(const SharedContext& self, const Points& points,
@@ -120,6 +141,10 @@ void bind_registration(ContextClass& type) {
            "Finds `T_target_source`, from a rigid 4 x 4 guess or from the identity.\n\n"
            "Two arrays are prepared with `options.cloud`. A `PreparedCloud` is aligned to another, "
            "or to a `VoxelMap` that was built for `options.method`.")
+      .def("assess", &assess, "target"_a, "source"_a, "T_target_source"_a, options,
+           "Gives a pose from elsewhere the verdict that `align` gives its own, without moving it.")
+      .def("suggest_resolution", &suggest_resolution, "target"_a, "source"_a,
+           "A voxel size that suits the extent and point spacing of both clouds.")
       .def("prepare", &prepare, "points"_a, options,
            "Filters and downsamples, and keeps a copy of the result.")
       .def("with_covariances", &with_covariances, "cloud"_a, "covariances"_a,

@@ -46,6 +46,10 @@ void bind_outcomes(nb::module_& module) {
                          "The share of source points that lie on the surface they matched."),
             VOXREG_FIELD(target_points, "What became of the target's points."),
             VOXREG_FIELD(source_points, "What became of the source's points."),
+            VOXREG_FIELD(
+                support,
+                "From 0 to 1: the share of surfaces that fit, in the least supported direction."),
+            VOXREG_FIELD(retried, "Whether the first pose failed its check, and a retry ran."),
         })
         .def_prop_ro("converged", &Result::converged, "Whether the status is `Converged`.");
   }
@@ -75,6 +79,8 @@ void bind_outcomes(nb::module_& module) {
                          "`Ndt` only: all pair scores over the source's size."),
             VOXREG_FIELD(nearest_voxel_likelihood,
                          "`Ndt` only: the mean of each point's best pair score."),
+            VOXREG_FIELD(status,
+                         "`Converged` if enough points matched for these values to be used."),
         });
   }
   {

@@ -111,6 +111,7 @@ struct Odometry::State {
     result.source_points = cloud.counts();
     const auto fewest = static_cast<std::size_t>(options.registration.cloud.covariance_neighbors);
     result.status = cloud.size() < fewest ? Status::TooFewPoints : Status::Converged;
+    result.support = result.converged() ? 1.0 : 0.0;
     return result;
   }
 

@@ -109,9 +109,11 @@ struct EnumTable<Status> {
        "Too few voxels have enough points; choose a resolution that suits the clouds' size and "
        "density, or downsample less."},
       {"PoorFit", "poor_fit",
-       "Too little of the source lies on the target's surfaces to trust the pose; give a better "
-       "guess, or use larger voxels."},
-      {"NoProgress", "no_progress", "No step lowers the cost; give a better guess."},
+       "Too few surfaces fit the target to trust the pose in every direction; give a better guess, "
+       "or search around it."},
+      {"NoProgress", "no_progress",
+       "No step lowers the cost, or the points say nothing about any unlocked axis; give a better "
+       "guess, or use another method."},
       {"OutsideSearch", "outside_search",
        "The best pose lies outside the searched region; search a larger one."},
       {"Ambiguous", "ambiguous",

@@ -142,8 +142,13 @@ void for_each_field(const SolverOptions& options, const Visit& visit) {
   VOXREG_OPTION(hold_degenerate, "Keep directions that the scene barely constrains at the guess.",
                 {}, "");
   VOXREG_OPTION(min_inlier_ratio, "A lower `Result.inlier_ratio` is `NoOverlap`.", kShare);
-  VOXREG_OPTION(min_fit_ratio, "A lower `Result.fit_ratio` is `PoorFit`; 0 turns the check off.",
-                kShare);
+  VOXREG_OPTION(min_fit_ratio,
+                "If above 0, a lower `Result.fit_ratio` is `PoorFit`. Negative is unused; 0 turns "
+                "off every check of the fit, and the retry.",
+                {-kLongest, 1});
+  VOXREG_OPTION(min_support, "A pose with less support is a poor fit; 0 turns this check off.",
+                kShare, "S");
+  VOXREG_OPTION(retry, "Solve again, coarse to fine, when a pose fails its check.");
 }
 
 template <typename Visit>
@@ -151,7 +156,8 @@ void for_each_field(const SearchOptions& options, const Visit& visit) {
   VOXREG_OPTION(translation, "Metres from the guess, in the target's x and y.", kUpToLongest);
   VOXREG_OPTION(yaw, "Radians to either side, about the target's z.", kNotNegative);
   VOXREG_OPTION(rival_margin,
-                "A distinct pose that fits within this share of the best is `Ambiguous`.", kShare);
+                "A distinct pose with support within this share of the best is `Ambiguous`.",
+                kShare);
 }
 
 template <typename Visit>

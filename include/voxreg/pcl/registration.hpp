@@ -78,6 +78,14 @@ class Registration
   void setHoldDegenerate(bool hold) { options_.solver.hold_degenerate = hold; }
   [[nodiscard]] bool getHoldDegenerate() const { return options_.solver.hold_degenerate; }
 
+  /// Sets the least `getSupport()` with which a pose counts as converged; 0 turns the check off.
+  void setMinSupport(double support) { options_.solver.min_support = support; }
+  [[nodiscard]] double getMinSupport() const { return options_.solver.min_support; }
+
+  /// Sets whether a pose that fails the check is solved again, coarse to fine. On by default.
+  void setRetry(bool retry) { options_.solver.retry = retry; }
+  [[nodiscard]] bool getRetry() const { return options_.solver.retry; }
+
   /// Replaces every native option except the method, so start from `getOptions()`. Both the native
   /// tolerances and PCL's epsilons apply, so the tighter of each pair decides.
   void setOptions(const Options& options) {
@@ -97,6 +105,8 @@ class Registration
   /// Returns the full result of the last `align`, including why it did not converge, the pose's
   /// covariance and its degenerate directions.
   [[nodiscard]] const Result& getResult() const { return result_; }
+  /// Returns `Result::support` of the last `align`.
+  [[nodiscard]] double getSupport() const { return result_.support; }
   /// Returns `T_target_source` in double precision.
   [[nodiscard]] const Pose& getFinalPose() const { return result_.T_target_source; }
   /// Returns the last `align` call's Hessian, in the tangent space of `Vector6`.

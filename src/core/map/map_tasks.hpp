@@ -78,13 +78,13 @@ struct VoxelsAsPoints {
   const Gaussian* gaussians;
   Vec3d origin;
   Point* points;
-  Sym3* covariances;
+  Sym3* covariances;  ///< May be null.
 
   VOXREG_HD void operator()(uint32_t voxel) const {
     const Gaussian& gaussian = gaussians[voxel];
     const Vec3d mean = grid.centre(keys[voxel]) + gaussian.mean.as<double>();
     points[voxel] = {(mean - origin).as<float>(), gaussian.count};
-    covariances[voxel] = gaussian.covariance;
+    if (covariances != nullptr) covariances[voxel] = gaussian.covariance;
   }
 };
 

@@ -17,14 +17,17 @@ struct FindVoxels {
   VOXREG_HD void operator()(uint32_t voxel) const { places[voxel] = table.find(added.keys[voxel]); }
 };
 
-/// A stream compaction that appends an empty voxel for each cell that the map lacks.
+/// A stream compaction that appends an empty voxel for each cell that the map lacks. It counts a
+/// voxel that would get too many points as `kOutOfRange`.
 struct AppendVoxels {
   VoxelTableView added;
   VoxelTableView map;
   uint32_t* places;
 
   [[nodiscard]] VOXREG_HD Outcome classify(uint32_t voxel) const {
-    return places[voxel] == kNone ? kKept : kSkipped;
+    if (places[voxel] == kNone) return kKept;
+    const int64_t count = map.sums[places[voxel]].count + added.sums[voxel].count;
+    return count > VoxelSums::kMaxCount ? kOutOfRange : kSkipped;
   }
 
   VOXREG_HD void emit(uint32_t voxel, uint32_t rank) const {

@@ -3,7 +3,7 @@
 // A voxel's exact sums, and the Gaussian that is derived from them.
 
 #include "core/cloud/cell_groups.hpp"
-#include "core/math/symmetric_eigen.hpp"
+#include "core/map/voxel_axis.hpp"
 
 namespace voxreg::core {
 
@@ -42,6 +42,7 @@ enum class VoxelContent : uint32_t {
 
 struct VoxelSums {
   static constexpr int kTerms = 9;
+  static constexpr int64_t kMaxCount = int64_t{1} << 31U;
   int64_t count;
   WideSum terms[kTerms];  ///< A vector, then a symmetric matrix.
 
@@ -67,7 +68,7 @@ struct alignas(16) Gaussian {
   float weight;  ///< Zero if the voxel is not to be matched.
   Sym3 covariance;
   uint32_t count;
-  uint32_t padding;  ///< Written too, so that a download copies nothing uninitialised.
+  VoxelAxis axis;  ///< For support. It is unaffected by the floors that `covariance` has.
 };
 
 /// How a map turns points into sums, and sums into Gaussians.
@@ -118,7 +119,7 @@ struct VoxelModel {
     const Sym3 mean_matrix{entry(0, v.x * v.x), entry(1, v.x * v.y), entry(2, v.x * v.z),
                            entry(3, v.y * v.y), entry(4, v.y * v.z), entry(5, v.z * v.z)};
 
-    Gaussian result{u.as<float>() * resolution, std::sqrt(n), mean_matrix * unit(), count, 0};
+    Gaussian result{u.as<float>() * resolution, std::sqrt(n), mean_matrix * unit(), count, {}};
     if (content == VoxelContent::Information) {
       const Sym3 inverted = inverse(mean_matrix);
       result.covariance = inverted * (unit() / n);
@@ -127,11 +128,13 @@ struct VoxelModel {
       const float cell_area = resolution * resolution;
       const Sym3 scatter = mean_matrix * (n * cell_area) + diagonal(prior);
       const SymmetricEigen spectrum = decompose(scatter * (1.0F / (unbiased && n > 1 ? n - 1 : n)));
+      result.axis = VoxelAxis::of_scatter(spectrum, count);
       const float least = larger(relative_floor * largest(spectrum.values), absolute_floor);
       result.covariance = compose(at_least(spectrum.values, least), spectrum.vectors);
       // Reject a voxel of duplicate points, whose spread is only rounding error.
       result.weight = absolute_floor > 0 || largest(spectrum.values) > 1e-8F * cell_area ? 1 : 0;
     }
+    if (content != VoxelContent::Scatter) result.axis = VoxelAxis::of_covariance(result.covariance);
     if (count < min_points) result.weight = 0;
     return result;
   }

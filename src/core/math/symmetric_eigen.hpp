@@ -49,6 +49,23 @@ VOXREG_HD SymmetricEigen decompose(const Sym3& covariance) {
   return {Vec3f{a.xx, a.yy, a.zz} * scale, v};
 }
 
+/// Sorts the eigenvalues, with their vectors, from the smallest to the largest.
+VOXREG_HD SymmetricEigen ascending(SymmetricEigen spectrum) {
+  const auto order = [](float& a, float& b, Vec3f& u, Vec3f& v) {
+    if (!(b < a)) return;
+    const float value = a;
+    const Vec3f vector = u;
+    a = b, u = v;
+    b = value, v = vector;
+  };
+  Vec3f& values = spectrum.values;
+  Mat3f& vectors = spectrum.vectors;
+  order(values.x, values.y, vectors.x, vectors.y);
+  order(values.y, values.z, vectors.y, vectors.z);
+  order(values.x, values.y, vectors.x, vectors.y);
+  return spectrum;
+}
+
 VOXREG_HD Sym3 compose(Vec3f values, const Mat3f& vectors) {
   return outer(vectors.x) * values.x + outer(vectors.y) * values.y + outer(vectors.z) * values.z;
 }

@@ -8,7 +8,8 @@ namespace voxreg::core {
 
 struct Constraints {
   Vec3d to_origin;  ///< From the source's pivot to its origin, in the source's frame.
-  bool locked[6];   ///< Rotation about the target's x, y, z; then the origin's position along them.
+  Vec3d to_anchor;  ///< The same, to the point whose position the locks hold.
+  bool locked[6];   ///< Rotation about the target's x, y, z; then the anchor's position along them.
 
   int held_count;
   double held[6][6];  ///< Steps must be orthogonal to these, in the tangent space of `Sums`.
@@ -146,11 +147,11 @@ VOXREG_HD_NOINLINE ScaledSystem constrained_system(const Constraints& constraint
   ScaledSystem system(totals);
   if (constraints.has_prior) system.add_prior(constraints, pose);
   for (int i = 0; i < 6; ++i) system.hessian[i][i] *= 1.0 + damping;
-  const Vec3d to_origin = pose.rotation * constraints.to_origin;
+  const Vec3d to_anchor = pose.rotation * constraints.to_anchor;
   for (int i = 0; i < 6 + constraints.held_count; ++i) {
     if (i < 6 && !constraints.locked[i]) continue;
     const Vec3d axis = unit_axis(i % 3);
-    const Vec6 lock = i < 3 ? Vec6::of(axis, {}) : Vec6::of(cross(to_origin, axis), axis);
+    const Vec6 lock = i < 3 ? Vec6::of(axis, {}) : Vec6::of(cross(to_anchor, axis), axis);
     system.fix(i < 6 ? lock.values : constraints.held[i - 6]);
   }
   return system;
@@ -183,7 +184,7 @@ VOXREG_HD_NOINLINE void restore_locks(const Constraints& constraints, const Pivo
     pose.rotation = moved_by(guess, {unlocked(0, turn), {}}).rotation;
   }
   const Vec3d moved =
-      pose.position - guess.position + (pose.rotation - guess.rotation) * constraints.to_origin;
+      pose.position - guess.position + (pose.rotation - guess.rotation) * constraints.to_anchor;
   pose.position = pose.position - (moved - unlocked(3, moved));
 }
 

@@ -22,6 +22,16 @@ struct FloatPose {
   NeighborRank* matches;  ///< Nearest-point methods: the correspondences at this pose.
 };
 
+VOXREG_HD FloatPose pose_in_grid(const Grid& grid, const PivotPose& pose, Vec3f pivot) {
+  FloatPose frame{{pivot, pose.rotation.as<float>(), {}}, {}, {}, nullptr};
+  const Vec3d coordinates = grid.coordinates(pose.position);
+  const bool near = within(coordinates, 8.0 * kCellReach);
+  const Vec3d cell = near ? floor(coordinates) : all(16.0 * kCellReach);
+  frame.cell = cell.as<int32_t>();
+  if (near) frame.place.shift = ((coordinates - cell) * grid.resolution).as<float>();
+  return frame;
+}
+
 /// Splits one point's voxel lookups among threads: each takes every `parts`-th, starting at `part`.
 struct LaneSlice {
   int part = 0;
@@ -118,19 +128,12 @@ struct Problem {
 
   /// `side` says which of the two match buffers belongs to this pose.
   [[nodiscard]] VOXREG_HD FloatPose float_pose(const PivotPose& pose, int side) const {
+    if (by_voxels) return pose_in_grid(voxels.map.grid, pose, pivot);
     FloatPose frame{{pivot, pose.rotation.as<float>(), {}}, {}, {}, nullptr};
-    if (by_voxels) {
-      const Vec3d coordinates = voxels.map.grid.coordinates(pose.position);
-      const bool near = within(coordinates, 8.0 * kCellReach);
-      const Vec3d cell = near ? floor(coordinates) : all(16.0 * kCellReach);
-      frame.cell = cell.as<int32_t>();
-      if (near) frame.place.shift = ((coordinates - cell) * voxels.map.grid.resolution).as<float>();
-    } else {
-      const Vec3d shift = pose.position - nearest.origin;
-      frame.place.shift = within(shift, 1e38) ? shift.as<float>() : all(kInfinity);
-      frame.remainder = (shift - frame.place.shift.as<double>()).as<float>();
-      frame.matches = side == 0 ? nearest.matches[0] : nearest.matches[1];
-    }
+    const Vec3d shift = pose.position - nearest.origin;
+    frame.place.shift = within(shift, 1e38) ? shift.as<float>() : all(kInfinity);
+    frame.remainder = (shift - frame.place.shift.as<double>()).as<float>();
+    frame.matches = side == 0 ? nearest.matches[0] : nearest.matches[1];
     return frame;
   }
 

@@ -138,8 +138,26 @@ class CpuEngine final : public Engine {
     return true;
   }
 
+  std::vector<core::Totals> sum_support(const core::SupportProblem& problem,
+                                        const std::vector<core::FloatPose>& poses) override {
+    std::vector<core::Totals> totals(poses.size());
+    partial_sums_.resize(groups_for(problem.size(), kSupportChunk));
+    for (std::size_t which = 0; which < poses.size(); ++which) {
+      for_each_chunk(problem.size(), kSupportChunk,
+                     [&](uint32_t chunk, uint32_t begin, uint32_t end) {
+                       core::Sums sums{};
+                       for (uint32_t i = begin; i < end; ++i)
+                         core::add_support_terms(sums, problem, poses[which], i);
+                       partial_sums_[chunk] = sums;
+                     });
+      for (const core::Sums& sums : partial_sums_) totals[which] += sums;
+    }
+    return totals;
+  }
+
  private:
   static constexpr uint32_t kSelectionChunk = 2048;
+  static constexpr uint32_t kSupportChunk = 256;
   static constexpr uint32_t kSumChunk = 128;  ///< Fixed, so any thread count sums alike.
 
   template <typename Body>

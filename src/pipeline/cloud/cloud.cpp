@@ -141,6 +141,10 @@ Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& 
   });
 }
 
+void relocate(Engine& engine, Cloud& cloud) {
+  locate(cloud, sample(engine, cloud.as_input(), std::nullopt), false);
+}
+
 std::vector<std::int32_t> input_indices(Engine& engine, const Cloud& cloud) {
   const auto tags = engine.allocate<std::int32_t>(cloud.size());
   engine.run(cloud.size(), core::CopyTags{cloud.points->data(), tags.data()});
@@ -158,7 +162,7 @@ Cloud keep_scored(Engine& engine, const Cloud& cloud, const Buffer<float>& score
   selection.to = arrays_of(kept);
   engine.emit(cloud.size(), selection);
   // Recompute the pivot, which must lie among the points: only one corner may remain.
-  if (size > 0) locate(kept, sample(engine, kept.as_input(), std::nullopt), false);
+  if (size > 0) relocate(engine, kept);
   return kept;
 }
 

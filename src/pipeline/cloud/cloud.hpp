@@ -51,6 +51,9 @@ struct Cloud {
 /// Filters and downsamples. The caller has validated the view and the options.
 Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& options);
 
+/// Sets a non-empty cloud's pivot, radius and spread from its points.
+void relocate(Engine& engine, Cloud& cloud);
+
 /// Downloads each point's index in the input.
 std::vector<std::int32_t> input_indices(Engine& engine, const Cloud& cloud);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include <voxreg/errors.hpp>
+
 #include "pipeline/cloud/neighbors.hpp"
 #include "pipeline/conversions.hpp"
 
@@ -59,9 +61,10 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map,
                             const core::VoxelTableView& added) {
   const auto places = engine.allocate<std::uint32_t>(added.size);
   engine.run(added.size, core::FindVoxels{added, map->voxels.table.view(), places.data()});
-  const std::uint32_t size =
-      map->size() +
-      engine.classify(added.size, core::AppendVoxels{added, {}, places.data()}).of[core::kKept];
+  const core::OutcomeCounts tally =
+      engine.classify(added.size, core::AppendVoxels{added, map->voxels.view(), places.data()});
+  if (tally.of[core::kOutOfRange] > 0) throw InvalidArgument("a voxel holds at most 2^31 points");
+  const std::uint32_t size = map->size() + tally.of[core::kKept];
 
   const bool in_place = is_sole_owner(map) && size <= map->voxels.keys.size();
   std::shared_ptr<Map> result = map;
@@ -122,8 +125,10 @@ void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, cons
     const std::size_t fewest =
         map->size() > 0 ? map->min_cloud_points
                         : min_cloud_points(cloud, traits_of(map->method).target_covariances);
+    auto no_levels = std::make_shared<LazyValue>();
 
     std::shared_ptr<Map> result = merged(call.engine(), map, tile->voxels.view());
+    result->coarse_maps = std::move(no_levels);
     result->grid = grid;
     result->min_cloud_points = fewest;
     result->counts = combined(result->counts, tile->counts, std::plus<>());

@@ -23,6 +23,7 @@ struct MapHeader {
 struct Map : MapHeader {
   VoxelTable voxels;                 ///< The sums over all points, those of tiles included.
   Buffer<core::Gaussian> gaussians;  ///< One per voxel, derived from the sums.
+  std::shared_ptr<LazyValue> coarse_maps = std::make_shared<LazyValue>();
 
   Map() = default;
   /// Derives the Gaussians.

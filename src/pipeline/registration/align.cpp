@@ -5,65 +5,98 @@
 
 #include <voxreg/errors.hpp>
 
-#include "pipeline/registration/assess.hpp"
-#include "pipeline/registration/uncertainty.hpp"
+#include "pipeline/registration/retry.hpp"
+#include "pipeline/registration/support.hpp"
 
 namespace voxreg::detail {
 
 namespace {
 
-/// Solves again with the degenerate directions held at the guess, if there are any.
-Result hold_degenerate(CallScope& call, const Solution& solution, Assessment first) {
-  const Formulation& problem = *solution.problem;
-  if (first.weak_directions.empty()) {
-    // Along a free axis the solver can slide to where the scan lines of both clouds coincide, which
-    // looks like a constraint. If the guess already fits, the axis shows as free there.
-    Assessment at_guess = assess(call, evaluate(call, {start_at(problem, solution.guess)}))[0];
-    if (at_guess.weak_directions.empty() ||
-        at_guess.result.fit_ratio < 0.75 * first.result.fit_ratio) {
-      return first.result;
-    }
-    first.weak_directions = std::move(at_guess.weak_directions);
-    first.result.degenerate_directions = std::move(at_guess.result.degenerate_directions);
-  }
-  Formulation holding = problem;
-  for (const Vector6& direction : first.weak_directions) {
-    Eigen::Map<Vector6>(holding.constraints.held[holding.constraints.held_count++]) = direction;
-  }
-  Solution again = solve(call, {start_at(holding, solution.guess)})[0];
-  again.problem = &problem;  // The covariance should still show the held directions as weak.
-  Result held = assess(call, {again})[0].result;
-  held.iterations += first.result.iterations;
-  held.degenerate_directions = std::move(first.result.degenerate_directions);
-  return held;
+/// Solves from each guess, checks the solutions, and retries those that fail.
+std::vector<Assessment> solve_checked(CallScope& call, const Formulation& problem,
+                                      const std::vector<Pose>& guesses) {
+  std::vector<Solution> runs;
+  runs.reserve(guesses.size());
+  for (const Pose& guess : guesses) runs.push_back(start_at(problem, guess));
+  std::vector<Assessment> assessments = assess(call, solve(call, std::move(runs)));
+  retry_failures(call, problem, guesses, assessments);
+  return assessments;
 }
 
-/// One result for each run, in their order.
-std::vector<Result> align_all(CallScope& call, std::vector<Solution> runs, Schedule schedule) {
-  const std::vector<Solution> solutions = solve(call, std::move(runs), schedule);
-  std::vector<Assessment> assessments = assess(call, solutions);
-  std::vector<Result> results(solutions.size());
-  for (std::size_t i = 0; i < solutions.size(); ++i) {
-    results[i] = solutions[i].problem->options().hold_degenerate
-                     ? hold_degenerate(call, solutions[i], std::move(assessments[i]))
+/// Keeps only those weak directions of `weak` along which `found` can move without losing support.
+/// The others are weak only beside a far stronger one, as a road's length is beside its height.
+void keep_free_directions(CallScope& call, const Formulation& problem, const Assessment& found,
+                          Assessment& weak) {
+  if (weak.weak_directions.empty()) return;
+  const double distance = 0.5 * reference_map(call, problem).options.resolution;
+  std::vector<Placement> moved;
+  for (const WeakDirection& direction : weak.weak_directions) {
+    for (const double length : {-distance, distance}) {
+      const Vector6 d = direction.step * length;
+      moved.push_back(
+          {moved_by(found.pose, {{d[0], d[1], d[2]}, {d[3], d[4], d[5]}}), found.result.fit_ratio});
+    }
+  }
+  const std::vector<double> supports = support_of(call, problem, moved);
+  const bool trusted = found.result.converged();
+  for (auto i = static_cast<std::ptrdiff_t>(weak.weak_directions.size()) - 1; i >= 0; --i) {
+    if (!trusted || std::max(supports[2 * i], supports[2 * i + 1]) > 0.5 * found.result.support)
+      continue;
+    weak.weak_directions.erase(weak.weak_directions.begin() + i);
+    weak.result.degenerate_directions.erase(weak.result.degenerate_directions.begin() + i);
+  }
+}
+
+/// Solves again with the free directions held at the guess, if there are any.
+Result hold_degenerate(CallScope& call, const Formulation& problem, const Pose& guess,
+                       Assessment first) {
+  Assessment weak = first;
+  if (weak.weak_directions.empty()) {
+    // Along a free axis the solver can slide to where the scan lines of both clouds coincide, which
+    // looks like a constraint. If the guess already fits, the axis shows as free there.
+    weak = assess(call, evaluate(call, {start_at(problem, guess)}))[0];
+    if (weak.result.fit_ratio < 0.75 * first.result.fit_ratio) return first.result;
+  }
+  keep_free_directions(call, problem, first, weak);
+  Result result = std::move(first.result);
+  if (!weak.weak_directions.empty()) {
+    Formulation holding = problem;
+    for (const WeakDirection& direction : weak.weak_directions) {
+      Eigen::Map<Vector6>(holding.constraints.held[holding.constraints.held_count++]) =
+          direction.normal;
+    }
+    const int earlier_iterations = result.iterations;
+    const bool retried = result.retried;
+    result = solve_checked(call, holding, {guess})[0].result;
+    result.iterations += earlier_iterations;
+    result.retried |= retried;
+  }
+  result.degenerate_directions = std::move(weak.result.degenerate_directions);
+  return result;
+}
+
+}  // namespace
+
+std::vector<Result> align_each(CallScope& call, const Formulation& problem,
+                               const std::vector<Pose>& guesses) {
+  std::vector<Assessment> assessments = solve_checked(call, problem, guesses);
+  std::vector<Result> results(guesses.size());
+  for (std::size_t i = 0; i < guesses.size(); ++i) {
+    results[i] = problem.options().hold_degenerate
+                     ? hold_degenerate(call, problem, guesses[i], std::move(assessments[i]))
                      : std::move(assessments[i].result);
   }
   return results;
 }
 
-}  // namespace
-
 Result align(CallScope& call, const Formulation& problem, const Pose& guess) {
-  return align_all(call, {start_at(problem, guess)}, Schedule::OneByOne)[0];
+  return align_each(call, problem, {guess})[0];
 }
 
 std::vector<Candidate> align_batch(CallScope& call, const Formulation& problem,
                                    const std::vector<Pose>& guesses) {
-  std::vector<Solution> runs;
-  runs.reserve(guesses.size());
-  for (const Pose& guess : guesses) runs.push_back(start_at(problem, guess));
   std::vector<Candidate> candidates;
-  for (Result& result : align_all(call, std::move(runs), Schedule::Batched)) {
+  for (Result& result : align_each(call, problem, guesses)) {
     candidates.push_back({candidates.size(), std::move(result)});
   }
   const auto merit = [](const Result& r) { return std::pair(r.converged(), r.fit_ratio); };
@@ -71,11 +104,6 @@ std::vector<Candidate> align_batch(CallScope& call, const Formulation& problem,
       candidates.begin(), candidates.end(),
       [&](const Candidate& a, const Candidate& b) { return merit(a.result) > merit(b.result); });
   return candidates;
-}
-
-Linearization linearize(CallScope& call, const Formulation& problem, const Pose& T_target_source) {
-  if (problem.refusal) return {};
-  return to_linearization(evaluate(call, {start_at(problem, T_target_source)})[0]);
 }
 
 void check_batch_size(double guesses, const char* what) {

@@ -11,12 +11,13 @@ namespace voxreg::detail {
 /// As `Context::align`, from a rigid `guess`.
 Result align(CallScope& call, const Formulation& problem, const Pose& guess);
 
+/// One result for each guess, in their order.
+std::vector<Result> align_each(CallScope& call, const Formulation& problem,
+                               const std::vector<Pose>& guesses);
+
 /// As `Context::align_batch`.
 std::vector<Candidate> align_batch(CallScope& call, const Formulation& problem,
                                    const std::vector<Pose>& guesses);
-
-/// As `Context::linearize`.
-Linearization linearize(CallScope& call, const Formulation& problem, const Pose& T_target_source);
 
 /// Throws `InvalidArgument` if `what` has more guesses than one call takes.
 void check_batch_size(double guesses, const char* what);

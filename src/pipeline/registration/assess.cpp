@@ -1,28 +1,31 @@
 #include "pipeline/registration/assess.hpp"
 
-#include <map>
+#include <algorithm>
 
 #include "pipeline/conversions.hpp"
-#include "pipeline/registration/uncertainty.hpp"
+#include "pipeline/registration/support.hpp"
 
 namespace voxreg::detail {
 
 namespace {
 
-/// Whether too few of the target's voxels have enough points to be matched.
-bool voxels_are_sparse(Engine& engine, const Formulation& problem) {
-  if (!problem.problem.by_voxels) return false;
+using Solutions = std::vector<Solution>::const_iterator;
+
+/// The status for too few matches: `SparseVoxels` if too few of the target's voxels can be matched.
+Status cause_of_no_overlap(Engine& engine, const Formulation& problem) {
+  if (!problem.problem.by_voxels) return Status::NoOverlap;
   const core::MapView& map = problem.problem.voxels.map;
   const double usable =
       engine.classify(map.size, core::UsableVoxels{map.gaussians}).of[core::kKept];
-  return usable == 0 || usable < problem.options().min_inlier_ratio * map.size;
+  const bool sparse = usable == 0 || usable < problem.options().min_inlier_ratio * map.size;
+  return sparse ? Status::SparseVoxels : Status::NoOverlap;
 }
 
 /// All that follows from the solver's own sums.
 Assessment from_sums(const Solution& solution, Backend backend) {
   const Formulation& problem = *solution.problem;
   const core::SolverState& state = solution.state;
-  Assessment assessment;
+  Assessment assessment{{}, state.pose, {}};
   Result& result = assessment.result;
   result.T_target_source = solution.guess;
   result.status = problem.refusal.value_or(Status::NoOverlap);
@@ -38,39 +41,79 @@ Assessment from_sums(const Solution& solution, Backend backend) {
   result.inliers = fit.inliers;
   result.inlier_ratio = fit.inlier_ratio;
   result.fit_ratio = fit.fit_ratio;
-  if (state.status == Status::NoOverlap || fit.inliers < 3 ||
-      fit.inlier_ratio < problem.options().min_inlier_ratio) {
-    return assessment;
-  }
-  const bool poor =
-      state.status == Status::Converged && fit.fit_ratio < problem.options().min_fit_ratio;
-  result.status = poor ? Status::PoorFit : state.status;
+  if (state.status == Status::NoOverlap || fit.status == Status::NoOverlap) return assessment;
+  result.status = state.status;
   result.T_target_source = about_origin(state.pose, problem.centre);
   if (!fit.hessian.allFinite() || block_trace(state.totals, 3) == 0) return assessment;
   Uncertainty uncertainty = uncertainty_of(solution);
+  if (uncertainty.uninformed) result.status = Status::NoProgress;
   result.covariance = uncertainty.covariance;
   result.degenerate_directions = std::move(uncertainty.degenerate_directions);
   assessment.weak_directions = std::move(uncertainty.weak_directions);
   return assessment;
 }
 
+/// Appends the assessments of solutions of one problem.
+void assess_together(CallScope& call, Solutions first, Solutions last,
+                     std::vector<Assessment>& assessments) {
+  const Formulation& problem = *first->problem;
+  std::optional<Status> no_overlap;
+  std::vector<std::size_t> placed;
+  std::vector<Placement> placements;
+  for (; first != last; ++first) {
+    Result& result = assessments.emplace_back(from_sums(*first, call.engine().backend())).result;
+    if (problem.refusal) continue;
+    if (result.status == Status::NoOverlap) {
+      if (!no_overlap) no_overlap = cause_of_no_overlap(call.engine(), problem);
+      result.status = *no_overlap;
+      continue;
+    }
+    placed.push_back(assessments.size() - 1);
+    placements.push_back({first->state.pose, result.fit_ratio});
+  }
+  const std::vector<double> supports = support_of(call, problem, placements);
+  for (std::size_t i = 0; i < placed.size(); ++i) {
+    Result& result = assessments[placed[i]].result;
+    result.support = supports[i];
+    if (result.converged() && !passes_check(result, problem.options()))
+      result.status = Status::PoorFit;
+  }
+}
+
 }  // namespace
 
 std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& solutions) {
-  Engine& engine = call.engine();
-  return call.timed(&StageTimes::solve, [&] {
-    std::vector<Assessment> assessments;
-    assessments.reserve(solutions.size());
-    std::map<const Formulation*, bool> sparse;
-    for (const Solution& solution : solutions) {
-      Result& result = assessments.emplace_back(from_sums(solution, engine.backend())).result;
-      if (result.status != Status::NoOverlap) continue;
-      const auto [entry, is_new] = sparse.try_emplace(solution.problem);
-      if (is_new) entry->second = voxels_are_sparse(engine, *solution.problem);
-      if (entry->second) result.status = Status::SparseVoxels;
-    }
-    return assessments;
-  });
+  std::vector<Assessment> assessments;
+  assessments.reserve(solutions.size());
+  for (auto first = solutions.begin(), last = first; first != solutions.end(); first = last) {
+    while (last != solutions.end() && last->problem == first->problem) ++last;
+    assess_together(call, first, last, assessments);
+  }
+  return assessments;
+}
+
+bool passes_check(const Result& result, const SolverOptions& options) {
+  return options.min_fit_ratio == 0 ||
+         (result.support >= options.min_support && result.fit_ratio >= options.min_fit_ratio);
+}
+
+Linearization linearize(CallScope& call, const Formulation& problem, const Pose& T_target_source) {
+  Linearization fit;
+  if (problem.refusal) {
+    fit.status = *problem.refusal;
+    return fit;
+  }
+  fit = to_linearization(evaluate(call, {start_at(problem, T_target_source)})[0]);
+  if (fit.status == Status::NoOverlap) fit.status = cause_of_no_overlap(call.engine(), problem);
+  return fit;
+}
+
+Result assess_pose(CallScope& call, const Formulation& problem, const Pose& T_target_source) {
+  Solution given = start_at(problem, T_target_source);
+  given.state.status = Status::Converged;
+  Result result = assess(call, evaluate(call, {given}))[0].result;
+  result.T_target_source = T_target_source;
+  return result;
 }
 
 }  // namespace voxreg::detail

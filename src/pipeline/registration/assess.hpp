@@ -4,16 +4,25 @@
 
 #include <vector>
 
-#include "pipeline/registration/solve.hpp"
+#include "pipeline/registration/uncertainty.hpp"
 
 namespace voxreg::detail {
 
 struct Assessment {
   Result result;
-  /// The result's degenerate directions, as rows for `core::Constraints::held`.
-  std::vector<Vector6> weak_directions;
+  core::PivotPose pose;                        ///< Where the solver stopped.
+  std::vector<WeakDirection> weak_directions;  ///< One for each of the result's degenerate ones.
 };
 
 std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& solutions);
+
+/// Whether the result's support and fit ratio are as high as `options` demand.
+bool passes_check(const Result& result, const SolverOptions& options);
+
+/// As `Context::linearize`.
+Linearization linearize(CallScope& call, const Formulation& problem, const Pose& T_target_source);
+
+/// As `Context::assess`.
+Result assess_pose(CallScope& call, const Formulation& problem, const Pose& T_target_source);
 
 }  // namespace voxreg::detail

@@ -21,13 +21,17 @@ constexpr double kJitterOfScale = 0.01;
 /// that is nowhere near can pull the pose.
 constexpr double kFarthestOfRadius = 4.0;
 constexpr double kLongestArmOfRadius = 30.0;
+constexpr double kFarOriginOfRadius = 10.0;
 /// With fewer voxel means than this, a rotation is undetermined.
 constexpr std::uint32_t kMinVoxels = 3;
 
 void choose_constraints(Formulation& made, const SolverOptions& options) {
   const Locks& locks = options.locks;
   core::Constraints& constraints = made.constraints;
+  // An origin this far away is a survey's datum and no sensor. The slightest turn would move it.
+  const bool far_origin = to_eigen(made.centre).norm() > kFarOriginOfRadius * made.settings.radius;
   constraints = {made.centre * -1.0,
+                 far_origin ? core::Vec3d{} : made.centre * -1.0,
                  {locks.roll, locks.pitch, locks.yaw, locks.x, locks.y, locks.z},
                  0,
                  {},
@@ -194,6 +198,16 @@ std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& 
                                 : match_nearest_points(call, made, options.method);
   }
   return problems;
+}
+
+void use_about(std::uint32_t points, Formulation& problem) {
+  problem.problem.stride = std::max(problem.problem.size / points, 1U);
+  problem.problem.size /= problem.problem.stride;
+}
+
+double separation(const Formulation& problem, const core::PivotPose& a, const core::PivotPose& b) {
+  const double turn = (to_eigen(a.rotation) - to_eigen(b.rotation)).norm() / std::sqrt(2.0);
+  return to_eigen(a.position - b.position).norm() + turn * problem.settings.radius;
 }
 
 }  // namespace voxreg::detail

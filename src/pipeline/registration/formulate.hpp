@@ -37,11 +37,19 @@ struct Formulation {
   SharedBuffer<core::Point> voxel_points;
   SharedBuffer<core::Sym3> voxel_covariances;
   SharedBuffer<core::NeighborRank> matches;
+  std::shared_ptr<LazyValue> reference_map = std::make_shared<LazyValue>();  ///< For support.
+  std::shared_ptr<LazyValue> patches = std::make_shared<LazyValue>();
 
   [[nodiscard]] const SolverOptions& options() const { return pairing.options->solver; }
 };
 
 /// One problem for each pairing. Builds the maps, trees and covariances that they need.
 std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& pairings);
+
+/// Makes a voxel problem use only every n-th source point, so that about `points` remain.
+void use_about(std::uint32_t points, Formulation& problem);
+
+/// About how far apart two poses put the source's points.
+double separation(const Formulation& problem, const core::PivotPose& a, const core::PivotPose& b);
 
 }  // namespace voxreg::detail

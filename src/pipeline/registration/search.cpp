@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "pipeline/conversions.hpp"
 #include "pipeline/registration/align.hpp"
+#include "pipeline/registration/support.hpp"
 
 namespace voxreg::detail {
 
@@ -20,8 +22,9 @@ struct Level {
   std::uint32_t points;
   int iterations;
   std::size_t survivors;
+  bool by_support;  ///< Otherwise by the fit ratio, which the solver has already summed.
 };
-constexpr Level kLevels[] = {{500, 20, 16}, {2500, 24, 5}};
+constexpr Level kLevels[] = {{500, 20, 16, false}, {2500, 24, 5, true}};
 
 constexpr double kPi = 3.14159265358979323846;
 constexpr double kYawSpacing = 20 * kPi / 180;
@@ -48,9 +51,10 @@ std::vector<PivotPose> grid_of_starts(const Formulation& given, const Pose& gues
   const double spacing = reach / (steps + 0.25);
   const int along_x = locks.x ? 0 : static_cast<int>(steps);
   const int along_y = locks.y ? 0 : static_cast<int>(steps);
-  // Turning about anything but the origin would move it, which a lock may forbid.
-  const Eigen::Vector3d center =
-      locks.x || locks.y ? Eigen::Vector3d::Zero() : rotation_center(given);
+  // Turning about another point would move the one that the locks hold.
+  const Eigen::Vector3d center = locks.x || locks.y
+                                     ? to_eigen(given.centre + given.constraints.to_anchor)
+                                     : rotation_center(given);
 
   std::vector<PivotPose> starts;
   for (int yaw = -static_cast<int>(turns); yaw <= turns; ++yaw) {
@@ -71,17 +75,14 @@ std::vector<PivotPose> grid_of_starts(const Formulation& given, const Pose& gues
 
 /// Whether two poses put the source's points more than about a voxel apart.
 bool are_distinct(const PivotPose& a, const PivotPose& b, const Formulation& given) {
-  const double turn = (to_eigen(a.rotation) - to_eigen(b.rotation)).norm() / std::sqrt(2.0);
-  return to_eigen(a.position - b.position).norm() + turn * given.settings.radius >
-         given.problem.voxels.resolution;
+  return separation(given, a, b) > given.problem.voxels.resolution;
 }
 
 /// Aligns from each start with some of the points, and returns the best distinct poses.
 std::vector<PivotPose> survivors(CallScope& call, const Formulation& given,
                                  const std::vector<PivotPose>& starts, const Level& level) {
   Formulation rough = given;
-  rough.problem.stride = std::max(rough.problem.size / level.points, 1U);
-  rough.problem.size /= rough.problem.stride;
+  use_about(level.points, rough);
   rough.settings.damped = false;
   rough.settings.max_iterations = level.iterations;
   rough.settings.translation_tolerance = 0.01 * rough.problem.voxels.resolution;
@@ -91,20 +92,26 @@ std::vector<PivotPose> survivors(CallScope& call, const Formulation& given,
   runs.reserve(starts.size());
   for (const PivotPose& start : starts)
     runs.push_back({&rough, about_origin(start, given.centre), SolverState::start(start, 0.0)});
-  runs = solve(call, std::move(runs), Schedule::Batched);
+  runs = solve(call, std::move(runs));
 
-  std::vector<const SolverState*> states;
-  states.reserve(runs.size());
-  for (const Solution& run : runs) states.push_back(&run.state);
-  std::stable_sort(states.begin(), states.end(), [](const SolverState* a, const SolverState* b) {
-    return a->totals.values[core::Totals::kFitting] > b->totals.values[core::Totals::kFitting];
-  });
+  std::vector<Placement> ends;
+  std::vector<double> merits;
+  for (const Solution& run : runs) {
+    merits.push_back(run.state.totals.values[core::Totals::kFitting]);
+    ends.push_back(
+        {run.state.pose, merits.back() * rough.problem.stride / given.pairing.source->size()});
+  }
+  if (level.by_support) merits = support_of(call, given, ends);
+  std::vector<std::size_t> order(runs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return merits[a] > merits[b]; });
   std::vector<PivotPose> best;
-  for (const SolverState* state : states) {
+  for (const std::size_t i : order) {
     const auto differs = [&](const PivotPose& kept) {
-      return are_distinct(kept, state->pose, given);
+      return are_distinct(kept, ends[i].pose, given);
     };
-    if (std::all_of(best.begin(), best.end(), differs)) best.push_back(state->pose);
+    if (std::all_of(best.begin(), best.end(), differs)) best.push_back(ends[i].pose);
     if (best.size() == level.survivors) break;
   }
   return best;
@@ -119,18 +126,31 @@ bool is_inside(const Pose& pose, const Pose& guess, const Formulation& given,
          std::abs(std::atan2(turn(1, 0), turn(0, 0))) <= region.yaw + kYawSlack;
 }
 
-/// The best of `finalists` is first.
-Status verdict(const std::vector<Candidate>& finalists, const Formulation& given, const Pose& guess,
-               const SearchOptions& options) {
-  const Result& best = finalists.front().result;
+bool are_distinct(const Result& a, const Result& b, const Formulation& given) {
+  return are_distinct(about_pivot(a.T_target_source, given.centre),
+                      about_pivot(b.T_target_source, given.centre), given);
+}
+
+/// The best-supported finalist, unless it has not converged and another at the same place has.
+Result best_of(const std::vector<Result>& finalists, const Formulation& given) {
+  const Result& best =
+      *std::max_element(finalists.begin(), finalists.end(),
+                        [](const Result& a, const Result& b) { return a.support < b.support; });
+  const auto twin = std::find_if(finalists.begin(), finalists.end(), [&](const Result& other) {
+    return other.converged() && !are_distinct(other, best, given);
+  });
+  return best.converged() || twin == finalists.end() ? best : *twin;
+}
+
+Status verdict(const Result& best, const std::vector<Result>& finalists, const Formulation& given,
+               const Pose& guess) {
+  const SearchOptions& options = given.pairing.options->search;
   if (!best.converged()) return best.status;
   if (!is_inside(best.T_target_source, guess, given, options)) return Status::OutsideSearch;
-  const auto is_rival = [&](const Candidate& other) {
-    const Pose& pose = other.result.T_target_source;
-    return other.result.fit_ratio >= (1 - options.rival_margin) * best.fit_ratio &&
-           is_inside(pose, guess, given, options) &&
-           are_distinct(about_pivot(pose, given.centre),
-                        about_pivot(best.T_target_source, given.centre), given);
+  const auto is_rival = [&](const Result& other) {
+    return other.support >= (1 - options.rival_margin) * best.support &&
+           is_inside(other.T_target_source, guess, given, options) &&
+           are_distinct(other, best, given);
   };
   return std::any_of(finalists.begin(), finalists.end(), is_rival) ? Status::Ambiguous
                                                                    : Status::Converged;
@@ -145,21 +165,19 @@ Result search(CallScope& call, const Formulation& given, const Pose& guess) {
   std::vector<Pose> starts;
   starts.reserve(poses.size());
   for (const PivotPose& pose : poses) starts.push_back(about_origin(pose, given.centre));
-  std::vector<Candidate> finalists = align_batch(call, given, starts);
-  // A better fit wins even if it has not converged, unless it is the same place as one that has.
-  const auto better = std::max_element(finalists.begin(), finalists.end(),
-                                       [](const Candidate& a, const Candidate& b) {
-                                         return a.result.fit_ratio < b.result.fit_ratio;
-                                       });
-  if (are_distinct(about_pivot(better->result.T_target_source, given.centre),
-                   about_pivot(finalists.front().result.T_target_source, given.centre), given)) {
-    std::iter_swap(finalists.begin(), better);
-  }
-  const Status status = verdict(finalists, given, guess, given.pairing.options->search);
-  Result result = std::move(finalists.front().result);
-  result.status = status;
-  if (status == Status::NoOverlap || status == Status::SparseVoxels) result.T_target_source = guess;
-  return result;
+
+  // Most finalists are wrong by design, so only the best gets a retry.
+  Options no_retry = *given.pairing.options;
+  no_retry.solver.retry = false;
+  Formulation once = given;
+  once.pairing.options = &no_retry;
+  const std::vector<Result> finalists = align_each(call, once, starts);
+  Result best = best_of(finalists, given);
+  if (best.status == Status::PoorFit) best = align(call, given, best.T_target_source);
+  best.status = verdict(best, finalists, given, guess);
+  if (best.status == Status::NoOverlap || best.status == Status::SparseVoxels)
+    best.T_target_source = guess;
+  return best;
 }
 
 }  // namespace voxreg::detail

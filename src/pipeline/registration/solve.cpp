@@ -54,12 +54,12 @@ Solution start_at(const Formulation& problem, const Pose& guess) {
                                    problem.options().initial_damping)};
 }
 
-std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs, Schedule schedule) {
+std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs) {
   return call.timed(&StageTimes::solve, [&] {
     for (Runs first = runs.begin(), last = first; first != runs.end(); first = last) {
       while (last != runs.end() && last->problem == first->problem) ++last;
       if (first->problem->refusal) continue;
-      if (schedule == Schedule::Batched && solve_side_by_side(call.engine(), first, last)) continue;
+      if (last - first > 1 && solve_side_by_side(call.engine(), first, last)) continue;
       std::for_each(first, last, [&](Solution& run) { solve_one(call.engine(), run); });
     }
     return std::move(runs);
@@ -69,7 +69,10 @@ std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs, Schedul
 std::vector<Solution> evaluate(CallScope& call, std::vector<Solution> runs) {
   return call.timed(&StageTimes::solve, [&] {
     for (Solution& run : runs) {
-      if (!run.problem->refusal) run.state.totals = run_pass(call.engine(), run);
+      if (run.problem->refusal) continue;
+      const Solution fresh{run.problem, run.guess, core::SolverState::start(run.state.pose, 0.0)};
+      run.state.accepted = run.state.pose;
+      run.state.totals = run_pass(call.engine(), fresh);
     }
     return std::move(runs);
   });

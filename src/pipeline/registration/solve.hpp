@@ -18,18 +18,12 @@ struct Solution {
 /// A run that is yet to be made, from a rigid `guess`.
 Solution start_at(const Formulation& problem, const Pose& guess);
 
-enum class Schedule {
-  OneByOne,  ///< Each run has the whole backend.
-  /// Consecutive runs of one voxel problem go side by side, where that is faster. The GPU then sums
-  /// in another order, so the last bits can differ from `OneByOne`.
-  Batched,
-};
+/// Takes each run to its end. The runs may be of different problems. Consecutive runs of one voxel
+/// problem go side by side where that is faster. The GPU then sums in another order, so the last
+/// bits can differ from those of a run on its own.
+std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs);
 
-/// Takes each run to its end. The runs may be of different problems.
-std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs,
-                            Schedule schedule = Schedule::OneByOne);
-
-/// Linearises each run at its guess, and takes no step.
+/// Linearises each run where it stands, and takes no step.
 std::vector<Solution> evaluate(CallScope& call, std::vector<Solution> runs);
 
 }  // namespace voxreg::detail

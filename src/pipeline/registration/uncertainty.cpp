@@ -78,6 +78,9 @@ Linearization to_linearization(const Solution& solution) {
   result.inliers = static_cast<std::size_t>(inliers);
   result.inlier_ratio = inliers / points;
   result.fit_ratio = std::min(values[Totals::kFitting] / points, 1.0);
+  const bool overlaps =
+      result.inliers >= 3 && result.inlier_ratio >= given.options().min_inlier_ratio;
+  result.status = overlaps ? Status::Converged : Status::NoOverlap;
   if (inliers > 0) result.nearest_voxel_likelihood = values[Totals::kBestScores] / inliers;
   if (traits_of(given.problem.factor.method).ndt_score) {
     result.transformation_likelihood = -result.cost / points;
@@ -89,11 +92,11 @@ Uncertainty uncertainty_of(const Solution& solution) {
   const Formulation& given = *solution.problem;
   const core::SolverState& state = solution.state;
   using Square = Eigen::Matrix<double, 6, 6>;
-  Totals totals = state.totals;
-  const double variance = variance_factor(totals, given.problem);
-  for (double& value : totals.values) value /= variance;
+  const Totals& totals = state.totals;
+  core::Constraints constraints = given.constraints;
+  constraints.held_count = 0;  // A held direction is as uncertain as it was.
   const core::ScaledSystem system =
-      core::constrained_system(given.constraints, totals, state.accepted, 0.0);
+      core::constrained_system(constraints, totals, state.accepted, 0.0);
   const Matrix6 evened =
       evened_rotations(given.pairing.source->spread, state.accepted.rotation, system.lever);
   const Eigen::SelfAdjointEigenSolver<Square> solver(
@@ -108,10 +111,14 @@ Uncertainty uncertainty_of(const Solution& solution) {
     to_public -= to_public * fixed * fixed.transpose();
   }
   const Matrix6 directions = to_public * evened * solver.eigenvectors();
+  // The covariance is s^2 (H + P)^-1, since the solver weighs a prior P against H itself.
   const Vector6 variances =
+      variance_factor(totals, given.problem) *
       solver.eigenvalues().cwiseMax(core::kRidge * system.strength).cwiseInverse();
   const Matrix6 covariance = directions * variances.asDiagonal() * directions.transpose();
-  Uncertainty result{0.5 * (covariance + covariance.transpose()), {}, {}};
+  const int free = 6 - system.fixed_count;  // The fixed directions have the largest eigenvalues.
+  const bool uninformed = free > 0 && solver.eigenvalues()[free - 1] < 1e-5 * system.strength;
+  Uncertainty result{0.5 * (covariance + covariance.transpose()), {}, {}, uninformed};
 
   // Weakness is measured against the points' best translation, which no prior or lock changes.
   const auto share = [&](int row, int column) {
@@ -123,8 +130,9 @@ Uncertainty uncertainty_of(const Solution& solution) {
                       largest(core::decompose(translation).values);
   for (int i = 0; i < 6 && solver.eigenvalues()[i] < weak; ++i) {
     result.degenerate_directions.emplace_back(directions.col(i).normalized());
-    result.weak_directions.emplace_back(
-        (evened.inverse() * solver.eigenvectors().col(i)).cwiseProduct(scale));
+    const Vector6 axis = solver.eigenvectors().col(i);
+    result.weak_directions.push_back(
+        {(evened * axis).cwiseQuotient(scale), (evened.inverse() * axis).cwiseProduct(scale)});
   }
   return result;
 }

@@ -10,10 +10,18 @@ namespace voxreg::detail {
 /// The solution's last linearisation.
 Linearization to_linearization(const Solution& solution);
 
+/// A degenerate direction in the tangent space of `core::Sums`.
+struct WeakDirection {
+  Vector6 step;    ///< A motion along it that moves the source's points by one unit of length.
+  Vector6 normal;  ///< The row of `core::Constraints::held` that forbids that motion.
+};
+
 struct Uncertainty {
   Matrix6 covariance;
   std::vector<Vector6> degenerate_directions;
-  std::vector<Vector6> weak_directions;  ///< The same, as rows for `core::Constraints::held`.
+  std::vector<WeakDirection> weak_directions;  ///< The same directions.
+  /// Some directions are free to move, and none of them has any information.
+  bool uninformed;
 };
 
 /// For a solution that matched something.

@@ -1,0 +1,165 @@
+#include "pipeline/registration/retry.hpp"
+
+#include <algorithm>
+
+#include "pipeline/cloud/filters.hpp"
+#include "pipeline/conversions.hpp"
+#include "pipeline/map/coarse_maps.hpp"
+#include "pipeline/registration/support.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+/// A caller who allows fewer iterations is stepping the solver, and wants no more than that.
+constexpr int kMinIterations = 10;
+/// The caller's method usually gives the more precise pose, so VGICP's must be clearly better.
+constexpr double kClearlyBetter = 1.1;
+
+struct RetryLevel {
+  std::size_t map;  ///< The index in `CoarseMaps`.
+  Neighbors neighbors;
+  Kernel kernel;
+  std::uint32_t points;  ///< About this many of the thinned source are used.
+};
+constexpr RetryLevel kRetryLevels[] = {{3, Neighbors::Direct1, Kernel::None, 2000},
+                                       {2, Neighbors::Direct7, Kernel::None, 2000},
+                                       {1, Neighbors::Direct7, Kernel::None, 2000},
+                                       {0, Neighbors::Direct1, Kernel::Cauchy, 8000}};
+
+/// The runs that are under way for one failed solution.
+struct Attempt {
+  Assessment* assessment;
+  const Pose* guess;
+  std::vector<Solution> runs;
+};
+
+bool deserves_retry(const Result& result, const SolverOptions& options) {
+  return options.retry && options.max_iterations >= kMinIterations &&
+         result.status != Status::TooFewPoints && result.status != Status::SparseVoxels &&
+         !passes_check(result, options);
+}
+
+/// A raw scan's rings on the ground move with the sensor, and hold the solver at "no motion".
+/// Thinning takes away their majority.
+Cloud thinned(CallScope& call, Cloud source, double cell) {
+  source.options = thinned_cloud_options();
+  source.attribute_count = 0;
+  return voxel_grid(call, source, {Eigen::Vector3d::Constant(cell), 1});
+}
+
+Options options_at(const RetryLevel& level, double resolution) {
+  Options options;
+  options.solver.neighbors = level.neighbors;
+  options.solver.kernel = level.kernel;
+  options.solver.kernel_width = 2 * resolution;
+  options.solver.reduction = Reduction::Fused;
+  options.solver.max_iterations = 30;
+  options.solver.translation_tolerance = (level.map == 0 ? 0.002 : 0.01) * resolution;
+  return options;
+}
+
+/// A run from `pose`, whose locked axes stay at `guess`.
+Solution continue_at(const Formulation& problem, const Pose& guess, const core::PivotPose& pose) {
+  Solution run = start_at(problem, guess);
+  run.state.pose = run.state.accepted = pose;
+  return run;
+}
+
+/// Solves the runs of all attempts on one level, and drops those that end where another does.
+void solve_level(CallScope& call, const Formulation& level, std::vector<Attempt>& attempts) {
+  std::vector<Solution> runs;
+  for (const Attempt& attempt : attempts) {
+    for (const Solution& run : attempt.runs)
+      runs.push_back(continue_at(level, run.guess, run.state.pose));
+  }
+  runs = solve(call, std::move(runs));
+  auto next = runs.begin();
+  for (Attempt& attempt : attempts) {
+    const std::size_t count = std::exchange(attempt.runs, {}).size();
+    for (std::size_t i = 0; i < count; ++i, ++next) {
+      const auto is_same = [&](const Solution& kept) {
+        return separation(level, kept.state.pose, next->state.pose) <
+               0.1 * level.problem.voxels.resolution;
+      };
+      if (std::none_of(attempt.runs.begin(), attempt.runs.end(), is_same))
+        attempt.runs.push_back(*next);
+    }
+  }
+}
+
+/// Gives each attempt a few poses. One run starts from the guess on each coarse level, and all go
+/// on to the finer ones. On the finest, the failed pose joins them, since it may be only imprecise.
+void descend(CallScope& call, const Formulation& problem, std::vector<Attempt>& attempts) {
+  const Map& target = reference_map(call, problem);
+  const CoarseMaps& maps = coarse_maps_of(call, target);
+  const Cloud source = thinned(call, *problem.pairing.source, target.options.resolution / 2);
+  for (const RetryLevel& settings : kRetryLevels) {
+    const Map& map = maps[settings.map];
+    const Options options = options_at(settings, map.options.resolution);
+    Formulation level = formulate(call, {{&map, nullptr, &source, &options}})[0];
+    level.constraints = problem.constraints;
+    use_about(settings.points, level);
+    for (Attempt& attempt : attempts) {
+      const Pose& start =
+          settings.map == 0 ? attempt.assessment->result.T_target_source : *attempt.guess;
+      attempt.runs.push_back(
+          continue_at(level, *attempt.guess, about_pivot(start, problem.centre)));
+    }
+    solve_level(call, level, attempts);
+  }
+  for (Attempt& attempt : attempts) {
+    for (Solution& run : attempt.runs) run.problem = &problem;
+  }
+}
+
+bool is_better(const Result& result, const Result& other, double margin = 1.0) {
+  return std::pair(result.converged(), result.support) >
+         std::pair(other.converged(), margin * other.support);
+}
+
+}  // namespace
+
+void retry_failures(CallScope& call, const Formulation& problem, const std::vector<Pose>& guesses,
+                    std::vector<Assessment>& assessments) {
+  std::vector<Attempt> attempts;
+  for (std::size_t i = 0; i < assessments.size(); ++i) {
+    if (deserves_retry(assessments[i].result, problem.options()))
+      attempts.push_back({&assessments[i], &guesses[i], {}});
+  }
+  if (attempts.empty()) return;
+  descend(call, problem, attempts);
+
+  // Judge VGICP's poses as the caller's problem sees them, and refine the best of each attempt.
+  std::vector<Solution> runs;
+  for (const Attempt& attempt : attempts)
+    runs.insert(runs.end(), attempt.runs.begin(), attempt.runs.end());
+  std::vector<Assessment> rough = assess(call, evaluate(call, std::move(runs)));
+  std::vector<Assessment*> best_rough;
+  std::vector<Solution> refining;
+  auto first = rough.begin();
+  for (const Attempt& attempt : attempts) {
+    const auto last = first + static_cast<std::ptrdiff_t>(attempt.runs.size());
+    const auto best = std::max_element(first, last, [](const Assessment& a, const Assessment& b) {
+      return a.result.support < b.result.support;
+    });
+    best_rough.push_back(&*best);
+    refining.push_back(continue_at(problem, *attempt.guess, best->pose));
+    first = last;
+  }
+  std::vector<Assessment> refined = assess(call, solve(call, std::move(refining)));
+
+  for (std::size_t i = 0; i < attempts.size(); ++i) {
+    // A prior's weight is relative to the caller's method, so only that method can respect it.
+    const bool keep_rough = !problem.constraints.has_prior &&
+                            is_better(best_rough[i]->result, refined[i].result, kClearlyBetter);
+    Assessment& found = keep_rough ? *best_rough[i] : refined[i];
+    Assessment& kept = *attempts[i].assessment;
+    // Without overlap at the guess, a wrong pose elsewhere is of less use than that status.
+    const bool worth_having = kept.result.status != Status::NoOverlap || found.result.converged();
+    if (worth_having && is_better(found.result, kept.result)) kept = std::move(found);
+    kept.result.retried = true;
+  }
+}
+
+}  // namespace voxreg::detail

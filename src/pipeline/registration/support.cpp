@@ -1,0 +1,155 @@
+#include "pipeline/registration/support.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <voxreg/detail/option_fields.hpp>
+
+#include "pipeline/conversions.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+using core::SupportSums;
+
+/// A patch is at least this many point spacings wide, so that it has enough points for a normal.
+constexpr double kPatchOfSpacing = 2.5;
+
+/// The distance between `points` points that evenly cover a disc of this radius.
+double even_spacing(double radius, std::uint32_t points) {
+  return radius * std::sqrt(static_cast<double>(EIGEN_PI) / points);
+}
+
+/// The source's patches, and the memory that they point into.
+struct SourcePatches {
+  CellTable table;
+  Buffer<std::uint32_t> slots;
+  Buffer<core::PatchSums> sums;
+  core::SupportProblem problem{};
+};
+
+/// The rotation from the source's axes to those of the patches' grid. It is oblique, so that
+/// neither level surfaces nor the target's voxels line up with the cells.
+const core::Mat3d& grid_rotation() {
+  static const core::Mat3d rotation =
+      about_pivot(Pose(Eigen::AngleAxisd(0.6, Eigen::Vector3d(1, 2, 3).normalized())), {}).rotation;
+  return rotation;
+}
+
+std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& source,
+                                                  const Map& target) {
+  core::PointInput input = source.as_input();
+  const std::uint32_t stride = groups_for(input.size, core::PatchSums::kMaxPoints);
+  input.point_stride *= stride;
+  input.size = input.stored = input.size / stride;
+  input.placed = true;
+  input.rotation = grid_rotation();
+  input.translation = grid_rotation() * source.pivot.as<double>() * -1.0;
+
+  const double resolution = target.options.resolution;
+  const double size =
+      std::max(resolution, kPatchOfSpacing * even_spacing(source.radius, input.size));
+  const core::SymmetricEigen extent = ascending(core::decompose(source.spread));
+  const bool is_2d = extent.values.x < 1e-10F * extent.values.y;
+  auto made = std::make_shared<SourcePatches>();
+  made->table = CellTable(engine, input.size);
+  made->slots = engine.allocate<std::uint32_t>(input.size);
+  made->sums = engine.allocate<core::PatchSums>(input.size);
+  const core::Patches patches{
+      {input, {}, core::Grid::around({}, size, 0.5), made->table.view(), made->slots.data()},
+      made->sums.data(),
+      is_2d,
+      grid_rotation().as<float>() * extent.vectors.x};
+  made->problem = {patches, target.view(), static_cast<float>(1.0 / resolution),
+                   static_cast<float>(size / resolution)};
+  engine.run(input.size, core::GroupPatches{patches});
+  const std::uint32_t batch = engine.batch_size(input.size);
+  engine.run(groups_for(input.size, batch), core::SumPatches{patches, batch});
+  return made;
+}
+
+constexpr int kDirections = 160;
+using Polynomials = Eigen::Matrix<double, kDirections, SupportSums::kTerms>;
+
+/// Multiplying this by summed quartic terms gives the sum of (n . u)^4 for each of a set of
+/// directions u. They lie on a Fibonacci spiral that covers a hemisphere, about 11 degrees apart.
+const Polynomials& directions() {
+  static const Polynomials table = [] {
+    constexpr double kMultiplicity[] = {1, 1, 1, 4, 4, 4, 4, 4, 4, 6, 6, 6, 12, 12, 12};
+    constexpr double kGoldenAngle = 2.399963229728653;
+    Polynomials rows;
+    for (int i = 0; i < kDirections; ++i) {
+      const double z = static_cast<double>(i) / kDirections;
+      const double across = std::sqrt(1 - z * z);
+      const core::Vec3d u{across * std::cos(kGoldenAngle * i), across * std::sin(kGoldenAngle * i),
+                          z};
+      const core::QuarticTerms terms = core::quartic_terms(u.as<float>());
+      for (int j = 0; j < SupportSums::kTerms; ++j) rows(i, j) = kMultiplicity[j] * terms.values[j];
+    }
+    return rows;
+  }();
+  return table;
+}
+
+double support_from(const core::Totals& totals, double fit_ratio) {
+  // A direction that no patch faces is degenerate rather than wrong. This prior gives it a value
+  // that follows from the share of all patches that fit.
+  constexpr double kPriorWeight = 0.3;
+  // With less weight than this, the patches are too few to judge by.
+  constexpr double kEnoughWeight = 20;
+  const double weight = totals.values[SupportSums::kWeight];
+  const double share = weight > 0 ? totals.values[SupportSums::kFittingWeight] / weight : 0.0;
+  const auto by_direction = [&](int first) -> Eigen::Array<double, kDirections, 1> {
+    using Terms = Eigen::Matrix<double, SupportSums::kTerms, 1>;
+    return (directions() * Eigen::Map<const Terms>(totals.values + first)).array().max(0.0);
+  };
+  const double weakest = ((by_direction(SupportSums::kFitting) + kPriorWeight * share * share) /
+                          (by_direction(SupportSums::kTested) + kPriorWeight))
+                             .minCoeff();
+  const double trust = std::min(weight / kEnoughWeight, 1.0);
+  return std::clamp(trust * weakest + (1 - trust) * fit_ratio, 0.0, 1.0);
+}
+
+}  // namespace
+
+const Map& reference_map(CallScope& call, const Formulation& problem) {
+  if (problem.pairing.map != nullptr) return *problem.pairing.map;
+  return call.obtain<Map>(problem.reference_map, [&] {
+    const Cloud& source = *problem.pairing.source;
+    const Cloud& target = *problem.pairing.cloud;
+    // The voxels must also be wide enough for the target's points to leave no gaps between them.
+    const double of_target =
+        std::min(even_spacing(target.radius, target.size()), source.radius / 4.0);
+    MapOptions options;
+    options.resolution = std::clamp(
+        std::max({source.radius / 32.0,
+                  kPatchOfSpacing * even_spacing(source.radius, source.size()), of_target}),
+        kShortest, kLongest);
+    return std::make_shared<Map>(build_map(call, target, Method::Ndt, options));
+  });
+}
+
+std::vector<double> support_of(CallScope& call, const Formulation& problem,
+                               const std::vector<Placement>& placements) {
+  if (placements.empty()) return {};
+  const Map& target = reference_map(call, problem);
+  return call.timed(&StageTimes::solve, [&] {
+    const auto& source = call.obtain<SourcePatches>(problem.patches, [&] {
+      return make_patches(call.engine(), *problem.pairing.source, target);
+    });
+    std::vector<core::FloatPose> poses;
+    poses.reserve(placements.size());
+    for (const auto& [pose, fit_ratio] : placements) {
+      poses.push_back(core::pose_in_grid(
+          target.grid, {pose.rotation * transposed(grid_rotation()), pose.position}, {}));
+    }
+    const std::vector<core::Totals> totals = call.engine().sum_support(source.problem, poses);
+    std::vector<double> supports(placements.size());
+    for (std::size_t i = 0; i < supports.size(); ++i)
+      supports[i] = support_from(totals[i], placements[i].fit_ratio);
+    return supports;
+  });
+}
+
+}  // namespace voxreg::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+// Measures support: whether every direction of a pose is backed by surfaces that fit.
+
+#include <vector>
+
+#include "pipeline/registration/formulate.hpp"
+
+namespace voxreg::detail {
+
+/// The voxels that the source is checked against: the target map or, for a nearest-point method, a
+/// map of the target cloud that is built on first use.
+const Map& reference_map(CallScope& call, const Formulation& problem);
+
+/// A pose to measure.
+struct Placement {
+  core::PivotPose pose;
+  double fit_ratio;  ///< It stands in for support when the source has too few patches.
+};
+
+/// The support of each placement, for a problem with no refusal.
+std::vector<double> support_of(CallScope& call, const Formulation& problem,
+                               const std::vector<Placement>& placements);
+
+}  // namespace voxreg::detail
