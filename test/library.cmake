@@ -9,14 +9,17 @@ set(sources
   pipeline/cloud/filters_test.cpp
   pipeline/cloud/neighbors_test.cpp
   pipeline/cloud/prepare_test.cpp
+  pipeline/cloud/resolution_test.cpp
   pipeline/map/map_editing_test.cpp
   pipeline/map/map_test.cpp
   pipeline/registration/align_test.cpp
   pipeline/registration/constraints_test.cpp
   pipeline/registration/linearize_test.cpp
   pipeline/registration/real_scans_test.cpp
+  pipeline/registration/retry_test.cpp
   pipeline/registration/search_test.cpp
   pipeline/registration/status_test.cpp
+  pipeline/registration/support_test.cpp
   slam/odometry_test.cpp)
 if(VOXREG_HAS_CUDA)
   list(APPEND sources engine/cuda_test.cpp)

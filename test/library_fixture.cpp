@@ -78,6 +78,46 @@ const Pair& street_pair() {
   return pair;
 }
 
+Pair room_pair() {
+  using Box = Eigen::AlignedBox3d;
+  using V = Eigen::Vector3d;
+  const Box room(V(-4.1, -2.7, -1.3), V(4.9, 3.3, 1.4));
+  const Box furniture[] = {{V(2.6, 1.4, -1.3), V(4.9, 3.3, 0.7)},
+                           {V(-3.2, -2.7, -1.3), V(-1.4, -1.6, 0.3)},
+                           {V(-2.4, 1.2, -1.3), V(-1.5, 2.1, 1.4)},
+                           {V(1.3, -1.9, -1.3), V(2.9, -0.9, -0.5)}};
+  const auto scan = [&](const Pose& T_room_sensor, unsigned seed) {
+    Points points;
+    for (const Eigen::Vector3f& r : random_points(20000, 2, seed)) {
+      const V ray = r.cast<double>().normalized();
+      const V along = T_room_sensor.linear() * ray;
+      const auto to = [&](const V& corner) -> V {
+        return (corner - T_room_sensor.translation()).cwiseQuotient(along);
+      };
+      double range = to(room.min()).cwiseMax(to(room.max())).minCoeff();
+      for (const Box& box : furniture) {
+        const double enter = to(box.min()).cwiseMin(to(box.max())).maxCoeff();
+        const double leave = to(box.min()).cwiseMax(to(box.max())).minCoeff();
+        if (enter > 0 && enter < leave) range = std::min(range, enter);
+      }
+      const double noise = 0.01 * std::sin(1e4 * r.x());
+      points.emplace_back((ray * (range + noise)).cast<float>());
+    }
+    return points;
+  };
+  const Pose motion = yawed(0.07, 0.35, -0.2);
+  return {scan(Pose::Identity(), 1), scan(motion, 2), motion};
+}
+
+Pose yawed(double yaw, double x, double y) {
+  return pose_of((Vector6() << 0, 0, yaw, x, y, 0).finished());
+}
+
+Points scaled(Points points, float factor) {
+  for (Eigen::Vector3f& point : points) point *= factor;
+  return points;
+}
+
 Points random_points(std::size_t count, float edge, unsigned seed) {
   std::mt19937 random(seed);
   std::uniform_real_distribution<float> coordinate(-edge / 2, edge / 2);

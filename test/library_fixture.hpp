@@ -61,6 +61,9 @@ Pair simulated_pair(const sim::Settings& settings);
 /// A quarter of a metre apart, which is within the reach of every method.
 const Pair& street_pair();
 
+/// Two scans from inside a furnished room of 9 by 6 m, 0.4 m and 4 degrees apart.
+Pair room_pair();
+
 /// Uniform in a cube of edge `edge` about the origin.
 Points random_points(std::size_t count, float edge, unsigned seed = 1);
 /// Rounded after each operation, as PCL's is.
@@ -69,6 +72,8 @@ Points moved(const Points& points, const Pose& pose);
 /// The rotation `delta.head<3>()` and the translation `delta.tail<3>()`.
 Pose pose_of(const Vector6& delta);
 Pose translation(double x, double y, double z);
+Pose yawed(double yaw, double x, double y);
+Points scaled(Points points, float factor);
 
 testing::AssertionResult is_near(const Pose& pose, const Pose& expected, double metres,
                                  double degrees);

@@ -77,9 +77,18 @@ class Align : public testing::Test {
     EXPECT_EQ(outcome.number("inliers"), result.inliers);
     EXPECT_EQ(outcome.number("inlier_ratio"), result.inlier_ratio);
     EXPECT_EQ(outcome.number("fit_ratio"), result.fit_ratio);
+    EXPECT_EQ(outcome.number("support"), result.support);
+    EXPECT_EQ(outcome.field("retried"), result.retried ? "true" : "false");
+    EXPECT_EQ(outcome.number("resolution"), options.map.resolution);
     EXPECT_EQ(outcome.number("cost"), result.cost);
     EXPECT_EQ(outcome.number("used", "target"), result.target_points.used);
     EXPECT_EQ(outcome.number("used", "source"), result.source_points.used);
+  }
+
+  void scale_clouds(float factor) {
+    for (io::CloudFile* cloud : {&target_, &source_}) {
+      for (float& value : cloud->floats) value *= factor;
+    }
   }
 
   Scratch scratch_;
@@ -95,6 +104,47 @@ TEST_F(Align, PrintsAShortSummary) {
   expect_converged_near(outcome, truth_, 0.05);
   EXPECT_TRUE(contains(outcome.out, "converged"));
   EXPECT_LE(std::count(outcome.out.begin(), outcome.out.end(), '\n'), 10);
+}
+
+TEST_F(Align, TheCheckAndTheRetryHaveFlags) {
+  const Outcome strict = align({"--json", "--min-support", "0.999"});
+  EXPECT_EQ(strict.code, 1);
+  EXPECT_EQ(strict.field("status"), "poor_fit");
+  EXPECT_EQ(strict.field("retried"), "true");
+  EXPECT_FALSE(contains(strict.err, "--resolution"));
+  EXPECT_EQ(align({"--json", "--min-support", "0.999", "--no-retry"}).field("retried"), "false");
+  const Outcome bad = align({"--min-support", "2"});
+  EXPECT_EQ(bad.code, 2);
+  EXPECT_TRUE(contains(bad.err, "min_support must be from 0 to 1"));
+}
+
+TEST_F(Align, AnotherUnitOfLengthGivesTheSamePose) {
+  for (const char* method : {"vgicp", "ndt-d2d", "gicp"}) {
+    const Outcome in_metres = align({"--json", "--method", method});
+    for (const float unit : {1024.0F, 1.0F / 64}) {
+      scale_clouds(unit);
+      const Outcome other =
+          align({"--json", "--method", method, "--resolution", std::to_string(unit)});
+      scale_clouds(1 / unit);
+      EXPECT_LT(
+          (printed_pose(other).translation() / unit - printed_pose(in_metres).translation()).norm(),
+          1e-4)
+          << method << ' ' << unit;
+      EXPECT_NEAR(other.number("support"), in_metres.number("support"), 1e-3);
+    }
+  }
+}
+
+TEST_F(Align, AnUnsuitableResolutionGetsAHintThatAutoFollows) {
+  scale_clouds(0.003F);
+  truth_.translation() *= 0.003;
+  const Outcome automatic = align({"--json", "--resolution", "auto"});
+  expect_converged_near(automatic, truth_, 0.003 * 0.05);
+  const Outcome coarse = align({});
+  EXPECT_EQ(coarse.code, 1);
+  EXPECT_TRUE(contains(
+      coarse.err, "too large for these clouds; try --resolution " + automatic.field("resolution")));
+  EXPECT_TRUE(contains(align({"--resolution", "1e-5"}).err, "too small"));
 }
 
 TEST_F(Align, JsonIsOneObjectThatCountsEveryPoint) {

@@ -23,6 +23,23 @@ struct Solving : Class {
   using Class::solvingOptions;
 };
 
+TEST_P(Classes, SupportDecidesConvergenceAndTheRetry) {
+  const auto ndt = make<Ndt>();
+  ndt->setInputTarget(scan(0));
+  ndt->setInputSource(scan(1));
+  const Eigen::Matrix4f poor_guess = shift(3.5F, -2.5F, 0);
+  EXPECT_LT(metres_between(align(ndt, poor_guess), truth()), 0.1);
+  EXPECT_TRUE(ndt->hasConverged() && ndt->getRetry() && ndt->getResult().retried);
+  EXPECT_GE(ndt->getSupport(), ndt->getMinSupport());
+  ndt->setRetry(false);
+  align(ndt, poor_guess);
+  EXPECT_FALSE(ndt->hasConverged());
+  EXPECT_LT(ndt->getSupport(), ndt->getMinSupport());
+  ndt->setMinSupport(0.999);
+  align(ndt, truth());
+  EXPECT_EQ(ndt->getResult().status, Status::PoorFit);
+}
+
 TEST_P(Classes, VgicpSettersTakeEffectAfterTheClouds) {
   const auto vgicp = make<Vgicp>();
   Options options;

@@ -42,6 +42,30 @@ def test_keywords_override_a_copy(cpu, target, source, options):
     assert cpu.align(target, source, options=options) == result
 
 
+def test_a_pose_from_elsewhere_gets_a_verdict(context, target, source, truth, options):
+    right = context.assess(target, source, truth, options)
+    assert right.converged
+    np.testing.assert_allclose(right.T_target_source, truth, atol=1e-5)
+    fixed, moving = (context.prepare(points, options.cloud) for points in (target, source))
+    assert context.assess(context.build_map(fixed, options), moving, truth, options) == right
+    wrong = context.assess(fixed, moving, truth @ shift(x=2.5), options)
+    assert wrong.status is voxreg.Status.PoorFit
+    assert wrong.support < options.solver.min_support < right.support
+
+
+def test_a_failed_check_is_retried(context, target, source, truth, options):
+    guess = truth @ shift(x=3.5, y=-3)
+    result = context.align(target, source, guess, options)
+    assert result.retried
+    assert_near(result.T_target_source, truth)
+    options.solver.retry = False
+    assert not context.align(target, source, guess, options).converged
+
+
+def test_a_resolution_is_suggested(context, target, source):
+    assert 0.5 < context.suggest_resolution(context.prepare(target), context.prepare(source)) < 2
+
+
 def test_a_plane_has_degenerate_directions(context):
     floor = np.mgrid[-10:10:0.1, -10:10:0.1, 0.5:1].reshape(3, -1).T
     directions = context.align(floor, floor).degenerate_directions

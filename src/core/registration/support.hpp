@@ -41,9 +41,20 @@ struct SupportProblem {
 
 /// What the target says about one patch.
 struct PatchMatch {
-  bool near;   ///< One of the 27 voxels around it is occupied.
-  float fit;   ///< From 0 to 1: a voxel lies in its plane, and is parallel to it.
-  float miss;  ///< From 0 to 1: a parallel voxel lies beside its plane.
+  /// With this many voxels around a patch, the target was sampled well enough there to have seen
+  /// it.
+  static constexpr int kWellSeen = 5;
+
+  int occupied;  ///< How many of the 27 voxels around it are occupied, or at least `kWellSeen`.
+  float fit;     ///< From 0 to 1: a voxel lies in its plane, and is parallel to it.
+  float miss;    ///< From 0 to 1: a parallel voxel lies beside its plane.
+
+  /// How much the patch counts. A doubled surface contradicts a pose more than a missing one, which
+  /// may only be hidden.
+  [[nodiscard]] VOXREG_HD float tested() const {
+    const float seen = ramp(static_cast<float>(occupied) / kWellSeen);
+    return larger(seen, larger(fit, miss)) + miss * (1 - fit);
+  }
 
   /// `away` runs from the patch to the voxel's mean. Lengths are in voxels.
   VOXREG_HD void compare(Vec3f normal, float tolerance, Vec3f away, VoxelAxis axis, bool is_line) {
@@ -86,10 +97,11 @@ VOXREG_HD PatchMatch match_patch(const SupportProblem& problem, const FloatPose&
     const Vec3f to_wall = at_least(
         Vec3f{std::fabs(to_centre.x), std::fabs(to_centre.y), std::fabs(to_centre.z)} - all(0.5F),
         0);
-    if (match.near && dot(to_wall, to_wall) > kReach * kReach) continue;
+    if (match.occupied >= PatchMatch::kWellSeen && dot(to_wall, to_wall) > kReach * kReach)
+      continue;
     const Gaussian* voxel = problem.map.find(cell + offset);
     if (voxel == nullptr) continue;
-    match.near = true;
+    ++match.occupied;
     const Vec3f away = to_centre + voxel->mean * problem.inverse_resolution;
     if (dot(away, away) > kReach * kReach) continue;
     match.compare(normal, tolerance, away, voxel->axis, patch.is_line);
@@ -104,9 +116,7 @@ VOXREG_HD void add_support_terms(Sums& sums, const SupportProblem& problem, cons
   if (!(patch.weight > 0)) return;
   sums.values[SupportSums::kWeight] += patch.weight;
   const PatchMatch match = match_patch(problem, pose, patch);
-  if (!match.near) return;
-  // A doubled surface contradicts a pose more than a missing one, which may only be hidden.
-  const float tested = patch.weight * (1 + match.miss * (1 - match.fit));
+  const float tested = patch.weight * match.tested();
   const float fitting = patch.weight * match.fit;
   const QuarticTerms terms = quartic_terms(patch.normal);
   VOXREG_UNROLL

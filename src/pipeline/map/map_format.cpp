@@ -104,7 +104,7 @@ StoredTable read_table(Reader& in) {
     table.keys.push_back(key);
     table.sums.push_back(in.next<core::VoxelSums>());
     const std::int64_t count = table.sums.back().count;
-    if (count < 1 || count > INT32_MAX)
+    if (count < 1 || count > core::VoxelSums::kMaxCount)
       throw InvalidArgument("a voxel's point count is out of range");
   }
   return table;

@@ -53,6 +53,11 @@ Assessment from_sums(const Solution& solution, Backend backend) {
   return assessment;
 }
 
+bool passes_check(const Result& result, const SolverOptions& options) {
+  return options.min_fit_ratio == 0 ||
+         (result.support >= options.min_support && result.fit_ratio >= options.min_fit_ratio);
+}
+
 /// Appends the assessments of solutions of one problem.
 void assess_together(CallScope& call, Solutions first, Solutions last,
                      std::vector<Assessment>& assessments) {
@@ -90,11 +95,6 @@ std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& sol
     assess_together(call, first, last, assessments);
   }
   return assessments;
-}
-
-bool passes_check(const Result& result, const SolverOptions& options) {
-  return options.min_fit_ratio == 0 ||
-         (result.support >= options.min_support && result.fit_ratio >= options.min_fit_ratio);
 }
 
 Linearization linearize(CallScope& call, const Formulation& problem, const Pose& T_target_source) {

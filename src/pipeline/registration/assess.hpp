@@ -16,9 +16,6 @@ struct Assessment {
 
 std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& solutions);
 
-/// Whether the result's support and fit ratio are as high as `options` demand.
-bool passes_check(const Result& result, const SolverOptions& options);
-
 /// As `Context::linearize`.
 Linearization linearize(CallScope& call, const Formulation& problem, const Pose& T_target_source);
 

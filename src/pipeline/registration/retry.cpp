@@ -35,9 +35,11 @@ struct Attempt {
 };
 
 bool deserves_retry(const Result& result, const SolverOptions& options) {
-  return options.retry && options.max_iterations >= kMinIterations &&
-         result.status != Status::TooFewPoints && result.status != Status::SparseVoxels &&
-         !passes_check(result, options);
+  const bool checked =
+      options.min_fit_ratio > 0 || (options.min_fit_ratio < 0 && options.min_support > 0);
+  return checked && options.retry && options.max_iterations >= kMinIterations &&
+         !result.converged() && result.status != Status::TooFewPoints &&
+         result.status != Status::SparseVoxels;
 }
 
 /// A raw scan's rings on the ground move with the sensor, and hold the solver at "no motion".

@@ -165,6 +165,19 @@ TEST_P(OnBackend, AVersion1FileStillOpens) {
   EXPECT_TRUE(are_equal(context().voxels(stored), context().voxels(expected)));
 }
 
+TEST_P(OnBackend, AVoxelThatWouldGetTooManyPointsIsRefused) {
+  const PreparedCloud point = context().prepare(view(Points(1, {0.5F, 0.5F, 0.5F})));
+  detail::StoredMap stored =
+      detail::decode_map(context().map_to_bytes(context().build_map(point, options(Method::Ndt))));
+  stored.tables.at(0).sums.at(0).count = core::VoxelSums::kMaxCount - 1;
+  VoxelMap map = context().map_from_bytes(detail::encode_map(stored));
+  context().insert(map, point);
+  const std::string full = context().map_to_bytes(map);
+  EXPECT_TRUE(refuses("2^31", [&] { context().insert(map, point); }));
+  EXPECT_TRUE(context().map_to_bytes(map) == full);
+  EXPECT_EQ(context().map_from_bytes(full).size(), 1U);
+}
+
 TEST_P(OnBackend, AMapsBytesAreThoseOfItsFile) {
   const std::string stored = io::read_file(test_file("version-1.voxmap"));
   const VoxelMap map = context().map_from_bytes(stored);

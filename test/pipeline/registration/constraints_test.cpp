@@ -49,6 +49,24 @@ TEST_P(OnSolver, LocksHoldWithATiltedGuessFarFromTheOrigin) {
   }
 }
 
+TEST_P(OnSolver, LocksOnCloudsFarFromTheirOriginWorkAsNearIt) {
+  const Pose truth = yawed(0.005, 0.3, -0.2);
+  const Eigen::Vector3d site(450'000, 5'400'000, 300);
+  std::vector<Eigen::Vector3d> target;
+  std::vector<Eigen::Vector3d> source;
+  for (const Eigen::Vector3f& point : street_pair().target) {
+    target.emplace_back(point.cast<double>() + site);
+    source.emplace_back(truth.inverse() * point.cast<double>() + site);
+  }
+  Options chosen = options();
+  chosen.cloud.downsample = 0.25;
+  chosen.solver.locks.z = true;
+  Result result = context().align(view(target), view(source), Pose::Identity(), chosen);
+  result.T_target_source =
+      Eigen::Translation3d(-site) * result.T_target_source * Eigen::Translation3d(site);
+  EXPECT_TRUE(is_near(result, truth, 0.02, 0.05));
+}
+
 TEST_P(OnSolver, LocksWorkOnAFlatCloud) {
   Points walls;  // A 2D scan of a room.
   for (const Eigen::Vector3f& r : random_points(1500, 2)) {
@@ -66,7 +84,16 @@ TEST_P(OnSolver, LocksWorkOnAFlatCloud) {
     EXPECT_TRUE(is_near(result, motion, 0.02, 0.2)) << to_string(method);
     EXPECT_TRUE(
         result.T_target_source.matrix().row(2).isApprox(Eigen::RowVector4d::UnitZ(), 1e-12));
+    EXPECT_EQ(context().assess(view(walls), view(walls), translation(0.4, 0, 0), chosen).status,
+              Status::PoorFit)
+        << to_string(method);
   }
+
+  // Every normal points along z, so point-to-plane ICP knows nothing of the unlocked axes.
+  Options chosen = options(Method::PlaneIcp);
+  chosen.solver.locks = {false, false, true, true, true, false};
+  EXPECT_EQ(context().align(view(walls), view(walls), translation(0.01, 0, 0), chosen).status,
+            Status::NoProgress);
 }
 
 TEST_P(OnSolver, APriorBalancesThePoints) {
@@ -87,7 +114,7 @@ TEST_P(OnSolver, APriorBalancesThePoints) {
     chosen.solver.prior = PosePrior{believed, free.hessian};
     const Result both = context().align(target, source, guess, chosen);
     EXPECT_TRUE(is_near(both, free.T_target_source * pose_of(offset / 2), 1.5e-3, 0.004));
-    EXPECT_LT(both.covariance.trace(), free.covariance.trace());
+    EXPECT_NEAR(both.covariance.trace() / free.covariance.trace(), 0.5, 0.05);
 
     // Stiff on one axis, it still leaves the others to the points.
     chosen.solver.prior->information = 1e14 * Vector6::Unit(5) * Vector6::Unit(5).transpose();
@@ -127,6 +154,21 @@ TEST_P(OnSolver, ACorridorsFreeAxisIsReportedAndCanBeHeld) {
     EXPECT_TRUE(
         is_near(held, corridor.T_target_source * Eigen::Translation3d(0.2 * axis), 0.02, 0.3));
   }
+}
+
+TEST_P(OnSolver, DirectionsThatAreWeakButObservedAreNotHeld) {
+  Options chosen = options();
+  chosen.cloud.downsample = 0.25;
+  chosen.solver.degeneracy_ratio = 0.5;  // The street's walls are weak beside its ground.
+  const Pair& pair = street_pair();
+  const Result free =
+      context().align(view(pair.target), view(pair.source), Pose::Identity(), chosen);
+  ASSERT_FALSE(free.degenerate_directions.empty());
+  chosen.solver.hold_degenerate = true;
+  const Result held =
+      context().align(view(pair.target), view(pair.source), Pose::Identity(), chosen);
+  EXPECT_TRUE(held.degenerate_directions.empty());
+  EXPECT_TRUE(is_near(held, pair.T_target_source, 0.03, 0.1));
 }
 
 TEST_P(OnSolver, ANoiseFreePlaneHasThreeWeakDirectionsThatStayAtTheGuess) {

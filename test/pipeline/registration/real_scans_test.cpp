@@ -59,6 +59,57 @@ TEST_P(OnSolver, RealPairIsWithinItsPublishersBounds) {
   }
 }
 
+/// The reference pose of `source` in the frame of `target`.
+Pose kitti_motion(int target, int source) {
+  std::ifstream file(data_file("kitti_01/poses_lidar.txt"));
+  std::vector<Pose> poses;
+  while (static_cast<int>(poses.size()) <= std::max(target, source))
+    poses.push_back(read_next_pose(file));
+  return poses[target].inverse() * poses[source];
+}
+
+TEST_P(OnSolver, RealScansFromTheIdentityAreRightOrRefused) {
+  if (!exists(data_file(kitti_frame(76)))) GTEST_SKIP() << "VOXREG_DATA has not all of kitti_01";
+  const auto align = [&](int target, int source, Method method, double downsample) {
+    Options chosen = options(method);
+    chosen.cloud.downsample = downsample;
+    return context().align(view(read_scan(kitti_frame(target))),
+                           view(read_scan(kitti_frame(source))), Pose::Identity(), chosen);
+  };
+  // The rings on the ground fit best where the sensor has not moved.
+  EXPECT_TRUE(is_near(align(70, 71, Method::Ndt, 0), kitti_motion(70, 71), 0.15, 0.3));
+  // An open road looks much alike 36 and 84 m on.
+  const Result near = align(45, 70, Method::Vgicp, 0.25);
+  EXPECT_TRUE(!near.converged() || is_near(near, kitti_motion(45, 70), 0.5, 1));
+  const Result far = align(0, 76, Method::Icp, 0.5);
+  EXPECT_TRUE(!far.converged() || is_near(far, kitti_motion(0, 76), 1, 1));
+}
+
+TEST_P(OnSolver, RealScansWithFewPointsInEachVoxelConverge) {
+  if (!exists(data_file(kitti_frame(43)))) GTEST_SKIP() << "VOXREG_DATA has no kitti_01";
+  Options chosen = options(Method::Ndt);
+  chosen.cloud.downsample = 0.25;
+  chosen.map.resolution = 0.5;
+  for (const int frame : {30, 36, 42}) {
+    const Pose truth = kitti_motion(frame, frame + 1);
+    EXPECT_TRUE(is_near(context().align(view(read_scan(kitti_frame(frame))),
+                                        view(read_scan(kitti_frame(frame + 1))), truth, chosen),
+                        truth, 0.1, 0.3));
+  }
+}
+
+TEST_P(OnBackend, RealOpenRoadHasNoFreeDirectionToHold) {
+  const Points map = read_scan("kitti_01/map.bin");
+  if (map.empty()) GTEST_SKIP() << "VOXREG_DATA has no kitti_01";
+  Options chosen = options();
+  chosen.cloud.downsample = 0.25;
+  chosen.solver.hold_degenerate = true;
+  const Result result = context().align(view(map), view(read_scan("kitti_01/map_scan.bin")),
+                                        Pose::Identity(), chosen);
+  EXPECT_TRUE(result.degenerate_directions.empty());
+  EXPECT_TRUE(is_near(result, translation(0.3, 0.2, 0), 0.16, 0.3));
+}
+
 TEST_P(OnSolver, RealDriveHasASmallStepError) {
   constexpr int kFrames = 77;
   if (!exists(data_file(kitti_frame(kFrames - 1))))

@@ -6,10 +6,6 @@
 namespace voxreg::test {
 namespace {
 
-Pose yawed(double yaw, double x, double y) {
-  return pose_of((Vector6() << 0, 0, yaw, x, y, 0).finished());
-}
-
 TEST_P(OnSolver, ABatchEqualsSingleAlignsAndIsRanked) {
   const PreparedCloud target = context().prepare(view(street_pair().target), {0, 100, 0.25});
   const PreparedCloud source = context().prepare(view(street_pair().source), {0, 30, 0.6});

@@ -23,6 +23,8 @@ TEST_P(OnSolver, ADistantSourceIsNoOverlapAndReturnsTheGuess) {
       EXPECT_EQ(result.status, Status::NoOverlap) << to_string(method);
       EXPECT_EQ(result.T_target_source.matrix(), guess.matrix());
       EXPECT_EQ(result.inliers, 0U);
+      EXPECT_EQ(context().linearize(target, source, guess, options(method)).status,
+                Status::NoOverlap);
     }
   }
 }
@@ -48,6 +50,8 @@ TEST_P(OnSolver, TinyCloudsGetAStatusAndNeverTheLastResult) {
   EXPECT_EQ(context().align(VoxelMap{}, whole).status, Status::TooFewPoints);
   EXPECT_EQ(context().align(whole, PreparedCloud{}).status, Status::TooFewPoints);
   EXPECT_EQ(context().linearize(VoxelMap{}, whole, guess).inliers, 0U);
+  EXPECT_EQ(context().linearize(VoxelMap{}, whole, guess).status, Status::TooFewPoints);
+  EXPECT_EQ(context().linearize(whole, whole, guess).status, Status::Converged);
 }
 
 TEST_P(OnSolver, NdtOnATargetDownsampledAtTheVoxelSizeSaysSo) {
@@ -134,6 +138,8 @@ TEST_P(OnBackend, BadOptionsAreRefusedByName) {
        [](Options& o, double bad) { o.cloud.covariance_neighbors = bad < 0 ? -1 : 0; }},
       {"max_iterations",
        [](Options& o, double bad) { o.solver.max_iterations = bad < 0 ? -1 : 0; }},
+      {"min_support", [](Options& o, double bad) { o.solver.min_support = bad - 0.1; }},
+      {"min_fit_ratio", [](Options& o, double bad) { o.solver.min_fit_ratio = bad + 3; }},
       {"radius over resolution", [](Options& o, double /*bad*/) {
          o.solver.neighbors = Neighbors::Radius, o.solver.radius = 100;
        }}};
