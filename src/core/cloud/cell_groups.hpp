@@ -30,17 +30,18 @@ struct CellGroups {
   HashTable leaders;  ///< Maps each cell to its leader.
   uint32_t* slot_of;  ///< Each point's slot in `leaders`.
 
-  /// Inserts point `i` into the table. The engine runs this as a `Task`.
-  VOXREG_HD void operator()(uint32_t i) const {
+  /// Inserts point `i` into the table, and returns whether it leads its cell so far. The engine
+  /// runs this as a `Task`.
+  VOXREG_HD bool operator()(uint32_t i) const {
     Vec3d point{};
     const Outcome outcome = input.read(i, point);
     const uint32_t slot = outcome == kKept ? leaders.claim(grid.key_at(scaling(point))) : kNone;
     if (slot == kNone) {
       slot_of[i] = kRejected + (outcome == kKept ? kOutOfRange : outcome);
-      return;
+      return false;
     }
     slot_of[i] = slot;
-    atomic_min(leaders.values + slot, i);
+    return atomic_min(leaders.values + slot, i);
   }
 
   // The functions below are valid once every point has been inserted.

@@ -139,14 +139,16 @@ VOXREG_HD T atomic_compare_exchange(T* address, T expected, T desired) {
 #endif
 }
 
-VOXREG_HD void atomic_min(uint32_t* address, uint32_t value) {
+/// Returns whether `value` is now the smallest.
+VOXREG_HD bool atomic_min(uint32_t* address, uint32_t value) {
 #ifdef __CUDA_ARCH__
-  atomicMin(address, value);
+  return value < atomicMin(address, value);
 #else
   uint32_t seen = atomic_load(address);
   while (value < seen && !__atomic_compare_exchange_n(address, &seen, value, true, __ATOMIC_RELAXED,
                                                       __ATOMIC_RELAXED)) {
   }
+  return value < seen;
 #endif
 }
 

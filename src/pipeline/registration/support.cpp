@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <Eigen/Eigenvalues>
+
 #include <voxreg/detail/option_fields.hpp>
 
 #include "pipeline/conversions.hpp"
@@ -69,29 +71,6 @@ std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& s
   return made;
 }
 
-constexpr int kDirections = 160;
-using Polynomials = Eigen::Matrix<double, kDirections, SupportSums::kTerms>;
-
-/// Multiplying this by summed quartic terms gives the sum of (n . u)^4 for each of a set of
-/// directions u. They lie on a Fibonacci spiral that covers a hemisphere, about 11 degrees apart.
-const Polynomials& directions() {
-  static const Polynomials table = [] {
-    constexpr double kMultiplicity[] = {1, 1, 1, 4, 4, 4, 4, 4, 4, 6, 6, 6, 12, 12, 12};
-    constexpr double kGoldenAngle = 2.399963229728653;
-    Polynomials rows;
-    for (int i = 0; i < kDirections; ++i) {
-      const double z = static_cast<double>(i) / kDirections;
-      const double across = std::sqrt(1 - z * z);
-      const core::Vec3d u{across * std::cos(kGoldenAngle * i), across * std::sin(kGoldenAngle * i),
-                          z};
-      const core::QuarticTerms terms = core::quartic_terms(u.as<float>());
-      for (int j = 0; j < SupportSums::kTerms; ++j) rows(i, j) = kMultiplicity[j] * terms.values[j];
-    }
-    return rows;
-  }();
-  return table;
-}
-
 double support_from(const core::Totals& totals, double fit_ratio) {
   // A direction that no patch faces is degenerate rather than wrong. This prior gives it a value
   // that follows from the share of all patches that fit.
@@ -99,14 +78,18 @@ double support_from(const core::Totals& totals, double fit_ratio) {
   // With less weight than this, the patches are too few to judge by.
   constexpr double kEnoughWeight = 20;
   const double weight = totals.values[SupportSums::kWeight];
-  const double share = weight > 0 ? totals.values[SupportSums::kFittingWeight] / weight : 0.0;
-  const auto by_direction = [&](int first) -> Eigen::Array<double, kDirections, 1> {
-    using Terms = Eigen::Matrix<double, SupportSums::kTerms, 1>;
-    return (directions() * Eigen::Map<const Terms>(totals.values + first)).array().max(0.0);
+  const auto matrix_at = [&](int first) {
+    const double* a = totals.values + first;
+    return to_eigen(core::Mat3d{{a[0], a[1], a[2]}, {a[1], a[3], a[4]}, {a[2], a[4], a[5]}});
   };
-  const double weakest = ((by_direction(SupportSums::kFitting) + kPriorWeight * share * share) /
-                          (by_direction(SupportSums::kTested) + kPriorWeight))
-                             .minCoeff();
+  const Eigen::Matrix3d fitting = matrix_at(SupportSums::kFitting);
+  const double share = weight > 0 ? fitting.trace() / weight : 0.0;
+  const Eigen::Matrix3d prior = kPriorWeight * Eigen::Matrix3d::Identity();
+  const double weakest =
+      Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::Matrix3d>(
+          fitting + share * share * prior, matrix_at(SupportSums::kTested) + prior,
+          Eigen::EigenvaluesOnly | Eigen::Ax_lBx)
+          .eigenvalues()[0];
   const double trust = std::min(weight / kEnoughWeight, 1.0);
   return std::clamp(trust * weakest + (1 - trust) * fit_ratio, 0.0, 1.0);
 }

@@ -63,10 +63,10 @@ TEST_P(OnSolver, ThereIsNoRetryWhileSteppingOrWithTheCheckOff) {
         .align(view(street_pair().target), view(street_pair().source), poor_guess(), chosen)
         .retried;
   };
-  EXPECT_TRUE(retries(10, 0.24, -1));
-  EXPECT_FALSE(retries(9, 0.24, -1));
+  EXPECT_TRUE(retries(10, 0.4, -1));
+  EXPECT_FALSE(retries(9, 0.4, -1));
   EXPECT_FALSE(retries(10, 0, -1));
-  EXPECT_FALSE(retries(10, 0.24, 0));
+  EXPECT_FALSE(retries(10, 0.4, 0));
 }
 
 TEST_P(OnSolver, LocksAndPriorsHoldThroughARetry) {

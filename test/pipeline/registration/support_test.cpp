@@ -182,11 +182,11 @@ TEST_P(OnBackend, EachCheckOfTheFitCanBeTurnedOnAndOff) {
     chosen.solver.min_fit_ratio = min_fit_ratio;
     return context().assess(cloud, cloud, translation(shift, 0, 0), chosen).converged();
   };
-  EXPECT_FALSE(passes(2.5, 0.24, -1));
-  EXPECT_FALSE(passes(2.5, 0.24, 0.01));
+  EXPECT_FALSE(passes(2.5, 0.4, -1));
+  EXPECT_FALSE(passes(2.5, 0.4, 0.01));
   EXPECT_TRUE(passes(2.5, 0, -1));
-  EXPECT_TRUE(passes(2.5, 0.24, 0));
-  EXPECT_TRUE(passes(0, 0.24, 0.18));
+  EXPECT_TRUE(passes(2.5, 0.4, 0));
+  EXPECT_TRUE(passes(0, 0.4, 0.18));
   EXPECT_FALSE(passes(0, 0, 0.999));
   EXPECT_FALSE(passes(0, 0.999, -1));
 }
