@@ -117,8 +117,8 @@ struct EnumTable<Status> {
       {"OutsideSearch", "outside_search",
        "The best pose lies outside the searched region; search a larger one."},
       {"Ambiguous", "ambiguous",
-       "Another pose fits nearly as well; search a smaller region, or wait for a more distinct "
-       "view."}};
+       "Another pose fits nearly as well or better; give a better guess, search a smaller region, "
+       "or wait for a more distinct view."}};
 };
 
 }  // namespace voxreg::detail

@@ -64,7 +64,7 @@ VOXREG_HD PatchMatch match_patch(const SupportProblem& problem, const FloatPose&
   const Vec3f from_centre = moved - whole - all(0.5F);
   const Vec3f normal = pose.place.rotation * patch.normal;
   const float tolerance =
-      0.1F * std::sqrt(problem.patch_size) + 0.7F * patch.thickness * problem.patch_size;
+      0.09F * std::sqrt(problem.patch_size) + 0.7F * patch.thickness * problem.patch_size;
   for (int i = 13; i < 13 + 27 && match.fit < 1; ++i) {  // Starts with the patch's own voxel.
     const Vec3i offset = Offsets{1, 3}[i % 27];
     const Vec3f to_centre = offset.as<float>() - from_centre;

@@ -28,7 +28,7 @@ std::vector<Assessment> solve_checked(CallScope& call, const Formulation& proble
 void keep_free_directions(CallScope& call, const Formulation& problem, const Assessment& found,
                           Assessment& weak) {
   if (weak.weak_directions.empty()) return;
-  const double distance = 0.5 * reference_map(call, problem).options.resolution;
+  const double distance = 1.5 * reference_map(call, problem).options.resolution;
   std::vector<Placement> moved;
   for (const WeakDirection& direction : weak.weak_directions) {
     for (const double length : {-distance, distance}) {
@@ -39,9 +39,9 @@ void keep_free_directions(CallScope& call, const Formulation& problem, const Ass
   }
   const std::vector<double> supports = support_of(call, problem, moved);
   const bool trusted = found.result.converged();
+  const double lost = std::min(0.5, 0.75 * found.result.support);
   for (auto i = static_cast<std::ptrdiff_t>(weak.weak_directions.size()) - 1; i >= 0; --i) {
-    if (!trusted || std::max(supports[2 * i], supports[2 * i + 1]) > 0.5 * found.result.support)
-      continue;
+    if (!trusted || std::max(supports[2 * i], supports[2 * i + 1]) > lost) continue;
     weak.weak_directions.erase(weak.weak_directions.begin() + i);
     weak.result.degenerate_directions.erase(weak.result.degenerate_directions.begin() + i);
   }

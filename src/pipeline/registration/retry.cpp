@@ -30,7 +30,7 @@ constexpr RetryLevel kRetryLevels[] = {{3, Neighbors::Direct1, Kernel::None, 200
 /// The runs that are under way for one failed solution.
 struct Attempt {
   Assessment* assessment;
-  const Pose* guess;
+  const Pose* guess;  ///< Null if no further runs are to start.
   std::vector<Solution> runs;
 };
 
@@ -90,12 +90,12 @@ void solve_level(CallScope& call, const Formulation& level, std::vector<Attempt>
   }
 }
 
-/// Gives each attempt a few poses. One run starts from the guess on each coarse level, and all go
-/// on to the finer ones. On the finest, the failed pose joins them, since it may be only imprecise.
-void descend(CallScope& call, const Formulation& problem, std::vector<Attempt>& attempts) {
-  const Map& target = reference_map(call, problem);
-  const CoarseMaps& maps = coarse_maps_of(call, target);
-  const Cloud source = thinned(call, *problem.pairing.source, target.options.resolution / 2);
+/// The best pose of each attempt, as the caller's problem judges it. One run starts from the guess
+/// on each coarse level, and all go on to the finer ones. On the finest, the failed pose joins
+/// them, since it may be only imprecise.
+std::vector<Assessment> descend(CallScope& call, const Formulation& problem, const Cloud& source,
+                                std::vector<Attempt> attempts) {
+  const CoarseMaps& maps = coarse_maps_of(call, reference_map(call, problem));
   for (const RetryLevel& settings : kRetryLevels) {
     const Map& map = maps[settings.map];
     const Options options = options_at(settings, map.options.resolution);
@@ -103,6 +103,7 @@ void descend(CallScope& call, const Formulation& problem, std::vector<Attempt>& 
     level.constraints = problem.constraints;
     use_about(settings.points, level);
     for (Attempt& attempt : attempts) {
+      if (attempt.guess == nullptr) continue;
       const Pose& start =
           settings.map == 0 ? attempt.assessment->result.T_target_source : *attempt.guess;
       attempt.runs.push_back(
@@ -110,8 +111,55 @@ void descend(CallScope& call, const Formulation& problem, std::vector<Attempt>& 
     }
     solve_level(call, level, attempts);
   }
-  for (Attempt& attempt : attempts) {
-    for (Solution& run : attempt.runs) run.problem = &problem;
+
+  std::vector<Solution> runs;
+  for (const Attempt& attempt : attempts)
+    runs.insert(runs.end(), attempt.runs.begin(), attempt.runs.end());
+  for (Solution& run : runs) run.problem = &problem;
+  const std::vector<Assessment> all = assess(call, evaluate(call, std::move(runs)));
+  std::vector<Assessment> best;
+  auto first = all.begin();
+  for (const Attempt& attempt : attempts) {
+    const auto last = first + static_cast<std::ptrdiff_t>(attempt.runs.size());
+    best.push_back(*std::max_element(first, last, [](const Assessment& a, const Assessment& b) {
+      return a.result.support < b.result.support;
+    }));
+    first = last;
+  }
+  return best;
+}
+
+/// A pose that only a retry found may be far from the guess, and the walls of a room fit as well
+/// when it is turned around. So such a pose is `Ambiguous` if a turned one has clearly more
+/// support.
+void refuse_if_turned_fits_better(CallScope& call, const Formulation& problem, const Cloud& source,
+                                  const std::vector<Attempt>& attempts) {
+  constexpr double kBeyondDoubt = 0.7;
+  const SolverOptions& options = problem.options();
+  if (options.prior || options.locks.yaw || problem.constraints.held_count > 0) return;
+  const Eigen::Vector3d up =
+      to_eigen(ascending(core::decompose(problem.pairing.source->spread)).vectors.x.as<double>());
+  const Eigen::Translation3d centre(to_eigen(problem.centre));
+  std::vector<Attempt> turned;
+  for (const Attempt& attempt : attempts) {
+    const Result& found = attempt.assessment->result;
+    if (!found.converged() || found.support >= kBeyondDoubt) continue;
+    Attempt& rivals = turned.emplace_back(Attempt{attempt.assessment, nullptr, {}});
+    for (const double quarters : {1.0, 2.0, 3.0}) {
+      const Eigen::AngleAxisd turn(quarters * static_cast<double>(EIGEN_PI) / 2, up.normalized());
+      const Pose start = found.T_target_source * centre * turn * centre.inverse();
+      rivals.runs.push_back(
+          continue_at(problem, *attempt.guess, about_pivot(start, problem.centre)));
+    }
+  }
+  if (turned.empty()) return;
+  const std::vector<Assessment> rivals = descend(call, problem, source, turned);
+  for (std::size_t i = 0; i < turned.size(); ++i) {
+    Assessment& found = *turned[i].assessment;
+    if (rivals[i].result.support > kClearlyBetter * found.result.support &&
+        separation(problem, rivals[i].pose, found.pose) >
+            reference_map(call, problem).options.resolution)
+      found.result.status = Status::Ambiguous;
   }
 }
 
@@ -130,38 +178,27 @@ void retry_failures(CallScope& call, const Formulation& problem, const std::vect
       attempts.push_back({&assessments[i], &guesses[i], {}});
   }
   if (attempts.empty()) return;
-  descend(call, problem, attempts);
-
-  // Judge VGICP's poses as the caller's problem sees them, and refine the best of each attempt.
-  std::vector<Solution> runs;
-  for (const Attempt& attempt : attempts)
-    runs.insert(runs.end(), attempt.runs.begin(), attempt.runs.end());
-  std::vector<Assessment> rough = assess(call, evaluate(call, std::move(runs)));
-  std::vector<Assessment*> best_rough;
+  const Cloud source =
+      thinned(call, *problem.pairing.source, reference_map(call, problem).options.resolution / 2);
+  std::vector<Assessment> rough = descend(call, problem, source, attempts);
   std::vector<Solution> refining;
-  auto first = rough.begin();
-  for (const Attempt& attempt : attempts) {
-    const auto last = first + static_cast<std::ptrdiff_t>(attempt.runs.size());
-    const auto best = std::max_element(first, last, [](const Assessment& a, const Assessment& b) {
-      return a.result.support < b.result.support;
-    });
-    best_rough.push_back(&*best);
-    refining.push_back(continue_at(problem, *attempt.guess, best->pose));
-    first = last;
-  }
+  refining.reserve(attempts.size());
+  for (std::size_t i = 0; i < attempts.size(); ++i)
+    refining.push_back(continue_at(problem, *attempts[i].guess, rough[i].pose));
   std::vector<Assessment> refined = assess(call, solve(call, std::move(refining)));
 
   for (std::size_t i = 0; i < attempts.size(); ++i) {
     // A prior's weight is relative to the caller's method, so only that method can respect it.
     const bool keep_rough = !problem.constraints.has_prior &&
-                            is_better(best_rough[i]->result, refined[i].result, kClearlyBetter);
-    Assessment& found = keep_rough ? *best_rough[i] : refined[i];
+                            is_better(rough[i].result, refined[i].result, kClearlyBetter);
+    Assessment& found = keep_rough ? rough[i] : refined[i];
     Assessment& kept = *attempts[i].assessment;
     // Without overlap at the guess, a wrong pose elsewhere is of less use than that status.
     const bool worth_having = kept.result.status != Status::NoOverlap || found.result.converged();
     if (worth_having && is_better(found.result, kept.result)) kept = std::move(found);
     kept.result.retried = true;
   }
+  refuse_if_turned_fits_better(call, problem, source, attempts);
 }
 
 }  // namespace voxreg::detail
