@@ -10,7 +10,7 @@ class VoxelRegistration : public Registration<PointSource, PointTarget, Real> {
  public:
   /// Uses `map` as the target until the next `setInputTarget`, and adopts its resolution. `align`
   /// throws unless the map was built for this class's method, on this object's backend and device.
-  /// A map has no points for `getFitnessScore`, so use `getResult().fit_ratio` instead.
+  /// A map has no points for `getFitnessScore`, so use `getSupport()` instead.
   void setInputTargetMap(const VoxelMap& map) {
     this->setInputTarget(nullptr);
     this->workspace().set_target_map(map);
