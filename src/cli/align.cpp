@@ -102,8 +102,9 @@ void print_text(const Report& report) {
   print_cloud("source", report.source);
   std::printf("inliers  %.1f %% of the source, and %.1f %% lies on the surface\n",
               100.0 * result.inlier_ratio, 100.0 * result.fit_ratio);
-  std::printf("support  %.2f%s\n", result.support, result.retried ? ", after a retry" : "");
-  if (uses_voxel_map(report.method)) std::printf("voxels   %g m\n", report.resolution);
+  std::printf("support  %.2f", result.support);
+  if (uses_voxel_map(report.method)) std::printf(" with voxels of %g m", report.resolution);
+  std::puts(result.retried ? ", after a retry" : "");
   for (const Vector6& d : result.degenerate_directions) {
     std::printf(
         "weak     degenerate direction: rotation (%.2f, %.2f, %.2f), translation (%.2f, %.2f, "

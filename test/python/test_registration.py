@@ -14,7 +14,11 @@ def test_align_agrees_with_the_command(programs, target, source, method):
     scans = SAMPLE / "target.bin", SAMPLE / "source.bin"
     printed = json.loads(run(programs / "voxreg", "align", *scans, "--json", *flags))
 
-    result = voxreg.align(target, source, **words)
+    scaled = voxreg.Options()  # The command scales these with the resolution.
+    scaled.cloud.eigenvalue_floor *= 1.5**2
+    scaled.map.eigenvalue_floor *= 1.5**2
+    scaled.solver.translation_tolerance *= 1.5
+    result = voxreg.align(target, source, options=scaled, **words)
     assert str(result.status) == printed["status"]
     assert (result.iterations, result.inliers) == (printed["iterations"], printed["inliers"])
     np.testing.assert_allclose(result.T_target_source, printed["T_target_source"], atol=1e-12)

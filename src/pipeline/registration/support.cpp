@@ -71,7 +71,7 @@ std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& s
   return made;
 }
 
-double support_from(const core::Totals& totals, double fit_ratio) {
+double support_from(const core::Totals& totals, const core::Patches& patches, double fit_ratio) {
   // A direction that no patch faces is degenerate rather than wrong. This prior gives it a value
   // that follows from the share of all patches that fit.
   constexpr double kPriorWeight = 0.3;
@@ -82,13 +82,19 @@ double support_from(const core::Totals& totals, double fit_ratio) {
     const double* a = totals.values + first;
     return to_eigen(core::Mat3d{{a[0], a[1], a[2]}, {a[1], a[3], a[4]}, {a[2], a[4], a[5]}});
   };
-  const Eigen::Matrix3d fitting = matrix_at(SupportSums::kFitting);
+  Eigen::Matrix3d fitting = matrix_at(SupportSums::kFitting);
+  Eigen::Matrix3d tested = matrix_at(SupportSums::kTested);
   const double share = weight > 0 ? fitting.trace() / weight : 0.0;
+  // If a flat cloud is mostly filled, it is a surface and not a 2D scan. Its lines are only its
+  // rim.
+  const Eigen::Vector3d up = to_eigen(patches.plane_normal.as<double>());
+  if (patches.is_2d && 2 * up.dot(tested * up) > tested.trace()) {
+    for (Eigen::Matrix3d* sum : {&fitting, &tested}) *sum = up.dot(*sum * up) * up * up.transpose();
+  }
   const Eigen::Matrix3d prior = kPriorWeight * Eigen::Matrix3d::Identity();
   const double weakest =
       Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::Matrix3d>(
-          fitting + share * share * prior, matrix_at(SupportSums::kTested) + prior,
-          Eigen::EigenvaluesOnly | Eigen::Ax_lBx)
+          fitting + share * share * prior, tested + prior, Eigen::EigenvaluesOnly | Eigen::Ax_lBx)
           .eigenvalues()[0];
   const double trust = std::min(weight / kEnoughWeight, 1.0);
   return std::clamp(trust * weakest + (1 - trust) * fit_ratio, 0.0, 1.0);
@@ -130,7 +136,7 @@ std::vector<double> support_of(CallScope& call, const Formulation& problem,
     const std::vector<core::Totals> totals = call.engine().sum_support(source.problem, poses);
     std::vector<double> supports(placements.size());
     for (std::size_t i = 0; i < supports.size(); ++i)
-      supports[i] = support_from(totals[i], placements[i].fit_ratio);
+      supports[i] = support_from(totals[i], source.problem.patches, placements[i].fit_ratio);
     return supports;
   });
 }
