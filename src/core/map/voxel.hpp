@@ -127,8 +127,11 @@ struct VoxelModel {
     } else if (content == VoxelContent::Scatter) {
       const float cell_area = resolution * resolution;
       const Sym3 scatter = mean_matrix * (n * cell_area) + diagonal(prior);
-      const SymmetricEigen spectrum = decompose(scatter * (1.0F / (unbiased && n > 1 ? n - 1 : n)));
-      result.axis = VoxelAxis::of_scatter(spectrum, count);
+      const float scale = 1.0F / (unbiased && n > 1 ? n - 1 : n);
+      const SymmetricEigen spectrum = decompose(scatter * scale);
+      // The prior would make a line look like a plane.
+      result.axis =
+          VoxelAxis::of_scatter({spectrum.values - all(prior * scale), spectrum.vectors}, count);
       const float least = larger(relative_floor * largest(spectrum.values), absolute_floor);
       result.covariance = compose(at_least(spectrum.values, least), spectrum.vectors);
       // Reject a voxel of duplicate points, whose spread is only rounding error.

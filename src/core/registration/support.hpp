@@ -25,75 +25,76 @@ struct SupportProblem {
   [[nodiscard]] VOXREG_HD uint32_t size() const { return patches.groups.input.size; }
 };
 
-/// What the target says about one patch.
-struct PatchMatch {
-  bool is_near;  ///< One of the 27 voxels around it is occupied.
-  float fit;     ///< From 0 to 1: a voxel lies in its plane, and is parallel to it.
+/// A patch in the map's frame. Lengths are in voxels.
+struct PlacedPatch {
+  Vec3i cell;
+  Vec3f from_centre;
+  Vec3f normal;
+  float tolerance;  ///< The gap at which it no longer fits a voxel.
+  bool is_line;
 };
 
-/// From 0 to 1. `away` runs from the patch to the voxel's mean. Lengths are in voxels.
-VOXREG_HD float fit_to_voxel(Vec3f normal, bool is_line, float tolerance, Vec3f away,
-                             VoxelAxis axis) {
+/// The fit of a patch that has no occupied voxel around it. Other fits are from 0 to 1.
+constexpr float kNotNear = -1;
+constexpr int kVoxelsAround = 27;
+
+/// `pose` takes the patches' frame to the map's. Returns false if the patch is beyond any map.
+VOXREG_HD bool place(const SupportProblem& problem, const FloatPose& pose, const Patch& patch,
+                     PlacedPatch& placed) {
+  const Vec3f moved = pose.place.rotation * patch.mean * problem.patch_size +
+                      pose.place.shift * problem.inverse_resolution;
+  const Vec3f whole = floor(moved);
+  if (!within(whole, 4.0F * kCellReach)) return false;
+  placed = {pose.cell + whole.as<int32_t>(), moved - whole - all(0.5F),
+            pose.place.rotation * patch.normal,
+            0.09F * std::sqrt(problem.patch_size) + 0.7F * patch.thickness * problem.patch_size,
+            patch.is_line};
+  return true;
+}
+
+/// From 0 to 1: whether a voxel lies in the patch's plane, and is parallel to it. `away` runs from
+/// the patch to the voxel's mean.
+VOXREG_HD float fit_to_voxel(const PlacedPatch& patch, Vec3f away, VoxelAxis axis) {
   constexpr float kSoftness = 0.7F;
   constexpr float kWithoutNormal = 0.7F;  // A voxel with no normal is weaker evidence.
   const Vec3f other = axis.vector();
-  const float cosine = dot(normal, other);
+  const float cosine = dot(patch.normal, other);
   float parallel = 1;  // The normal of a 2D scan's voxel says nothing about the line in it.
-  float gap = dot(normal, away);
+  float gap = dot(patch.normal, away);
   if (!axis.is_normal()) {
-    parallel = ramp((1 - cosine * cosine) / kSoftness) * (is_line ? 1 : kWithoutNormal);
-  } else if (!is_line) {
+    parallel = ramp((1 - cosine * cosine) / kSoftness) * (patch.is_line ? 1 : kWithoutNormal);
+  } else if (!patch.is_line) {
     parallel = ramp(cosine * cosine / kSoftness);
     // Measure along the mean of both normals. That gives no gap on a curved surface.
     gap = (gap + dot(other, away) * std::copysign(1.0F, cosine)) *
           inverse_root(2 + 2 * std::fabs(cosine));
   }
-  return parallel * ramp((1 - gap * gap / (tolerance * tolerance)) / kSoftness);
+  return parallel * ramp((1 - gap * gap / (patch.tolerance * patch.tolerance)) / kSoftness);
 }
 
-/// Compares a patch with the voxels around it. `pose` takes the patches' frame to the map's.
-VOXREG_HD PatchMatch match_patch(const SupportProblem& problem, const FloatPose& pose,
-                                 const Patch& patch) {
+/// The better of `fit` and the fit to one of the voxels around a patch. Number 0 is its own.
+VOXREG_HD float improved_fit(const SupportProblem& problem, const PlacedPatch& patch, int number,
+                             float fit) {
   constexpr float kReach = 0.85F;  // Voxels whose mean is farther are not compared.
-  PatchMatch match{};
-  const Vec3f moved = pose.place.rotation * patch.mean * problem.patch_size +
-                      pose.place.shift * problem.inverse_resolution;
-  const Vec3f whole = floor(moved);
-  if (!within(whole, 4.0F * kCellReach)) return match;
-  const Vec3i cell = pose.cell + whole.as<int32_t>();
-  const Vec3f from_centre = moved - whole - all(0.5F);
-  const Vec3f normal = pose.place.rotation * patch.normal;
-  const float tolerance =
-      0.09F * std::sqrt(problem.patch_size) + 0.7F * patch.thickness * problem.patch_size;
-  for (int i = 13; i < 13 + 27 && match.fit < 1; ++i) {  // Starts with the patch's own voxel.
-    const Vec3i offset = Offsets{1, 3}[i % 27];
-    const Vec3f to_centre = offset.as<float>() - from_centre;
-    const Vec3f to_wall = at_least(
-        Vec3f{std::fabs(to_centre.x), std::fabs(to_centre.y), std::fabs(to_centre.z)} - all(0.5F),
-        0);
-    if (match.is_near && dot(to_wall, to_wall) > kReach * kReach) continue;
-    const Gaussian* voxel = problem.map.find(cell + offset);
-    if (voxel == nullptr) continue;
-    match.is_near = true;
-    const Vec3f away = to_centre + voxel->mean * problem.inverse_resolution;
-    if (dot(away, away) > kReach * kReach) continue;
-    match.fit =
-        larger(match.fit, fit_to_voxel(normal, patch.is_line, tolerance, away, voxel->axis));
-  }
-  return match;
+  const Vec3i offset = Offsets{1, 3}[(number + 13) % kVoxelsAround];
+  const Vec3f to_centre = offset.as<float>() - patch.from_centre;
+  const Vec3f to_wall = at_least(
+      Vec3f{std::fabs(to_centre.x), std::fabs(to_centre.y), std::fabs(to_centre.z)} - all(0.5F), 0);
+  if (fit >= 1 || (fit >= 0 && dot(to_wall, to_wall) > kReach * kReach)) return fit;
+  const Gaussian* voxel = problem.map.find(patch.cell + offset);
+  if (voxel == nullptr) return fit;
+  const Vec3f away = to_centre + voxel->mean * problem.inverse_resolution;
+  const bool reached = larger(dot(away, away), dot(to_wall, to_wall)) <= kReach * kReach;
+  return larger(fit, reached ? fit_to_voxel(patch, away, voxel->axis) : 0.0F);
 }
 
-/// Adds the terms of the patch that source point `i` leads, if it leads one.
-VOXREG_HD void add_support_terms(Sums& sums, const SupportProblem& problem, const FloatPose& pose,
-                                 uint32_t i) {
-  const Patch patch = problem.patches.at(i);
-  if (!(patch.weight > 0)) return;
+/// Adds the terms of a patch whose best fit is `fit`.
+VOXREG_HD void add_support_terms(Sums& sums, const Patch& patch, float fit) {
   sums.values[SupportSums::kWeight] += patch.weight;
-  const PatchMatch match = match_patch(problem, pose, patch);
-  if (!match.is_near) return;
+  if (fit < 0) return;
   // A patch that may be no surface still counts for the pose if it fits, but not against it.
-  const float fitting = patch.weight * match.fit * larger(patch.solidity, 0.7F);
-  const float tested = fitting + patch.weight * (1 - match.fit) * patch.solidity;
+  const float fitting = patch.weight * fit * larger(patch.solidity, 0.7F);
+  const float tested = fitting + patch.weight * (1 - fit) * patch.solidity;
   const Sym3 n = outer(patch.normal);
   const float terms[] = {n.xx, n.xy, n.xz, n.yy, n.yz, n.zz};
   VOXREG_UNROLL
@@ -101,6 +102,20 @@ VOXREG_HD void add_support_terms(Sums& sums, const SupportProblem& problem, cons
     sums.values[SupportSums::kTested + term] += tested * terms[term];
     sums.values[SupportSums::kFitting + term] += fitting * terms[term];
   }
+}
+
+/// All of the above, for the patch that source point `i` leads, if it leads one.
+VOXREG_HD void add_support_terms(Sums& sums, const SupportProblem& problem, const FloatPose& pose,
+                                 uint32_t i) {
+  const Patch patch = problem.patches.at(i);
+  if (!(patch.weight > 0)) return;
+  float fit = kNotNear;
+  PlacedPatch placed{};
+  if (place(problem, pose, patch, placed)) {
+    for (int number = 0; number < kVoxelsAround && fit < 1; ++number)
+      fit = improved_fit(problem, placed, number, fit);
+  }
+  add_support_terms(sums, patch, fit);
 }
 
 }  // namespace voxreg::core

@@ -15,6 +15,8 @@ namespace {
 /// Solves from each guess, checks the solutions, and retries those that fail.
 std::vector<Assessment> solve_checked(CallScope& call, const Formulation& problem,
                                       const std::vector<Pose>& guesses) {
+  // Queued now, these steps are launched while the GPU is still busy with the covariances.
+  if (!problem.refusal) patches_of(call, problem);
   std::vector<Solution> runs;
   runs.reserve(guesses.size());
   for (const Pose& guess : guesses) runs.push_back(start_at(problem, guess));

@@ -119,24 +119,35 @@ const Map& reference_map(CallScope& call, const Formulation& problem) {
   });
 }
 
+const core::SupportProblem& patches_of(CallScope& call, const Formulation& problem) {
+  const Map& target = reference_map(call, problem);
+  return call
+      .obtain<SourcePatches>(problem.patches,
+                             [&] {
+                               return call.timed(&StageTimes::solve, [&] {
+                                 return make_patches(call.engine(), *problem.pairing.source,
+                                                     target);
+                               });
+                             })
+      .problem;
+}
+
 std::vector<double> support_of(CallScope& call, const Formulation& problem,
                                const std::vector<Placement>& placements) {
   if (placements.empty()) return {};
   const Map& target = reference_map(call, problem);
+  const core::SupportProblem& source = patches_of(call, problem);
   return call.timed(&StageTimes::solve, [&] {
-    const auto& source = call.obtain<SourcePatches>(problem.patches, [&] {
-      return make_patches(call.engine(), *problem.pairing.source, target);
-    });
     std::vector<core::FloatPose> poses;
     poses.reserve(placements.size());
     for (const auto& [pose, fit_ratio] : placements) {
       poses.push_back(core::pose_in_grid(
           target.grid, {pose.rotation * transposed(grid_rotation()), pose.position}, {}));
     }
-    const std::vector<core::Totals> totals = call.engine().sum_support(source.problem, poses);
+    const std::vector<core::Totals> totals = call.engine().sum_support(source, poses);
     std::vector<double> supports(placements.size());
     for (std::size_t i = 0; i < supports.size(); ++i)
-      supports[i] = support_from(totals[i], source.problem.patches, placements[i].fit_ratio);
+      supports[i] = support_from(totals[i], source.patches, placements[i].fit_ratio);
     return supports;
   });
 }

@@ -12,6 +12,9 @@ namespace voxreg::detail {
 /// map of the target cloud that is built on first use.
 const Map& reference_map(CallScope& call, const Formulation& problem);
 
+/// The source's patches, which are made on first use, for a problem with no refusal.
+const core::SupportProblem& patches_of(CallScope& call, const Formulation& problem);
+
 /// A pose to measure.
 struct Placement {
   core::PivotPose pose;
