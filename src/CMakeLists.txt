@@ -7,6 +7,7 @@ add_library(voxreg_objects OBJECT
   api/map_editing.cpp
   api/names.cpp
   api/validation.cpp
+  engine/available_cores.cpp
   engine/cpu/cpu_engine.cpp
   engine/cpu/radix_sort.cpp
   engine/cpu/search.cpp
@@ -66,7 +67,7 @@ add_library(voxreg SHARED)
 add_library(voxreg::voxreg ALIAS voxreg)
 voxreg_compile_options(voxreg)
 target_compile_features(voxreg PUBLIC cxx_std_17)
-# Inside another project, include/fast_gicp must stay out of sight, or it could shadow the real one.
+# Inside another project, include/fast_gicp and include/pclomp must not shadow the real ones.
 set(headers ${PROJECT_SOURCE_DIR}/include)
 if(NOT PROJECT_IS_TOP_LEVEL)
   set(headers ${PROJECT_BINARY_DIR}/include)

@@ -2,8 +2,8 @@
 
 #include "api/context_state.hpp"
 #include "api/validation.hpp"
+#include "engine/available_cores.hpp"
 #include "engine/backends.hpp"
-#include "engine/thread_pool.hpp"
 #include "pipeline/cloud/neighbors.hpp"
 #include "pipeline/cloud/resolution.hpp"
 #include "pipeline/conversions.hpp"

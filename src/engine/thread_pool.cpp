@@ -1,9 +1,9 @@
 #include "engine/thread_pool.hpp"
 
-#include <sched.h>
+#include <pthread.h>
 
-#include <algorithm>
 #include <chrono>
+#include <new>
 #include <system_error>
 #include <utility>
 
@@ -13,15 +13,27 @@ namespace {
 
 constexpr std::chrono::microseconds kSpinTime{200};
 
+/// Grows by one in each forked child.
+int forks() {
+  static std::atomic<int> count{0};
+  [[maybe_unused]] static const int counting = pthread_atfork(nullptr, nullptr, [] { ++count; });
+  return count;
+}
+
 }  // namespace
 
-int available_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+void ThreadPool::forget_parents_workers() {
+  if (workers_.empty() || started_after_ == forks()) return;
+  // Those threads are not in this process, and may have held the mutex or waited for the signal.
+  // Destroying any of the three would wait for them for ever, so each is overwritten instead.
+  new (&workers_) std::vector<std::thread>;
+  new (&mutex_) std::mutex;
+  new (&wake_) std::condition_variable;
+  sleepers_ = 0;
 }
 
 ThreadPool::~ThreadPool() {
+  forget_parents_workers();
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -35,6 +47,7 @@ void ThreadPool::run_erased(std::uint32_t chunks, const void* body, Invoke invok
     for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) invoke(body, chunk);
     return;
   }
+  forget_parents_workers();
   if (workers_.empty()) start_workers();
   body_ = body;
   invoke_ = invoke;
@@ -53,6 +66,7 @@ void ThreadPool::run_erased(std::uint32_t chunks, const void* body, Invoke invok
 }
 
 void ThreadPool::start_workers() {
+  started_after_ = forks();
   try {
     for (int i = 1; i < threads_; ++i) workers_.emplace_back([this] { work(); });
   } catch (const std::system_error&) {

@@ -10,13 +10,11 @@
 
 namespace voxreg::detail {
 
-/// The cores that this process may run on.
-int available_cores();
-
 /// Runs numbered chunks of work on the calling thread and its workers, which start on first use.
 ///
 /// A registration has dozens of short stages, so workers spin briefly before they sleep. The caller
-/// takes chunks too, and waits only for chunks in progress, never for a worker to wake.
+/// takes chunks too, and waits only for chunks in progress, never for a worker to wake. In a forked
+/// child, an idle pool starts new workers.
 class ThreadPool {
  public:
   explicit ThreadPool(int threads) : threads_(threads) {}
@@ -39,11 +37,13 @@ class ThreadPool {
 
   void run_erased(std::uint32_t chunks, const void* body, Invoke invoke);
   void start_workers();
+  void forget_parents_workers();
   void take_chunks();
   void work();
 
   int threads_;
   std::vector<std::thread> workers_;
+  int started_after_ = 0;  ///< The number of forks before the workers started.
 
   // The current job. Workers read it only while they hold a chunk, so `run` cannot have returned.
   const void* body_ = nullptr;

@@ -1,8 +1,10 @@
 // Memory, threads and lifetimes.
 
 #include <atomic>
+#include <fstream>
 #include <thread>
 
+#include "engine/available_cores.hpp"
 #include "engine/thread_pool.hpp"
 #include "library_fixture.hpp"
 
@@ -81,6 +83,31 @@ TEST_P(OnSolver, ThreadsShareAMapAndACloudThatOutliveTheirContext) {
   EXPECT_TRUE(serial.converged());
   for (const Result& result : results)
     EXPECT_EQ(result.T_target_source.matrix(), serial.T_target_source.matrix());
+}
+
+TEST(CpuQuota, IsTheLeastOfAGroupAndItsAncestorsRoundedUp) {
+  using Files = std::vector<std::pair<std::string, const char*>>;
+  const auto quota = [](const char* groups, const Files& files) {
+    const std::filesystem::path root = testing::TempDir() + "voxreg-cpu-quota";
+    const auto write = [&](const std::string& name, const char* text) {
+      create_directories((root / name).parent_path());
+      std::ofstream(root / name) << text;
+    };
+    write("proc/self/cgroup", groups);
+    for (const auto& [name, text] : files) write("sys/fs/cgroup/" + name, text);
+    const std::optional<int> cores = detail::cpu_quota(root);
+    remove_all(root);
+    return cores;
+  };
+  EXPECT_EQ(quota("0::/\n", {{"cpu.max", "200000 100000\n"}}), 2);
+  EXPECT_EQ(quota("0::/\n", {{"cpu.max", "max 100000\n"}}), std::nullopt);
+  EXPECT_EQ(quota("0::/a/b\n", {{"a/cpu.max", "250000 100000"}, {"a/b/cpu.max", "800000 100000"}}),
+            3);
+  const char* version_1 = "5:cpuset:/other\n4:cpu,cpuacct:/docker/1f\n0::/\n";
+  const std::pair<std::string, const char*> period = {"cpu/cpu.cfs_period_us", "100000\n"};
+  EXPECT_EQ(quota(version_1, {{"cpu/cpu.cfs_quota_us", "50000\n"}, period}), 1);
+  EXPECT_EQ(quota(version_1, {{"cpu/cpu.cfs_quota_us", "-1\n"}, period}), std::nullopt);
+  EXPECT_EQ(quota("", {}), std::nullopt);
 }
 
 TEST(ThreadPool, RunsEachChunkOnceAndPassesOnAnException) {
