@@ -27,6 +27,12 @@ const char* remedy(cudaError_t status) {
     case cudaErrorLaunchTimeout:
     case cudaErrorAssert:
     case cudaErrorECCUncorrectable:
+    case cudaErrorMpsClientTerminated:
+    case cudaErrorExternalDevice:
+#if CUDART_VERSION >= 12080
+    case cudaErrorContained:
+    case cudaErrorTensorMemoryLeak:
+#endif
       return "; this error poisons the CUDA context: every later CUDA call fails until the process "
              "restarts";
     default:

@@ -109,6 +109,7 @@ class CudaEngine final : public Engine {
       static_cast<void>(cudaGetLastError());
     }
     busy_ = false;
+    staging_.stream_is_idle();
     queue_.kept_per_block = {};
     scope_.reset();
   }

@@ -16,11 +16,11 @@ using Pinned = std::unique_ptr<void, FreePinned>;
 /// Allocates page-locked host memory that kernels and the copy engine can access.
 Pinned allocate_pinned(std::size_t bytes);
 
-/// The pinned buffer that large transfers pass through.
+/// The pinned buffer that pageable memory passes through.
 ///
-/// The driver copies pageable memory on one thread, which for a raw scan takes as long as the rest
-/// of the registration. So a few threads copy large inputs into a pinned buffer instead, filling
-/// one piece while the copy engine sends the previous one.
+/// CUDA does not promise to have read pageable memory when `cudaMemcpyAsync` returns, and callers
+/// upload temporaries. The driver also copies on one thread, which for a raw scan takes as long as
+/// the rest of the registration. Here a few threads fill one piece while the previous one is sent.
 class Staging {
  public:
   explicit Staging(int threads);

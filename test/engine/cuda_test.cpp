@@ -11,6 +11,7 @@
 
 #include "../../cuda/check.hpp"
 #include "api/context_state.hpp"
+#include "engine/backends.hpp"
 #include "library_fixture.hpp"
 
 namespace voxreg::test {
@@ -54,6 +55,24 @@ void expect_device_layouts_work(std::initializer_list<std::ptrdiff_t> strides) {
 TEST_F(OnGpu, DeviceInputEqualsHostInputAtAnyStride) {
   expect_device_layouts_work<float>({12, 16, 20, 32});
   expect_device_layouts_work<double>({24, 28});
+}
+
+TEST_F(OnGpu, PageableMemoryMayBeReusedAsSoonAsItsUploadIsQueued) {
+  ContextOptions options;
+  options.threads = 2;
+  const std::unique_ptr<detail::Engine> engine = detail::make_cuda_engine(options);
+  engine->enter();
+  std::vector<detail::Buffer<int>> buffers;
+  const std::size_t sizes[] = {1, 1001, 300'000, 3'000'000, 7};
+  for (const std::size_t size : sizes) {
+    std::vector<int> values(size, static_cast<int>(size));
+    buffers.push_back(engine->from_host(values.data(), size));
+    std::fill(values.begin(), values.end(), -1);
+  }
+  for (const detail::Buffer<int>& buffer : buffers)
+    EXPECT_TRUE(engine->to_host(buffer) ==
+                std::vector<int>(buffer.size(), static_cast<int>(buffer.size())));
+  engine->leave();
 }
 
 TEST_F(OnGpu, PinnedInputEqualsPageableInput) {
@@ -158,10 +177,17 @@ TEST_F(OnGpu, FusedEqualsThrustOnAnyGridAndInSeveralLaunches) {
 }
 
 TEST(CudaErrors, NameTheCallTheErrorAndTheRemedy) {
-  for (const auto& [status, words] :
-       {std::pair(cudaErrorIllegalAddress, "poisons the CUDA context"),
-        std::pair(cudaErrorNoKernelImageForDevice, "CMAKE_CUDA_ARCHITECTURES"),
-        std::pair(cudaErrorInsufficientDriver, "install an NVIDIA driver")}) {
+  for (const auto& [status, words] : {
+         std::pair(cudaErrorIllegalAddress, "poisons the CUDA context"),
+             std::pair(cudaErrorMpsClientTerminated, "poisons the CUDA context"),
+             std::pair(cudaErrorExternalDevice, "poisons the CUDA context"),
+#if CUDART_VERSION >= 12080
+             std::pair(cudaErrorContained, "poisons the CUDA context"),
+             std::pair(cudaErrorTensorMemoryLeak, "poisons the CUDA context"),
+#endif
+             std::pair(cudaErrorNoKernelImageForDevice, "CMAKE_CUDA_ARCHITECTURES"),
+             std::pair(cudaErrorInsufficientDriver, "install an NVIDIA driver")
+       }) {
     try {
       cuda::check(status, "someCall");
       ADD_FAILURE() << "no exception";
