@@ -218,7 +218,8 @@ void BorrowedArray::check_place(int device_type, int device, const Place& reader
                           " must be on the host or a CUDA GPU, but is on DLPack device type " +
                           std::to_string(device_type));
   }
-  if (reader.device != Place::kHost && device == reader.device) return;
+  // Every GPU can read managed memory, and DLPack gives it the device number 0.
+  if (reader.device != Place::kHost && (device == reader.device || device_type == kManaged)) return;
   const std::string gpu = std::to_string(device);
   throw InvalidArgument(
       std::string(name_) + " is on GPU " + gpu + ", but this context runs on " +

@@ -3,12 +3,22 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include <atomic>
+
 namespace voxreg::python {
 
 class ReleasedGil {
  public:
-  ReleasedGil() : thread_(PyEval_SaveThread()) {}
+  /// The calls that are running without the GIL, and so may hold a lock. It grows only under the
+  /// GIL.
+  static inline std::atomic<int> calls{0};
+
+  ReleasedGil() {
+    ++calls;
+    thread_ = PyEval_SaveThread();
+  }
   ~ReleasedGil() {
+    --calls;
     try {
       PyEval_RestoreThread(thread_);
     } catch (...) {

@@ -233,6 +233,12 @@ def test_managed_memory(gpu, cupy, source):
     points[...] = cupy.upload(source)
     np.testing.assert_array_equal(read_back(gpu, points), source[:, :3])
 
+    class NumberedOtherwise(OnlyDLPack):  # As device 0 is to a context on GPU 1.
+        def __dlpack_device__(self):
+            return 13, 1
+
+    np.testing.assert_array_equal(read_back(gpu, NumberedOtherwise(points)), source[:, :3])
+
 
 def test_pinned_tensors(gpu, cpu, torch, source):
     points = torch.torch.from_numpy(source.copy()).pin_memory()

@@ -127,6 +127,35 @@ def test_fork():
     assert printed.split() == ["True", "True", "True", "0", "True"]
 
 
+def test_fork_while_another_thread_inserts():
+    printed = run_python("""if True:
+        import os, signal, threading, voxreg
+        from support import read_scan
+        context = voxreg.Context(backend="cpu", threads=2)
+        cloud = context.prepare(read_scan("target"))
+        voxels = context.build_map(cloud)
+        started, done = threading.Event(), threading.Event()
+        def work():
+            while not done.is_set():
+                context.insert(voxels, cloud)
+                started.set()
+        thread = threading.Thread(target=work)
+        thread.start()
+        started.wait()
+        for _ in range(10):
+            if os.fork() == 0:
+                signal.alarm(30)
+                own = voxreg.Context(backend="cpu")
+                own.insert(voxels, cloud)
+                whole = own.voxels(voxels)["points"].sum() % cloud.size == 0
+                os._exit(0 if len(voxels) > 0 and whole else 1)
+            print(os.wait()[1])
+        done.set()
+        thread.join()
+    """)
+    assert printed.split() == ["0"] * 10
+
+
 def test_exit_while_a_daemon_thread_is_in_a_call(backend):
     printed = run_python(f"""if True:
         import threading, voxreg
