@@ -3,23 +3,30 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Threads REQUIRED)
 
-# Sets VOXREG_HAS_<part>. A part that was asked for with ON must have been found.
+# Sets VOXREG_HAS_<part>. A part that was asked for with ON must have been found. A further argument
+# says why it was not.
 function(voxreg_settle part found)
+  if(ARGN)
+    set(reason ": ${ARGN}")
+  endif()
   if(VOXREG_${part} AND found)
     set(VOXREG_HAS_${part} ON PARENT_SCOPE)
     message(STATUS "voxreg: building with ${part}")
   elseif(VOXREG_${part} AND NOT VOXREG_${part} STREQUAL "AUTO")
-    message(FATAL_ERROR "VOXREG_${part} is ON, but ${part} was not found")
+    message(FATAL_ERROR "VOXREG_${part} is ON, but ${part} was not found${reason}")
   else()
     set(VOXREG_HAS_${part} OFF PARENT_SCOPE)
-    message(STATUS "voxreg: building without ${part}")
+    message(STATUS "voxreg: building without ${part}${reason}")
   endif()
 endfunction()
 
 if(VOXREG_CUDA)
   include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
+else()
+  set(VOXREG_WHY_NO_CUDA "VOXREG_CUDA is OFF" CACHE INTERNAL "")
 endif()
-voxreg_settle(CUDA "${CUDAToolkit_FOUND}")
+string(COMPARE EQUAL "${VOXREG_WHY_NO_CUDA}" "" cuda_usable)
+voxreg_settle(CUDA ${cuda_usable} ${VOXREG_WHY_NO_CUDA})
 
 if(VOXREG_PCL)
   enable_language(C) # PCL's package looks for MPI through VTK.
@@ -46,4 +53,7 @@ macro(voxreg_needs part package debian_package)
 endmacro()
 
 voxreg_needs(PROGRAMS CLI11 libcli11-dev)
+if(DEFINED BUILD_TESTING AND NOT BUILD_TESTING AND VOXREG_TESTS STREQUAL "AUTO")
+  set(VOXREG_TESTS OFF)
+endif()
 voxreg_needs(TESTS GTest libgtest-dev)

@@ -8,6 +8,9 @@ python_tools=${VOXREG_PYTHON_TOOLS:-$build/python-tools}
 # What the library and both programs need. CUDA is used when nvcc is there, and never installed.
 build_packages=(g++ cmake ninja-build libeigen3-dev libcli11-dev libnanoflann-dev libpcl-dev)
 
+# With no GPU visible, these scripts build for two architectures instead of all, to save minutes.
+export VOXREG_FEW_ARCHITECTURES=1
+
 # install_missing PACKAGE...: installs those Debian or Ubuntu packages that are not there yet.
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then
