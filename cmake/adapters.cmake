@@ -1,4 +1,4 @@
-# The header-only PCL classes, and the source compatibility with fast_gicp over them.
+# The header-only PCL classes, and the source compatibility with fast_gicp and ndt_omp over them.
 if(NOT VOXREG_HAS_PCL)
   return()
 endif()
@@ -13,13 +13,22 @@ if(TARGET FLANN::FLANN)
   target_link_libraries(voxreg_pcl INTERFACE FLANN::FLANN)
 endif()
 
-add_library(voxreg_fast_gicp INTERFACE)
-add_library(voxreg::fast_gicp ALIAS voxreg_fast_gicp)
-set_target_properties(voxreg_fast_gicp PROPERTIES EXPORT_NAME fast_gicp)
-target_link_libraries(voxreg_fast_gicp INTERFACE voxreg_pcl)
-# Installed in a folder of their own, so that they cannot shadow a real fast_gicp.
-target_include_directories(voxreg_fast_gicp INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/voxreg_compat>)
+# Adds voxreg::<name>, for the headers in include/<name>. They are reached through a folder of their
+# own, so that they cannot shadow the real library in a program that has not asked for them.
+function(voxreg_add_drop_in name installed_in)
+  add_library(voxreg_${name} INTERFACE)
+  add_library(voxreg::${name} ALIAS voxreg_${name})
+  set_target_properties(voxreg_${name} PROPERTIES EXPORT_NAME ${name})
+  target_link_libraries(voxreg_${name} INTERFACE voxreg_pcl)
+  set(folder ${PROJECT_BINARY_DIR}/include_${name})
+  file(MAKE_DIRECTORY ${folder})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/${name} ${folder}/${name} SYMBOLIC)
+  target_include_directories(voxreg_${name} INTERFACE $<BUILD_INTERFACE:${folder}>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/${installed_in}>)
+  install(DIRECTORY include/${name} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/${installed_in})
+endfunction()
+
+voxreg_add_drop_in(pclomp voxreg_pclomp)
+voxreg_add_drop_in(fast_gicp voxreg_compat)
 # The CUDA classes fall back to the CPU, so they always exist.
 target_compile_definitions(voxreg_fast_gicp INTERFACE USE_VGICP_CUDA)

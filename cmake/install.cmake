@@ -9,10 +9,9 @@ install(DIRECTORY include/voxreg TYPE INCLUDE)
 
 if(VOXREG_HAS_PCL)
   # An export of their own, so that a consumer without PCL can still use the library.
-  install(TARGETS voxreg_pcl voxreg_fast_gicp EXPORT voxreg_pcl_targets)
+  install(TARGETS voxreg_pcl voxreg_fast_gicp voxreg_pclomp EXPORT voxreg_pcl_targets)
   install(EXPORT voxreg_pcl_targets NAMESPACE voxreg:: FILE voxregPclTargets.cmake
     DESTINATION ${package_dir})
-  install(DIRECTORY include/fast_gicp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/voxreg_compat)
 endif()
 
 if(VOXREG_PROGRAMS)

@@ -14,12 +14,13 @@ target_link_libraries(filter_register_cluster PRIVATE voxreg::voxreg)
 
 if(TARGET voxreg::pcl)
   enable_language(C) # PCL's io component looks for MPI through VTK.
-  find_package(PCL REQUIRED QUIET COMPONENTS io filters)
+  find_package(PCL REQUIRED QUIET COMPONENTS io filters registration)
   add_executable(pcl_pipeline pcl_pipeline.cpp)
   target_link_libraries(pcl_pipeline PRIVATE voxreg::pcl pcl_io pcl_filters)
 
-  add_executable(fast_gicp_program fast_gicp_program.cpp)
-  target_link_libraries(fast_gicp_program PRIVATE voxreg::fast_gicp pcl_io)
+  add_executable(registration_factory registration_factory.cpp)
+  target_link_libraries(registration_factory PRIVATE voxreg::pclomp voxreg::fast_gicp pcl_io
+    pcl_registration)
 endif()
 
 # It calls the CUDA runtime and has no kernel, so the C++ compiler builds it.

@@ -28,7 +28,7 @@ ORDERED = ["src/core", "src/pipeline"]
 ORDER = ["", "math", "spatial", "cloud", "map", "registration"]
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
-SUFFIXES = {".hpp", ".cpp", ".cuh", ".cu"}
+SUFFIXES = {".h", ".hpp", ".cpp", ".cuh", ".cu"}
 
 
 def place_of(file: Path) -> tuple[str, str]:

@@ -12,7 +12,8 @@ struct ContextOptions {
   int device = 0;  ///< CUDA device number.
   /// The caller's `cudaStream_t`, which must outlive the context. Null creates a private one.
   void* stream = nullptr;
-  int threads = 0;  ///< CPU threads, including the calling one; 0 uses every available core.
+  int threads = 0;  ///< CPU threads, including the calling one; 0 uses every core, within a
+                    ///< container's quota.
   CpuSearch cpu_search = CpuSearch::BoxTree;
   /// The most backend memory that the context may hold, in bytes; 0 means no limit. Exceeding it
   /// throws `OutOfMemory`. See `estimate_memory`.

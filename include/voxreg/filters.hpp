@@ -9,6 +9,8 @@
 
 #include <Eigen/Core>
 
+#include <voxreg/detail/require_cxx17.hpp>
+
 namespace voxreg {
 
 /// Options for downsampling with `Context::voxel_grid`.

@@ -2,6 +2,8 @@
 
 #include <Eigen/Geometry>
 
+#include <voxreg/detail/require_cxx17.hpp>
+
 namespace voxreg {
 
 // These types are unaligned so that their layout does not depend on the caller's -m flags.

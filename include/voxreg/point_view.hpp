@@ -8,6 +8,8 @@
 
 #include <Eigen/Core>
 
+#include <voxreg/detail/require_cxx17.hpp>
+
 namespace voxreg {
 
 enum class Scalar { Float32, Float64 };

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include <voxreg/detail/require_cxx17.hpp>
+
 namespace voxreg {
 
 /// Milliseconds spent in each stage.

@@ -23,3 +23,11 @@ expect_sample_pose() {
   echo "$1 did not print the sample's pose" >&2
   return 1
 }
+
+# expect_factory_poses PROGRAM TARGET SOURCE: the same, for each of voxreg's classes in the factory.
+expect_factory_poses() {
+  local name
+  for name in NDT_OMP GICP_OMP FAST_GICP FAST_VGICP_CUDA; do
+    expect_sample_pose "$1" "$name" "${@:2}" || return
+  done
+}

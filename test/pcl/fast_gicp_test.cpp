@@ -51,6 +51,18 @@ class Parity : public OnRealData {
   }
 };
 
+TEST(FastGicpSurface, TakesSearchTypesAndASubclassesOptimizer) {
+  using Tree = pcl::search::KdTree<Point>;
+  static_assert(std::is_same_v<fast_gicp::FastGICP<Point, Point, Tree, Tree>, FastGicp>);
+  struct Undamped : fast_gicp::FastGICP<Point, Point, pcl::search::Search<Point>, Tree> {
+    Undamped() { lsq_optimizer_type_ = fast_gicp::LSQ_OPTIMIZER_TYPE::GaussNewton; }
+    using FastGICP::solvingOptions;
+  };
+  const auto gicp = pcl::make_shared<Undamped>();
+  EXPECT_EQ(gicp->solvingOptions().solver.optimizer, Optimizer::GaussNewton);
+  EXPECT_LT(metres_between(align(gicp, scan(0), scan(1)), truth()), 0.05);
+}
+
 TEST_P(Parity, Gicp) {
   for (const Lsq::Ptr& gicp : std::vector<Lsq::Ptr>{make<FastGicp>(), make<FastGicpSingle>()}) {
     gicp->setMaxCorrespondenceDistance(1.0);

@@ -114,6 +114,38 @@ TEST_P(Faults, ADistantSourceOrANanGuessFailsAndAScaledGuessDoesNot) {
   });
 }
 
+TEST_P(Faults, AGuessRoundedToTwoDecimalsIsAligned) {
+  Eigen::Matrix4f turn = shift(2, 1, 0);
+  turn.topLeftCorner<3, 3>() = Eigen::AngleAxisf(0.7F, Eigen::Vector3f(0.6F, 0, 0.8F)).matrix();
+  const Eigen::Matrix4f exact = turn * guess_;
+  const Eigen::Matrix4f typed = (exact * 100).array().round() / 100;
+  const Cloud::Ptr target = moved(*target_, turn);
+  for_each_class([&](const Make& make) {
+    const AnyPtr registration = make();
+    const Eigen::Matrix4f expected = align(registration, target, source_, exact);
+    const Eigen::Matrix4f found = align(registration, typed);
+    EXPECT_TRUE(registration->hasConverged() && is_rigid(found));
+    EXPECT_LT(metres_between(found, expected), 0.03);
+    EXPECT_EQ(align(registration, target, moved(*source_, shift(1000, 0, 0)), typed), typed);
+  });
+}
+
+TEST_P(Faults, AligningTheSourceInPlaceAgainLeavesItOnTheTarget) {
+  const Eigen::Matrix4f away = shift(0.15F, -0.1F, 0.05F);
+  for_each_class([&](const Make& make) {
+    const AnyPtr registration = make();
+    const Cloud::Ptr source = moved(*target_, away);
+    registration->setInputTarget(target_);
+    registration->setInputSource(source);
+    registration->align(*source);
+    EXPECT_GT(metres_between(registration->getFinalTransformation(), shift(0, 0, 0)), 0.1);
+    const Point settled = source->front();
+    for (int again = 0; again < 2; ++again) registration->align(*source);
+    EXPECT_TRUE(registration->hasConverged());
+    EXPECT_LT((source->front().getVector3fMap() - settled.getVector3fMap()).norm(), 0.05F);
+  });
+}
+
 TEST_P(Faults, TheMotionIsTheSameFarFromTheOrigin) {
   for (const float distance : {100.0F, 1000.0F, 10'000.0F}) {
     SCOPED_TRACE(distance);

@@ -7,8 +7,10 @@
 
 namespace fast_gicp {
 
-/// Replaces fast_gicp's GICP. It runs on the GPU if there is one.
-template <typename PointSource, typename PointTarget>
+/// Replaces fast_gicp's GICP. It runs on the GPU if there is one. The search types are not used.
+template <typename PointSource, typename PointTarget,
+          typename SearchMethodSource = pcl::search::KdTree<PointSource>,
+          typename SearchMethodTarget = pcl::search::KdTree<PointTarget>>
 class FastGICP : public LsqRegistration<PointSource, PointTarget> {
   using Base = LsqRegistration<PointSource, PointTarget>;
   using Matrices = std::vector<Eigen::Matrix4d, Eigen::aligned_allocator<Eigen::Matrix4d>>;

@@ -11,6 +11,9 @@
 
 namespace fast_gicp {
 
+/// The optimiser, which a subclass chooses through `lsq_optimizer_type_`.
+enum class LSQ_OPTIMIZER_TYPE { GaussNewton, LevenbergMarquardt };
+
 /// The base of the fast_gicp classes. As in fast_gicp, the Hessian and gradient are ordered
 /// rotation first, and refer to a left perturbation (in the target's frame, about its origin).
 template <typename PointSource, typename PointTarget>
@@ -35,6 +38,7 @@ class LsqRegistration : public voxreg::Registration<PointSource, PointTarget> {
   /// Returns the summed squared error at `pose`. The Gauss-Newton step d solves `H d = -b`.
   double evaluateCost(const Eigen::Matrix4f& pose, Eigen::Matrix<double, 6, 6>* H = nullptr,
                       Eigen::Matrix<double, 6, 1>* b = nullptr) {
+    this->follow_moved_source();
     const voxreg::Pose T_target_source(pose.cast<double>());
     const voxreg::Linearization at = this->linearizeAt(T_target_source);
     const voxreg::Matrix6 change = left_to_right(T_target_source);
@@ -64,6 +68,8 @@ class LsqRegistration : public voxreg::Registration<PointSource, PointTarget> {
 
   void applySettings(voxreg::Options& options) const override {
     Base::tighten(options.solver, this->transformation_epsilon_, rotation_epsilon_);
+    if (lsq_optimizer_type_ == LSQ_OPTIMIZER_TYPE::GaussNewton)
+      options.solver.optimizer = voxreg::Optimizer::GaussNewton;
   }
 
   void computeTransformation(PointCloudSource& output, const Matrix4& guess) override {
@@ -80,6 +86,8 @@ class LsqRegistration : public voxreg::Registration<PointSource, PointTarget> {
                 << result.inliers << " inliers\n";
     }
   }
+
+  LSQ_OPTIMIZER_TYPE lsq_optimizer_type_ = LSQ_OPTIMIZER_TYPE::LevenbergMarquardt;
 
  private:
   /// Returns Ad(pose^-1), which converts a left perturbation of `pose` to the equivalent right one.

@@ -112,7 +112,8 @@ struct EnumTable<Status> {
        "Too few surfaces fit the target to trust the pose in every direction; give a better guess, "
        "or search around it."},
       {"NoProgress", "no_progress",
-       "No step lowers the cost, or the points say nothing about any unlocked axis; give a better "
+       "No step lowers the cost, the guess is not a rigid transform, or the points say nothing "
+       "about any unlocked axis; give a better "
        "guess, or use another method."},
       {"OutsideSearch", "outside_search",
        "The best pose lies outside the searched region; search a larger one."},

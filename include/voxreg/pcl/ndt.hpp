@@ -7,7 +7,7 @@
 
 namespace voxreg {
 
-/// Replaces `pcl::NormalDistributionsTransform` and ndt_omp's, with PCL's score and defaults.
+/// Replaces `pcl::NormalDistributionsTransform`, with PCL's score and defaults.
 ///
 /// As in PCL, the transformation epsilon bounds the squared step length. Steps here are shorter
 /// than PCL's, so the native tolerances must be met as well; `setOptions` changes those.
@@ -74,12 +74,16 @@ class NDT : public detail::VoxelRegistration<PointSource, PointTarget, Real> {
                   options.solver.rotation_tolerance);
   }
 
+  [[nodiscard]] virtual Linearization finalScores() const {
+    return this->linearizeAt(this->getFinalPose());
+  }
+
   void computeTransformation(typename Base::PointCloudSource& output,
                              const Matrix4& guess) override {
     likelihood_ = nearest_ = 0.0;
     Base::computeTransformation(output, guess);
     if (this->getResult().iterations == 0) return;
-    const Linearization fit = this->linearizeAt(this->getFinalPose());
+    const Linearization fit = finalScores();
     likelihood_ = fit.transformation_likelihood;
     nearest_ = fit.nearest_voxel_likelihood;
   }

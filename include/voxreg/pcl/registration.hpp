@@ -46,6 +46,7 @@ class Registration
   void setInputSource(const PointCloudSourceConstPtr& cloud) override {
     const PointCloudSourceConstPtr source = or_empty<PointCloudSource>(cloud);
     workspace_->set_source(source->points);
+    source_was_output_ = false;
     this->input_ = source;
     source_changed();
   }
@@ -161,16 +162,18 @@ class Registration
     // `getFitnessScore` would crash or return 0 on a tree that has no cloud.
     if (!this->tree_ || !this->tree_->getInputCloud()) this->tree_ = search_;
 
+    follow_moved_source();
+
     // Record a failure first, so that the object reports one if the solver throws.
     const Pose start(guess.template cast<double>());
-    const bool usable = is_rigid(start);
+    const std::optional<Pose> rigid = made_rigid(start);
     result_ = {};
     result_.status = Status::NoProgress;
-    if (usable) result_.T_target_source = start;
+    if (rigid) result_.T_target_source = start;
     publish();
 
-    if (usable) {
-      result_ = workspace_->align(selection(), start, solvingOptions());
+    if (rigid) {
+      result_ = workspace_->align(selection(), *rigid, solvingOptions());
       const Status status = result_.status;
       const bool unmoved = status == Status::NoOverlap || status == Status::TooFewPoints ||
                            status == Status::SparseVoxels;
@@ -178,6 +181,7 @@ class Registration
       if (!unmoved) publish();
     }
     moveOutput(output);
+    source_was_output_ = &output == this->input_.get();
     if (this->update_visualizer_) this->update_visualizer_(output, {}, *this->target_, {});
   }
 
@@ -186,11 +190,22 @@ class Registration
   }
 
   [[nodiscard]] Linearization linearizeAt(const Pose& T_target_source) const {
-    return workspace_->linearize(selection(), T_target_source, solvingOptions());
+    return linearizeAt(T_target_source, solvingOptions());
+  }
+  [[nodiscard]] Linearization linearizeAt(const Pose& T_target_source,
+                                          const Options& options) const {
+    return workspace_->linearize(selection(), made_rigid(T_target_source).value_or(T_target_source),
+                                 options);
+  }
+
+  /// After `align(*source)`, takes the moved points as the source, as PCL does.
+  void follow_moved_source() {
+    if (source_was_output_) Registration::setInputSource(this->input_);
   }
 
   /// Swaps the source and the target, which must have the same point type.
   void swapClouds() {
+    follow_moved_source();
     workspace_->swap_clouds();
     std::swap(this->input_, this->target_);
     // The indices referred to the old source.
@@ -228,14 +243,22 @@ class Registration
     return empty;
   }
 
-  /// Checks a guess slightly more strictly than the library does, so that a bad one never throws.
-  static bool is_rigid(const Pose& pose) {
-    constexpr double kRigidity = 0.999e-3;
+  /// The pose as the library accepts it, or nothing if it is far from rigid. PCL takes any matrix,
+  /// so its users pass rotations that were typed or printed with as few as two decimals.
+  static std::optional<Pose> made_rigid(const Pose& pose) {
+    constexpr double kAccepted = 0.999e-3;  // Slightly stricter than the library.
+    constexpr double kRounded = 0.025;
     const Eigen::Matrix3d rotation = pose.linear();
-    const Eigen::Matrix3d twice = rotation.transpose() * rotation - Eigen::Matrix3d::Identity();
-    const Eigen::RowVector4d bottom = pose.matrix().row(3) - Eigen::RowVector4d::UnitW();
-    return pose.matrix().allFinite() && twice.cwiseAbs().maxCoeff() <= 2 * kRigidity &&
-           bottom.cwiseAbs().maxCoeff() <= kRigidity && rotation.determinant() > 0;
+    const double skew =
+        (rotation.transpose() * rotation - Eigen::Matrix3d::Identity()).cwiseAbs().maxCoeff() / 2;
+    const double bottom =
+        (pose.matrix().row(3) - Eigen::RowVector4d::UnitW()).cwiseAbs().maxCoeff();
+    if (!pose.matrix().allFinite() || skew > kRounded || bottom > kAccepted ||
+        rotation.determinant() <= 0)
+      return std::nullopt;
+    Pose rigid = pose;
+    if (skew > kAccepted) rigid.linear() = Eigen::Quaterniond(rotation).normalized().matrix();
+    return rigid;
   }
 
   [[nodiscard]] detail::Selection selection() const {
@@ -282,6 +305,7 @@ class Registration
     options_ = other.options_;
     result_ = other.result_;
     parked_indices_ = other.parked_indices_;
+    source_was_output_ = other.source_was_output_;
     workspace_ = std::make_shared<detail::Workspace>(*other.workspace_);
     search_.reset(new Search(workspace_));
     search_->follow_pose(this->final_transformation_);
@@ -293,6 +317,7 @@ class Registration
   std::shared_ptr<detail::Workspace> workspace_ = std::make_shared<detail::Workspace>();
   pcl::shared_ptr<Search> search_{new Search(workspace_)};
   pcl::IndicesPtr parked_indices_;
+  bool source_was_output_ = false;
   Result result_;
 };
 

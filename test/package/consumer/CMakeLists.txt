@@ -7,7 +7,7 @@ find_package(voxreg ${REQUEST} REQUIRED) # As when a dependency has asked for it
 
 set(targets voxreg)
 if(EXPECT_PCL)
-  list(APPEND targets pcl fast_gicp)
+  list(APPEND targets pcl fast_gicp pclomp)
   # The consumer's own search comes after voxreg's.
   find_package(PCL REQUIRED QUIET COMPONENTS common filters)
 elseif(TARGET voxreg::pcl OR TARGET pcl_common)
@@ -18,5 +18,13 @@ foreach(target ${targets})
   add_executable(through_${target} headers.cpp)
   target_link_libraries(through_${target} PRIVATE voxreg::${target})
   target_compile_definitions(through_${target} PRIVATE
-    EXPECT_FAST_GICP=$<STREQUAL:${target},fast_gicp>)
+    EXPECT_FAST_GICP=$<STREQUAL:${target},fast_gicp> EXPECT_PCLOMP=$<STREQUAL:${target},pclomp>)
 endforeach()
+
+# As ament_target_dependencies links: a drop-in comes only if it was asked for.
+if(EXPECT_PCL)
+  find_package(voxreg REQUIRED COMPONENTS pclomp)
+endif()
+add_executable(through_variables headers.cpp)
+target_link_libraries(through_variables PRIVATE ${voxreg_TARGETS})
+target_compile_definitions(through_variables PRIVATE EXPECT_FAST_GICP=0 EXPECT_PCLOMP=${EXPECT_PCL})

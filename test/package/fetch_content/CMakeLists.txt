@@ -13,6 +13,7 @@ endif()
 add_executable(native ${voxreg_SOURCE_DIR}/examples/native.cpp)
 target_link_libraries(native PRIVATE voxreg::voxreg)
 
-find_package(PCL REQUIRED QUIET COMPONENTS io)
-add_executable(fast_gicp_program ${voxreg_SOURCE_DIR}/examples/fast_gicp_program.cpp)
-target_link_libraries(fast_gicp_program PRIVATE voxreg::fast_gicp pcl_io)
+find_package(PCL REQUIRED QUIET COMPONENTS io registration)
+add_executable(registration_factory ${voxreg_SOURCE_DIR}/examples/registration_factory.cpp)
+target_link_libraries(registration_factory PRIVATE voxreg::pclomp voxreg::fast_gicp pcl_io
+  pcl_registration)

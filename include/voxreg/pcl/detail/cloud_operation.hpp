@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cmath>
 #include <cstddef>
 #include <list>
@@ -19,13 +21,26 @@
 namespace voxreg::detail {
 
 /// Returns this thread's cached context for `options`. PCL programs create a new filter for each
-/// cloud, and creating a context would cost more than the filtering.
-inline Context& context_of_thread(const ContextOptions& options) {
-  thread_local std::list<std::pair<ContextOptions, Context>> contexts;
-  for (auto& [made_with, context] : contexts) {
-    if (same_fields(made_with, options)) return context;
+/// cloud, and creating a context would cost more than the filtering. Returns null once the thread
+/// is ending, as it is in the destructor of a static object.
+inline Context* context_of_thread(const ContextOptions& options) {
+  struct Entry {
+    ContextOptions options;
+    pid_t process;  ///< A forked child cannot use its parent's GPU context.
+    Context context;
+  };
+  thread_local bool ended = false;  // It has no destructor, so it can be read to the last.
+  struct Cache {
+    std::list<Entry> entries;
+    ~Cache() { ended = true; }
+  };
+  if (ended) return nullptr;
+  thread_local Cache cache;
+  const pid_t process = ::getpid();
+  for (Entry& entry : cache.entries) {
+    if (entry.process == process && same_fields(entry.options, options)) return &entry.context;
   }
-  return contexts.emplace_back(options, Context(options)).second;
+  return &cache.entries.emplace_back(Entry{options, process, Context(options)}).context;
 }
 
 template <typename PointT>
@@ -61,7 +76,7 @@ class CloudOperation : public BackendSettings<CloudOperation<Base>, Base> {
   /// Sets the backend options. Unless a stream is given, all objects that run on one thread with
   /// equal options share one context, which lives as long as the thread.
   void setContextOptions(const ContextOptions& options) {
-    if (!same_fields(options, context_options_)) on_stream_.reset();
+    if (!same_fields(options, context_options_)) own_context_.reset();
     context_options_ = options;
   }
   [[nodiscard]] ContextOptions getContextOptions() const { return context_options_; }
@@ -71,10 +86,12 @@ class CloudOperation : public BackendSettings<CloudOperation<Base>, Base> {
 
  protected:
   [[nodiscard]] Context& context() const {
-    if (context_options_.stream == nullptr) return context_of_thread(context_options_);
-    // Not cached per thread, because the caller may destroy the stream once this object is gone.
-    if (!on_stream_) on_stream_ = std::make_shared<Context>(context_options_);
-    return *on_stream_;
+    // A stream's context is not cached, since the caller may destroy the stream after this object.
+    Context* cached =
+        context_options_.stream == nullptr ? context_of_thread(context_options_) : nullptr;
+    if (cached != nullptr) return *cached;
+    if (!own_context_) own_context_ = std::make_shared<Context>(context_options_);
+    return *own_context_;
   }
 
   /// Returns the caller's indices, after checking that each is within the input.
@@ -91,7 +108,7 @@ class CloudOperation : public BackendSettings<CloudOperation<Base>, Base> {
 
  private:
   ContextOptions context_options_;
-  mutable std::shared_ptr<Context> on_stream_;
+  mutable std::shared_ptr<Context> own_context_;
 };
 
 }  // namespace voxreg::detail

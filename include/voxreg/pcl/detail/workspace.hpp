@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <voxreg/context.hpp>
 #include <voxreg/pcl/detail/backend_settings.hpp>
@@ -60,7 +61,11 @@ class Workspace {
   }
 
   /// Uses `map` as the target until another target is set.
-  void set_target_map(const VoxelMap& map) { given_map_ = map; }
+  void set_target_map(const VoxelMap& map) {
+    given_map_ = map;
+    map_.reset();
+    voxels_.reset();
+  }
 
   void swap_clouds() {
     given_map_.reset();
@@ -95,6 +100,12 @@ class Workspace {
     });
   }
 
+  /// The target's voxels, sorted by cell. They are downloaded once for each map.
+  const std::vector<Voxel>& target_voxels(const Options& options) {
+    const VoxelMap& map = given_map_ ? *given_map_ : built_map(options);
+    return voxels_ ? *voxels_ : voxels_.emplace(context().voxels(map));
+  }
+
   NearestPoints nearest_in_target(const PointView& queries) {
     return context().nearest(target_.whole(context()), queries);
   }
@@ -114,16 +125,19 @@ class Workspace {
     if (given_map_) return use(*given_map_, source_.prepared(context(), options.cloud, selection));
     const PreparedCloud& to = target_.prepared(context(), options.cloud, {});
     const PreparedCloud& from = source_.prepared(context(), options.cloud, selection);
-    if (!uses_voxel_map(options.method)) return use(to, from);
+    return uses_voxel_map(options.method) ? use(built_map(options), from) : use(to, from);
+  }
+
+  const VoxelMap& built_map(const Options& options) {
     const bool current = map_ && options.method == map_options_.method &&
                          same_fields(options.cloud, map_options_.cloud) &&
                          same_fields(options.map, map_options_.map);
-    if (!current) {
-      map_.reset();
-      map_options_ = options;
-      map_ = context().build_map(to, options);
-    }
-    return use(*map_, from);
+    if (current) return *map_;
+    map_.reset();
+    voxels_.reset();
+    map_options_ = options;
+    return map_.emplace(
+        context().build_map(target_.prepared(context(), options.cloud, {}), options));
   }
 
   ContextOptions context_options_;
@@ -135,6 +149,7 @@ class Workspace {
   std::optional<VoxelMap> map_;
   Options map_options_;
   std::optional<VoxelMap> given_map_;
+  std::optional<std::vector<Voxel>> voxels_;
 };
 
 }  // namespace voxreg::detail

@@ -1,0 +1,5 @@
+#pragma once
+
+// Programs with their own point type include this. The class header has the definitions.
+
+#include <pclomp/gicp_omp.h>
