@@ -42,7 +42,7 @@ struct MapOptions {
 };
 
 /// Degrees of freedom to hold at the guess. x, y and z fix the position of the source's origin
-/// along the target's axes. If that origin is over ten times the cloud's radius away, as in UTM
+/// along the target's axes. If that origin is over 50 times the cloud's radius away, as in UTM
 /// coordinates, they fix the cloud's centre instead. Roll, pitch and yaw forbid turning from the
 /// guess about those axes.
 struct Locks {

@@ -97,7 +97,8 @@ void RegistrationFlags::add_solver_flags() {
                         }),
                         "Voxels per point; by default direct1 for vgicp and direct7 for both NDTs");
   arguments_.add_number("--radius", "M", solver.radius, Range::Positive,
-                        "Match voxels whose mean is this near; implies --neighbors radius");
+                        "Match voxels whose mean is this near; implies --neighbors radius. "
+                        "The default scales with the resolution");
   Locks& locks = solver.locks;
   arguments_.add_set("--lock",
                      {{"x", &locks.x},

@@ -100,8 +100,7 @@ struct Patch {
 struct Patches {
   CellGroups groups;
   PatchSums* sums;
-  bool is_2d;          ///< Whether all the points lie in one plane.
-  Vec3f plane_normal;  ///< That plane's.
+  bool is_2d;  ///< Whether all the points lie in one plane, which is then level.
 
   /// The patch that point `i` leads. Its weight is 0 if there is none.
   [[nodiscard]] VOXREG_HD Patch at(uint32_t i) const {
@@ -127,7 +126,7 @@ struct Patches {
     return {weight,
             ramp((4.0F - bend) / 1.6F),
             (centre + sum.mean() * (1.0 / PatchSums::kSteps) - all(0.5)).as<float>(),
-            is_line ? cross(axes.vectors.z, plane_normal) : axes.vectors.x,
+            is_line ? cross(axes.vectors.z, Vec3f{0, 0, 1}) : axes.vectors.x,
             std::sqrt(across),
             is_line};
   }

@@ -14,6 +14,7 @@ struct SupportSums {
   static constexpr int kTested = 0;   ///< The matrix of the patches that are near the target.
   static constexpr int kFitting = 6;  ///< The matrix of the patches that fit.
   static constexpr int kWeight = 12;  ///< The weight of all patches.
+  static constexpr int kFittingWeight = 13;
 };
 
 struct SupportProblem {
@@ -92,6 +93,7 @@ VOXREG_HD float improved_fit(const SupportProblem& problem, const PlacedPatch& p
 VOXREG_HD void add_support_terms(Sums& sums, const Patch& patch, float fit) {
   sums.values[SupportSums::kWeight] += patch.weight;
   if (fit < 0) return;
+  sums.values[SupportSums::kFittingWeight] += patch.weight * fit;
   // A patch that may be no surface still counts for the pose if it fits, but not against it.
   const float fitting = patch.weight * fit * larger(patch.solidity, 0.7F);
   const float tested = fitting + patch.weight * (1 - fit) * patch.solidity;

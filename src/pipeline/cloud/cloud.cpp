@@ -64,11 +64,17 @@ void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
   if (squared_radius == 0) squared_radius = quantile(samples, 1.0, squared_distance);
   cloud.radius = static_cast<float>(std::sqrt(squared_radius));
   cloud.spread = {};
+  Vec3d sum{};
+  double count = 0;
   for (const Vec3d& point : samples) {
     if (squared_distance(point) > squared_radius) continue;
     cloud.spread = cloud.spread + outer((point - median).as<float>()) *
                                       (1.0F / static_cast<float>(samples.size()));
+    sum = sum + (point - median);
+    ++count;
   }
+  const double centring = 1 / std::sqrt(std::max(count, 1.0) * static_cast<double>(samples.size()));
+  cloud.scatter = cloud.spread + outer((sum * centring).as<float>()) * -1.0F;
 }
 
 Cloud keep_usable(Engine& engine, const core::PointInput& input, const Cloud& like) {

@@ -32,9 +32,10 @@ struct Cloud {
   SharedBuffer<core::Sym3> given_covariances;
   /// Zero for float input, so that neighbour tests use the caller's exact coordinates.
   core::Vec3d origin{};
-  core::Vec3f pivot{};  ///< The median of sampled points, relative to `origin`.
-  float radius = 0.0F;  ///< About 90% of the points are within this distance of the pivot.
-  core::Sym3 spread{};  ///< The mean of a a' over those points, where a = point - pivot.
+  core::Vec3f pivot{};   ///< The median of sampled points, relative to `origin`.
+  float radius = 0.0F;   ///< About 90% of the points are within this distance of the pivot.
+  core::Sym3 spread{};   ///< The mean of a a' over those points, where a = point - pivot.
+  core::Sym3 scatter{};  ///< The same about their mean, which unlike the pivot lies in their plane.
   std::shared_ptr<LazyValue> tree = std::make_shared<LazyValue>();
   std::shared_ptr<LazyValue> covariances = std::make_shared<LazyValue>();
 

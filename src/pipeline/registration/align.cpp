@@ -41,7 +41,7 @@ void keep_free_directions(CallScope& call, const Formulation& problem, const Ass
   }
   const std::vector<double> supports = support_of(call, problem, moved);
   const bool trusted = found.result.converged();
-  const double lost = std::min(0.5, 0.75 * found.result.support);
+  const double lost = std::min(0.45, 0.75 * found.result.support);
   for (auto i = static_cast<std::ptrdiff_t>(weak.weak_directions.size()) - 1; i >= 0; --i) {
     if (!trusted || std::max(supports[2 * i], supports[2 * i + 1]) > lost) continue;
     weak.weak_directions.erase(weak.weak_directions.begin() + i);

@@ -21,7 +21,7 @@ constexpr double kJitterOfScale = 0.01;
 /// that is nowhere near can pull the pose.
 constexpr double kFarthestOfRadius = 4.0;
 constexpr double kLongestArmOfRadius = 30.0;
-constexpr double kFarOriginOfRadius = 10.0;
+constexpr double kFarOriginOfRadius = 50.0;
 /// With fewer voxel means than this, a rotation is undetermined.
 constexpr std::uint32_t kMinVoxels = 3;
 

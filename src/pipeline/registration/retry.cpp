@@ -13,6 +13,8 @@ namespace {
 
 /// A caller who allows fewer iterations is stepping the solver, and wants no more than that.
 constexpr int kMinIterations = 10;
+/// With fewer source points, one of several tries would fit by chance.
+constexpr std::size_t kMinPoints = 100;
 /// The caller's method usually gives the more precise pose, so VGICP's must be clearly better.
 constexpr double kClearlyBetter = 1.1;
 
@@ -38,8 +40,8 @@ bool deserves_retry(const Result& result, const SolverOptions& options) {
   const bool checked =
       options.min_fit_ratio > 0 || (options.min_fit_ratio < 0 && options.min_support > 0);
   return checked && options.retry && options.max_iterations >= kMinIterations &&
-         !result.converged() && result.status != Status::TooFewPoints &&
-         result.status != Status::SparseVoxels;
+         result.source_points.used >= kMinPoints && !result.converged() &&
+         result.status != Status::TooFewPoints && result.status != Status::SparseVoxels;
 }
 
 /// A raw scan's rings on the ground move with the sensor, and hold the solver at "no motion".
@@ -101,6 +103,7 @@ std::vector<Assessment> descend(CallScope& call, const Formulation& problem, con
     const Options options = options_at(settings, map.options.resolution);
     Formulation level = formulate(call, {{&map, nullptr, &source, &options}})[0];
     level.constraints = problem.constraints;
+    level.constraints.has_prior = false;  // Its weight is relative to the caller's problem.
     use_about(settings.points, level);
     for (Attempt& attempt : attempts) {
       if (attempt.guess == nullptr) continue;
@@ -138,7 +141,7 @@ void refuse_if_turned_fits_better(CallScope& call, const Formulation& problem, c
   const SolverOptions& options = problem.options();
   if (options.prior || options.locks.yaw || problem.constraints.held_count > 0) return;
   const Eigen::Vector3d up =
-      to_eigen(ascending(core::decompose(problem.pairing.source->spread)).vectors.x.as<double>());
+      to_eigen(ascending(core::decompose(problem.pairing.source->scatter)).vectors.x.as<double>());
   const Eigen::Translation3d centre(to_eigen(problem.centre));
   std::vector<Attempt> turned;
   for (const Attempt& attempt : attempts) {

@@ -173,7 +173,7 @@ Result search(CallScope& call, const Formulation& given, const Pose& guess) {
   once.pairing.options = &no_retry;
   const std::vector<Result> finalists = align_each(call, once, starts);
   Result best = best_of(finalists, given);
-  if (best.status == Status::PoorFit) best = align(call, given, best.T_target_source);
+  if (!best.converged()) best = align(call, given, best.T_target_source);
   best.status = verdict(best, finalists, given, guess);
   if (best.status == Status::NoOverlap || best.status == Status::SparseVoxels)
     best.T_target_source = guess;

@@ -18,6 +18,9 @@ using core::SupportSums;
 /// A patch is at least this many point spacings wide, so that it has enough points for a normal.
 constexpr double kPatchOfSpacing = 2.5;
 
+/// A cloud that is thinner than this, as a standard deviation, lies in one plane.
+constexpr double kFlatOfPatch = 0.02;
+
 /// The distance between `points` points that evenly cover a disc of this radius.
 double even_spacing(double radius, std::uint32_t points) {
   return radius * std::sqrt(static_cast<double>(EIGEN_PI) / points);
@@ -32,11 +35,17 @@ struct SourcePatches {
 };
 
 /// The rotation from the source's axes to those of the patches' grid. It is oblique, so that
-/// neither level surfaces nor the target's voxels line up with the cells.
-const core::Mat3d& grid_rotation() {
-  static const core::Mat3d rotation =
-      about_pivot(Pose(Eigen::AngleAxisd(0.6, Eigen::Vector3d(1, 2, 3).normalized())), {}).rotation;
-  return rotation;
+/// neither level surfaces nor the target's voxels line up with the cells. For a cloud that lies in
+/// one plane it takes `plane_normal` to z, since oblique cells would cut that plane into slivers.
+core::Mat3d grid_rotation(bool is_2d, core::Vec3f plane_normal) {
+  using Eigen::Vector3d;
+  Pose turn(Eigen::AngleAxisd(0.6, is_2d ? Vector3d(0, 0, 1) : Vector3d(1, 2, 3).normalized()));
+  if (is_2d) {
+    const Vector3d up = to_eigen(plane_normal.as<double>()).normalized();
+    const Vector3d along = up.unitOrthogonal();
+    turn.linear() *= (Eigen::Matrix3d() << along, up.cross(along), up).finished().transpose();
+  }
+  return about_pivot(turn, {}).rotation;
 }
 
 std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& source,
@@ -45,15 +54,17 @@ std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& s
   const std::uint32_t stride = groups_for(input.size, core::PatchSums::kMaxPoints);
   input.point_stride *= stride;
   input.size = input.stored = input.size / stride;
-  input.placed = true;
-  input.rotation = grid_rotation();
-  input.translation = grid_rotation() * source.pivot.as<double>() * -1.0;
 
   const double resolution = target.options.resolution;
   const double size =
       std::max(resolution, kPatchOfSpacing * even_spacing(source.radius, input.size));
-  const core::SymmetricEigen extent = ascending(core::decompose(source.spread));
-  const bool is_2d = extent.values.x < 1e-10F * extent.values.y;
+  const core::SymmetricEigen extent = ascending(core::decompose(source.scatter));
+  const bool is_2d =
+      extent.values.x < std::max(std::pow(kFlatOfPatch * size, 2), 1e-6 * extent.values.y);
+  input.placed = true;
+  input.rotation = grid_rotation(is_2d, extent.vectors.x);
+  input.translation = input.rotation * source.pivot.as<double>() * -1.0;
+
   auto made = std::make_shared<SourcePatches>();
   made->table = CellTable(engine, input.size);
   made->slots = engine.allocate<std::uint32_t>(input.size);
@@ -61,8 +72,7 @@ std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& s
   const core::Patches patches{
       {input, {}, core::Grid::around({}, size, 0.5), made->table.view(), made->slots.data()},
       made->sums.data(),
-      is_2d,
-      grid_rotation().as<float>() * extent.vectors.x};
+      is_2d};
   made->problem = {patches, target.view(), static_cast<float>(1.0 / resolution),
                    static_cast<float>(size / resolution)};
   engine.run(input.size, core::GroupPatches{patches});
@@ -77,6 +87,7 @@ double support_from(const core::Totals& totals, const core::Patches& patches, do
   constexpr double kPriorWeight = 0.3;
   // With less weight than this, the patches are too few to judge by.
   constexpr double kEnoughWeight = 20;
+  constexpr double kFewPatches = 30;
   const double weight = totals.values[SupportSums::kWeight];
   const auto matrix_at = [&](int first) {
     const double* a = totals.values + first;
@@ -84,20 +95,23 @@ double support_from(const core::Totals& totals, const core::Patches& patches, do
   };
   Eigen::Matrix3d fitting = matrix_at(SupportSums::kFitting);
   Eigen::Matrix3d tested = matrix_at(SupportSums::kTested);
-  const double share = weight > 0 ? fitting.trace() / weight : 0.0;
+  const double share = weight > 0 ? totals.values[SupportSums::kFittingWeight] / weight : 0.0;
   // If a flat cloud is mostly filled, it is a surface and not a 2D scan. Its lines are only its
   // rim.
-  const Eigen::Vector3d up = to_eigen(patches.plane_normal.as<double>());
-  if (patches.is_2d && 2 * up.dot(tested * up) > tested.trace()) {
-    for (Eigen::Matrix3d* sum : {&fitting, &tested}) *sum = up.dot(*sum * up) * up * up.transpose();
+  if (patches.is_2d && 2 * tested(2, 2) > tested.trace()) {
+    for (Eigen::Matrix3d* sum : {&fitting, &tested})
+      *sum = Eigen::Vector3d(0, 0, (*sum)(2, 2)).asDiagonal();
   }
   const Eigen::Matrix3d prior = kPriorWeight * Eigen::Matrix3d::Identity();
   const double weakest =
       Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::Matrix3d>(
           fitting + share * share * prior, tested + prior, Eigen::EigenvaluesOnly | Eigen::Ax_lBx)
           .eigenvalues()[0];
+  // A few patches fit by chance more easily than many, so more of them must fit.
+  const double power = 1 + std::min(std::pow(kFewPatches / std::max(tested.trace(), 1.0), 2), 1.5);
   const double trust = std::min(weight / kEnoughWeight, 1.0);
-  return std::clamp(trust * weakest + (1 - trust) * fit_ratio, 0.0, 1.0);
+  return std::clamp(trust * std::pow(std::max(weakest, 0.0), power) + (1 - trust) * fit_ratio, 0.0,
+                    1.0);
 }
 
 }  // namespace
@@ -142,7 +156,8 @@ std::vector<double> support_of(CallScope& call, const Formulation& problem,
     poses.reserve(placements.size());
     for (const auto& [pose, fit_ratio] : placements) {
       poses.push_back(core::pose_in_grid(
-          target.grid, {pose.rotation * transposed(grid_rotation()), pose.position}, {}));
+          target.grid,
+          {pose.rotation * transposed(source.patches.groups.input.rotation), pose.position}, {}));
     }
     const std::vector<core::Totals> totals = call.engine().sum_support(source, poses);
     std::vector<double> supports(placements.size());

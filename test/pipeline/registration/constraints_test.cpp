@@ -67,6 +67,16 @@ TEST_P(OnSolver, LocksOnCloudsFarFromTheirOriginWorkAsNearIt) {
   EXPECT_TRUE(is_near(result, truth, 0.02, 0.05));
 }
 
+TEST_P(OnSolver, LocksHoldTheSensorThatSeesASmallObject) {
+  const Points object = moved(scaled(room_pair().source, 0.02F), translation(2, 0, 0));
+  const Pose pan = yawed(0.002, 0, 0);
+  Options chosen = options(Method::Gicp);
+  chosen.solver.locks = {true, true, true};
+  const Result result =
+      context().align(view(moved(object, pan)), view(object), Pose::Identity(), chosen);
+  EXPECT_TRUE(is_near(result, pan, 1e-9, 0.01));
+}
+
 TEST_P(OnSolver, LocksWorkOnAFlatCloud) {
   Points walls;  // A 2D scan of a room.
   for (const Eigen::Vector3f& r : random_points(1500, 2)) {

@@ -109,6 +109,11 @@ TEST_P(OnSolver, LocksAndPriorsHoldThroughARetry) {
   const Result drawn = align();
   EXPECT_TRUE(drawn.retried && !drawn.converged());
   EXPECT_TRUE(is_near(drawn.T_target_source, poor_guess(), 1e-3, 0.01));
+
+  // NDT's Hessian is far larger than VGICP's, so a prior that is weak beside it is not weak there.
+  chosen = with_short_reach(options(Method::Ndt));
+  chosen.solver.prior = PosePrior{poor_guess(), 1e-4 * align().hessian};
+  EXPECT_TRUE(is_near(align(), pair.T_target_source, 0.1, 0.3));
 }
 
 TEST_P(OnSolver, ABatchRetriesOnlyTheGuessesThatFail) {

@@ -123,6 +123,26 @@ TEST_P(OnSolver, NdtConvergesWithOnlyAFewPointsInEachVoxel) {
               room.T_target_source, 0.05, 1.0));
 }
 
+TEST_P(OnBackend, A2dScanIsCheckedWhenItIsTiltedOrALittleRough) {
+  Points walls;
+  for (const Eigen::Vector3f& r : random_points(1500, 2)) {
+    const float side = r.z() > 0 ? 1.0F : -1.0F;
+    const float z = 0.002F * std::sin(1e3F * r.x());
+    walls.emplace_back(r.y() > 0 ? Eigen::Vector3f(6.3F * r.x(), 4.4F * side, z)
+                                 : Eigen::Vector3f(6.3F * side, 4.4F * r.x(), z));
+  }
+  const Pose mount = pose_of((Vector6() << 0.02, -0.05, 0.3, 0.4, 0, 0.3).finished());
+  const Points scan = moved(walls, mount);
+  for (const Method method : kAllMethods) {
+    const auto support = [&](double x) {
+      const Pose pose = mount * translation(x, 0, 0) * mount.inverse();
+      return context().assess(view(scan), view(scan), pose, options(method)).support;
+    };
+    EXPECT_GT(support(0), 0.7) << to_string(method);
+    EXPECT_LT(support(0.6), 0.2) << to_string(method);
+  }
+}
+
 TEST_P(OnBackend, SupportDoesNotDependOnTheUnitOrThePlace) {
   const Pair& pair = street_pair();
   for (const Method method : kAllMethods) {
