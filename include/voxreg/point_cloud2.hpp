@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <limits>
 #include <vector>
 
 #include <voxreg/detail/message_layout.hpp>
@@ -77,28 +76,40 @@ class PointCloud2View {
       return;
     }
     // Drivers leave the time at 0 where there was no return, so 0 says nothing about the clock.
-    double earliest = std::numeric_limits<double>::infinity();
-    double latest = -earliest;
-    for (std::size_t i = 0; i < layout.size(); ++i) {
+    std::vector<double> sample;
+    for (std::size_t i = 0; i < layout.size(); i += layout.size() / 256 + 1) {
       const double time = layout.read(field, i);
-      if (time == 0 || !std::isfinite(time)) continue;
-      earliest = std::min(earliest, time);
-      latest = std::max(latest, time);
+      if (time != 0 && std::isfinite(time)) sample.push_back(time);
     }
-    constexpr double kLongestSweep = 1000;  // A sweep that seems longer is in nanoseconds.
-    const double unit = !field.is_real() || latest - earliest > kLongestSweep ? 1e-9 : 1.0;
-    earliest *= unit;
+    if (sample.empty()) return;
+    std::sort(sample.begin(), sample.end());
+    const double spread = sample[sample.size() * 3 / 4] - sample[sample.size() / 4];
+    const bool nanoseconds = !field.is_real() || spread > 1000 || sample[sample.size() / 2] > 1e12;
+    const double unit = nanoseconds ? 1e-9 : 1.0;
+    const double middle = sample[sample.size() / 2] * unit;
+    const auto is_in_sweep = [&](double time) {
+      return time != 0 && std::abs(time - middle) < kLongestSweep;
+    };
+
     double origin = 0;
-    if (field.is_real() && (field.name == "timestamp" || earliest > kLongestSweep)) {
-      const bool on_stamps_clock = stamp > earliest - 1 && stamp < latest * unit + 1;
-      origin = on_stamps_clock ? stamp : earliest;
+    const bool may_be_absolute = field.name == "timestamp" || middle > kLongestSweep;
+    if (may_be_absolute && std::abs(middle - stamp) < 1) {
+      origin = stamp;
+    } else if (may_be_absolute && middle > 1) {
+      origin = middle;
+      for (std::size_t i = 0; i < layout.size(); ++i) {
+        const double time = layout.read(field, i) * unit;
+        if (is_in_sweep(time)) origin = std::min(origin, time);
+      }
     }
     times_.resize(layout.size());
     for (std::size_t i = 0; i < layout.size(); ++i) {
-      const double time = layout.read(field, i);
-      times_[i] = time == 0 ? 0.0F : static_cast<float>(time * unit - origin);
+      const double time = layout.read(field, i) * unit;
+      times_[i] = is_in_sweep(time) ? static_cast<float>(time - origin) : 0.0F;
     }
   }
+
+  static constexpr double kLongestSweep = 10;  ///< Seconds.
 
   PointView in_place_;
   std::vector<double> coordinates_;  ///< Empty unless they had to be converted.

@@ -117,13 +117,27 @@ TEST(PointCloud2, EachMakersTimesCountFromTheStampInEveryShape) {
   }
 }
 
-TEST(PointCloud2, TimesOnAnotherClockCountFromTheEarliestAndAZeroIsIgnored) {
+TEST(PointCloud2, TimesOnAnotherClockCountFromTheEarliestAndStraysAreIgnored) {
   for (const double unit : {1.0, 1e9}) {
     Message message = points({20});
-    put<double>(message, 12, "timestamp", Field::FLOAT64,
-                [&](auto i) { return i == 9 ? 0 : unit * (312.5 + offset(i)); });
-    expect_points(PointCloud2View(message).view(), [](auto i) { return i == 9 ? 0 : offset(i); });
+    put<double>(message, 12, "timestamp", Field::FLOAT64, [&](auto i) {
+      return i == 9 ? 0 : unit * ((i == 20 ? 3912.5 : 312.5) + offset(i));
+    });
+    expect_points(PointCloud2View(message).view(),
+                  [](auto i) { return i == 9 || i == 20 ? 0 : offset(i); });
   }
+}
+
+TEST(PointCloud2, RelativeDoublesAbsoluteIntegersAndAnUnsetRowStepAreRead) {
+  const auto about_stamp = [](std::uint32_t i) { return offset(i) - 0.05; };
+  Message relative = points({20});
+  Message integers = relative;
+  put<double>(relative, 12, "timestamp", Field::FLOAT64, about_stamp);
+  put<std::uint64_t>(integers, 12, "timestamp", 10,
+                     [&](auto i) { return 1e9 * (kStamp + about_stamp(i)); });
+  integers.row_step = 0;
+  expect_points(PointCloud2View(relative).view(), about_stamp);
+  expect_points(PointCloud2View(integers).view(), about_stamp);
 }
 
 TEST(PointCloud2, OtherTypesAndOrdersOfCoordinatesAreRead) {
@@ -179,7 +193,7 @@ TEST(PointCloud2, AMessageThatContradictsItselfIsRefusedByName) {
       {"'x' overlaps field 'y'", [](Message& m) { m.fields[1].offset = 2; }},
       {"point_step is 0", [](Message& m) { m.point_step = 0; }},
       {"row_step is 799", [](Message& m) { --m.row_step; }},
-      {"row_step is 800", [](Message& m) { m.width = 1U << 28U; }},
+      {"point_step is 4294967296", [](Message& m) { m.width = 1U << 28U; }},
       {"data has 3199 bytes", [](Message& m) { m.data.pop_back(); }},
       {"a height of 3", [](Message& m) { --m.height; }},
       {"a width of 0", [](Message& m) { m.width = 0; }},

@@ -25,17 +25,29 @@ auto seconds_of(const Stamp& stamp) -> decltype(1e-9 * stamp.nanosec) {
 
 /// A `sensor_msgs/PointField`.
 struct MessageField {
-  enum Type { kInt8 = 1, kUint8, kInt16, kUint16, kInt32, kUint32, kFloat32, kFloat64 };
+  /// The last two are those of PCL 1.13 and of newer ROS 2 releases.
+  enum Type {
+    kInt8 = 1,
+    kUint8,
+    kInt16,
+    kUint16,
+    kInt32,
+    kUint32,
+    kFloat32,
+    kFloat64,
+    kInt64,
+    kUint64
+  };
 
   std::string name;
   std::int64_t offset;
   int type;
   std::int64_t count;
 
-  [[nodiscard]] bool is_known() const { return type >= kInt8 && type <= kFloat64; }
-  [[nodiscard]] bool is_real() const { return type >= kFloat32; }
+  [[nodiscard]] bool is_known() const { return type >= kInt8 && type <= kUint64; }
+  [[nodiscard]] bool is_real() const { return type == kFloat32 || type == kFloat64; }
   /// The bytes of one value of a known type.
-  [[nodiscard]] int size() const { return type == kFloat64 ? 8 : 1 << std::min((type - 1) / 2, 2); }
+  [[nodiscard]] int size() const { return type >= kFloat64 ? 8 : 1 << std::min((type - 1) / 2, 2); }
 };
 
 /// Where the values of a `sensor_msgs/PointCloud2` lie, checked so that none is out of bounds.
@@ -47,7 +59,8 @@ class MessageLayout {
         width_(message.width),
         height_(message.height),
         point_step_(message.point_step),
-        row_step_(message.row_step),
+        // Some drivers leave it unset.
+        row_step_(message.row_step != 0 ? message.row_step : width_ * point_step_),
         swapped_((message.is_bigendian != 0) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)) {
     for (const auto& field : message.fields) {
       fields_.push_back(
@@ -113,6 +126,10 @@ class MessageLayout {
         return load<std::int32_t>(at);
       case MessageField::kUint32:
         return load<std::uint32_t>(at);
+      case MessageField::kInt64:
+        return load<std::int64_t>(at);
+      case MessageField::kUint64:
+        return load<std::uint64_t>(at);
       case MessageField::kFloat32:
         return load<float>(at);
       default:
@@ -133,6 +150,8 @@ class MessageLayout {
   void check_sizes(std::uint64_t bytes) const {
     const std::uint64_t row = width_ * point_step_;
     if (size() > 0 && point_step_ == 0) refuse("point_step is 0");
+    if (row > UINT32_MAX)
+      refuse("width * point_step is " + text(row) + ", which no row_step holds");
     if (size() > 0 && row_step_ < row) {
       refuse("row_step is " + text(row_step_) + ", but width * point_step is " + text(row));
     }
@@ -152,7 +171,7 @@ class MessageLayout {
     if (swapped_) std::reverse(bytes, bytes + sizeof bytes);
     Value value{};
     std::memcpy(&value, bytes, sizeof value);
-    return value;
+    return static_cast<double>(value);
   }
 
   const char* data_;
