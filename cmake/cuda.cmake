@@ -19,18 +19,28 @@ function(voxreg_choose_cuda)
   endif()
   voxreg_choose_nvcc(${candidates})
 
-  # voxreg 0.1 cached its own choice, under this description.
+  if(NOT nvcc AND (CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX}))
+    set(why_not "the CUDA compiler that was set, ${candidates}, is not an nvcc of CUDA 12 or later")
+    message(WARNING "voxreg: ${why_not}.")
+  endif()
+
+  # Our own last choice is made anew, so that it follows the GPU and the toolkit. 0.1 kept no record
+  # of its choice, but described it alike.
   get_property(description CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY HELPSTRING)
-  if(description STREQUAL "CUDA architectures" AND CMAKE_CUDA_ARCHITECTURES STREQUAL "75-real;80")
+  if(description STREQUAL "CUDA architectures" AND (CMAKE_CUDA_ARCHITECTURES STREQUAL
+      "${VOXREG_CHOSEN_ARCHITECTURES}" OR (PROJECT_IS_TOP_LEVEL AND NOT VOXREG_CHOSEN_ARCHITECTURES)))
     unset(CMAKE_CUDA_ARCHITECTURES CACHE)
   endif()
+  set(VOXREG_CHOSEN_ARCHITECTURES none CACHE INTERNAL "")
   if(nvcc AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     voxreg_choose_architectures(${nvcc})
     if(architectures AND NOT VOXREG_CUDA STREQUAL "AUTO")
       set(why_not "") # The build must be meant for another machine.
     endif()
-    # Not cached, so that the choice follows the GPU and the toolkit when either changes.
-    set(CMAKE_CUDA_ARCHITECTURES ${architectures} PARENT_SCOPE)
+    if(NOT why_not)
+      set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "CUDA architectures")
+      set(VOXREG_CHOSEN_ARCHITECTURES "${architectures}" CACHE INTERNAL "")
+    endif()
   endif()
 
   set(VOXREG_WHY_NO_CUDA "${why_not}" CACHE INTERNAL "")

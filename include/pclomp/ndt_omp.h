@@ -1,5 +1,7 @@
 #pragma once
 
+#include <Eigen/Dense>  // ndt_omp's header brings it in, and its callers rely on that.
+
 #include <pcl/point_types.h>
 #include <pclomp/voxel_grid_covariance_omp.h>
 

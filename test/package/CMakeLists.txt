@@ -24,6 +24,7 @@ function(add_package_test step)
     CMAKE=${CMAKE_COMMAND} BUILD=${PROJECT_BINARY_DIR} WORK=${CMAKE_CURRENT_BINARY_DIR}/work
     SETTINGS=${settings} BINDIR=${CMAKE_INSTALL_BINDIR} VERSION=${PROJECT_VERSION}
     CXX=${CMAKE_CXX_COMPILER} EIGEN=$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>
+    NVCC=$<$<BOOL:${VOXREG_HAS_CUDA}>:${CMAKE_CUDA_COMPILER}>
     HAS_PCL=$<BOOL:${VOXREG_HAS_PCL}> HAS_PROGRAMS=$<BOOL:${VOXREG_PROGRAMS}>)
   set_tests_properties(Package.${step} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
   if(step STREQUAL "install")
@@ -33,7 +34,7 @@ function(add_package_test step)
   endif()
 endfunction()
 
-foreach(step install programs native avx2 pcl device_input components cxx14 without_tests manual
-    release_0_1 soname)
+foreach(step install programs native avx2 pcl device_input components cxx14 cuda_parent
+    without_tests manual release_0_1 soname)
   add_package_test(${step})
 endforeach()

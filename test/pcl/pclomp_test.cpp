@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <Eigen/Eigenvalues>
+
 #include <pclomp/gicp_omp_impl.hpp>
 #include <pclomp/ndt_omp_impl.hpp>
 

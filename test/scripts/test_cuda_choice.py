@@ -65,7 +65,7 @@ def test_an_old_nvcc_is_passed_over_or_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("version", "expected"),
-    [("13.0", "75 80 87 88 90 100 110 120"), ("12.0", "50 53 60 62 70 72 80 87 90")],
+    [("13.0", "75 80 87 88 90 100 110 120"), ("12.0", "60 62 70 72 80 87 90")],
 )
 def test_without_a_gpu_every_gpu_gets_machine_code(tmp_path, version, expected):
     assert choose(tmp_path, version, "") == (expected.replace(" ", "-real;"), "", "")
@@ -90,4 +90,4 @@ def test_a_gpu_that_is_older_than_nvcc_is_left_out(tmp_path):
     assert "compute capability 6.1" in choose(tmp_path, "13.0", r"6.1\n")[1]
     architectures, why_not, warnings = choose(tmp_path, "13.0", r"6.1\n8.9\n")
     assert (architectures, why_not) == ("89", "")
-    assert "too new for the GPU of compute capability 6.1" in warnings
+    assert "compute capability 6.1 is too old" in warnings
