@@ -32,9 +32,7 @@ class FolderInputs : public Inputs {
     }
     Drive drive;
     for (int frame = kFirstFrame; frame <= last_frame; ++frame) {
-      std::string name = std::to_string(frame);
-      name.insert(0, 6 - name.size(), '0');
-      drive.scans.push_back(scan("kitti_01/velodyne/" + name + ".bin"));
+      drive.scans.push_back(numbered_scan("kitti_01/velodyne/", frame));
       if (frame == kFirstFrame) continue;
       drive.T_previous_current.push_back(poses[frame - 1].inverse() * poses[frame]);
     }
@@ -52,6 +50,13 @@ class FolderInputs : public Inputs {
         io::parse_file(list, [this](std::string_view text) { return parse_guesses(text); });
     if (guesses.empty()) throw MissingInput("the scans of " + list.string() + " are missing");
     return guesses;
+  }
+
+  Survey survey() override {
+    Survey survey{{}, io::read_poses(file("nclt/poses.txt"))};
+    while (survey.scans.size() < survey.T_map_scan.size())
+      survey.scans.push_back(numbered_scan("nclt/scans/", survey.scans.size()));
+    return survey;
   }
 
  private:
@@ -90,6 +95,11 @@ class FolderInputs : public Inputs {
   }
 
   [[nodiscard]] Scan scan(const std::string& name) const { return io::read_cloud(file(name)); }
+
+  [[nodiscard]] Scan numbered_scan(const std::string& folder, std::size_t frame) const {
+    std::string name = std::to_string(frame);
+    return scan(folder + name.insert(0, 6 - name.size(), '0') + ".bin");
+  }
 
   fs::path folder_;
 };

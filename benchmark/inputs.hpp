@@ -47,6 +47,12 @@ struct PoorGuess {
   Pose T_target_source = Pose::Identity();
 };
 
+/// The scans of a long drive, and where each was taken.
+struct Survey {
+  std::vector<Scan> scans;
+  std::vector<Pose> T_map_scan;
+};
+
 /// A file that a workload needs is not there, so the workload is skipped.
 class MissingInput : public std::runtime_error {
  public:
@@ -67,6 +73,7 @@ class Inputs {
   virtual ScanPair map_pair() = 0;
   /// At least one, between scans five frames apart, up to 10 m and 50 degrees off.
   virtual std::vector<PoorGuess> poor_guesses() = 0;
+  virtual Survey survey() = 0;
 };
 
 /// Returns the true `T_map_scan` of `Inputs::map_pair`.

@@ -30,6 +30,10 @@ struct Job {
   /// The right pose of each step. Its size is the lap's length.
   std::vector<Pose> expected{Pose::Identity()};
   cli::PoseError bound;
+  /// The share of the steps that may fail to converge within `bound`. Even these must not converge
+  /// farther than `kLieMetres` from the right pose.
+  double allowed_misses = 0.0;
+  static constexpr double kLieMetres = 1.0;
   std::size_t points = 0;  ///< Input points of one step.
   std::optional<OwnContext> own_context;
   /// Not timed. What the last run found, if that is something other than a pose.

@@ -44,16 +44,19 @@ int count_of(Repetitions repetitions, double step_ms, std::size_t lap_length) {
   return static_cast<int>(std::ceil(wanted / lap) * lap);
 }
 
-void judge(const Result& result, const Pose& expected, const cli::PoseError& bound,
-           Measurement& into) {
+void judge(const Result& result, const Job& job, std::size_t step, Measurement& into) {
   Accuracy& accuracy = into.accuracy ? *into.accuracy : into.accuracy.emplace();
-  const cli::PoseError error = cli::pose_error(expected, result.T_target_source);
+  const cli::PoseError error = cli::pose_error(job.expected[step], result.T_target_source);
+  accuracy.iterations += static_cast<double>(result.iterations) / into.repetitions;
+  if (!(result.converged() && error.metres <= job.bound.metres &&
+        error.degrees <= job.bound.degrees)) {
+    const bool lie = result.converged() && !(error.metres <= Job::kLieMetres);
+    if (++accuracy.misses <= job.allowed_misses * into.repetitions && !lie) return;
+    into.valid = false;
+  }
   accuracy.worst.metres = std::max(accuracy.worst.metres, error.metres);
   accuracy.worst.degrees = std::max(accuracy.worst.degrees, error.degrees);
-  accuracy.iterations += static_cast<double>(result.iterations) / into.repetitions;
   if (accuracy.status == Status::Converged) accuracy.status = result.status;
-  into.valid = into.valid && result.converged() && error.metres <= bound.metres &&
-               error.degrees <= bound.degrees;
 }
 
 }  // namespace
@@ -83,7 +86,7 @@ Measurement measure(const Job& job, const Context* context, Repetitions repetiti
       measurement.stage_ms.*stage.ms +=
           (after.stage_ms.*stage.ms - before.stage_ms.*stage.ms) / measurement.repetitions;
     }
-    if (result) judge(*result, job.expected[step], job.bound, measurement);
+    if (result) judge(*result, job, step, measurement);
   }
   if (job.answer) measurement.answer = job.answer();
   measurement.median_ms = median(times);

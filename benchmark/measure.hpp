@@ -19,7 +19,8 @@ struct Repetitions {
 struct Accuracy {
   Status status = Status::Converged;  ///< The first failure, if there was one.
   double iterations = 0.0;            ///< The mean.
-  cli::PoseError worst;
+  cli::PoseError worst;               ///< Allowed misses are left out.
+  int misses = 0;                     ///< Repetitions that did not converge within the bound.
 };
 
 struct Measurement {
@@ -27,7 +28,7 @@ struct Measurement {
   double median_ms = 0.0;
   double p99_ms = 0.0;
   std::size_t points = 0;
-  bool valid = true;  ///< Every pose converged, and is within the job's bound.
+  bool valid = true;  ///< The poses converged within the job's bound, as far as it asks.
   std::optional<Accuracy> accuracy;
   std::optional<Answer> answer;  ///< The last timed repetition's.
   std::size_t allocations = 0;   ///< During the timed steps.

@@ -48,6 +48,7 @@ void write_fields(cli::JsonWriter& json, const Row& row) {
   if (const auto& accuracy = measured.accuracy) {
     json.field("status", to_string(accuracy->status)).field("iterations", accuracy->iterations);
     json.field("error_m", accuracy->worst.metres).field("error_deg", accuracy->worst.degrees);
+    json.field("misses", accuracy->misses);
   }
   if (is_checkable(row)) json.field("checked", row.against_pcl.has_value());
   if (const auto& comparison = row.against_pcl) {
@@ -109,6 +110,8 @@ void print_table_row(const Row& row) {
     const Status status = measured.accuracy->status;
     std::printf("  INVALID: %s", status == Status::Converged ? "wrong pose" : to_string(status));
   }
+  if (measured.accuracy && measured.accuracy->misses > 0)
+    std::printf("  %d missed", measured.accuracy->misses);
   if (is_checkable(row)) print_comparison(row);
   std::printf("\n");
   std::fflush(stdout);

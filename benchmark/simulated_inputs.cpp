@@ -128,6 +128,18 @@ class SimulatedInputs : public Inputs {
     return guesses;
   }
 
+  Survey survey() override {
+    sim::Settings settings;
+    settings.step = 5.0;
+    const sim::Simulator simulator(settings);
+    Survey survey;
+    for (int frame = 0; frame <= 40; ++frame) {
+      survey.scans.push_back(scan_of(simulator, frame));
+      survey.T_map_scan.emplace_back(simulator.T_world_sensor(frame));
+    }
+    return survey;
+  }
+
  private:
   std::optional<ScanPair> map_pair_;  // It takes seconds to make.
 };

@@ -7,6 +7,7 @@
 
 #include "device_scan.hpp"
 #include "filter_workloads.hpp"
+#include "global_workloads.hpp"
 #include "large_clouds.hpp"
 #include "pcl_adapter.hpp"
 #include "slam_workloads.hpp"
@@ -233,6 +234,9 @@ const std::vector<Workload>& workloads() {
       {"scan-to-map", scan_to_map, Group::Standard, 1000},
       {"search", search},
       {"batch", batch},
+      without_reduction({"global-upright", global_upright}),
+      without_reduction({"global", global_any}),
+      without_reduction({"global-map", global_map}),
       without_reduction({"cluster", cluster}),
       without_reduction({"voxel-grid", voxel_grid}),
       without_reduction({"radius-outliers", radius_outliers}),
@@ -248,6 +252,8 @@ const std::vector<Workload>& workloads() {
       {"scaling-1x", scaling<1>, Group::Scaling},
       {"scaling-10x", scaling<10>, Group::Scaling},
       {"scaling-sparse", scaling_sparse, Group::Scaling},
+      without_reduction({"global-map-1x", global_map_1x, Group::Scaling}),
+      without_reduction({"global-map-10x", global_map_10x, Group::Scaling}),
       {"shape-ordinary", shaped<Shape::Ordinary>, Group::Scaling},
       {"shape-equal", shaped<Shape::Equal>, Group::Scaling},
       {"shape-line", shaped<Shape::Line>, Group::Scaling},

@@ -4,6 +4,7 @@
 import argparse
 import json
 import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -23,12 +24,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("voxreg", type=Path, help="the built command")
     parser.add_argument("picture", type=Path, help="the PNG file to write")
+    parser.add_argument("--no-guess", action="store_true", help="turn the source, and use --global")
     arguments = parser.parse_args()
 
-    files = [SAMPLE / "target.bin", SAMPLE / "source.bin"]
-    printed = subprocess.check_output([arguments.voxreg, "align", *files, "--json"])
+    points = np.fromfile(SAMPLE / "source.bin", dtype="<f4").reshape(-1, 4)
+    if arguments.no_guess:
+        points[:, :2] = points[:, :2] @ np.array([[-0.6, 0.8], [-0.8, -0.6]]) + [6, -3]
+    with tempfile.NamedTemporaryFile(suffix=".bin") as turned:
+        points.tofile(turned.name)
+        files = [SAMPLE / "target.bin", Path(turned.name)]
+        flags = ["--json", "--global"] if arguments.no_guess else ["--json"]
+        printed = subprocess.check_output([arguments.voxreg, "align", *files, *flags])
+        target, source = map(above_ground, files)
     pose = np.array(json.loads(printed)["T_target_source"])
-    target, source = map(above_ground, files)
 
     figure = Figure(figsize=(9, 3.3), layout="constrained")
     panels = {"Before": source, "After": source @ pose[:3, :3].T + pose[:3, 3]}

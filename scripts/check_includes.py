@@ -25,7 +25,7 @@ ALLOWED: dict[str, list[str]] = {
 }
 # Inside these folders, a subfolder may include only earlier ones. "" is the folder's own files.
 ORDERED = ["src/core", "src/pipeline"]
-ORDER = ["", "math", "spatial", "cloud", "map", "registration"]
+ORDER = ["", "math", "spatial", "cloud", "map", "registration", "global"]
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 SUFFIXES = {".h", ".hpp", ".cpp", ".cuh", ".cu"}

@@ -22,6 +22,11 @@ add_library(voxreg_objects OBJECT
   pipeline/cloud/neighbors.cpp
   pipeline/cloud/resolution.cpp
   pipeline/cloud/staged_input.cpp
+  pipeline/global/align_global.cpp
+  pipeline/global/finalists.cpp
+  pipeline/global/propose.cpp
+  pipeline/global/rotations.cpp
+  pipeline/global/surfels.cpp
   pipeline/map/coarse_maps.cpp
   pipeline/map/map.cpp
   pipeline/map/map_format.cpp
@@ -29,6 +34,7 @@ add_library(voxreg_objects OBJECT
   pipeline/map/voxel_table.cpp
   pipeline/registration/align.cpp
   pipeline/registration/assess.cpp
+  pipeline/registration/coarse_problem.cpp
   pipeline/registration/formulate.cpp
   pipeline/registration/retry.cpp
   pipeline/registration/search.cpp

@@ -10,6 +10,7 @@ set(sources
   pipeline/cloud/neighbors_test.cpp
   pipeline/cloud/prepare_test.cpp
   pipeline/cloud/resolution_test.cpp
+  pipeline/global/align_global_test.cpp
   pipeline/map/map_editing_test.cpp
   pipeline/map/map_test.cpp
   pipeline/registration/align_test.cpp

@@ -79,6 +79,20 @@ class VOXREG_API Context {
   Result search(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
                 const Options& options = {});
 
+  /// Registers with no guess. It finds any rotation and translation, or with
+  /// `options.search.upright` any heading and translation. The check is stricter than `align`'s,
+  /// and two poses that fit about equally well give `Status::Ambiguous`. Locks and a prior are
+  /// refused.
+  ///
+  /// Each overload uses `options` as its `align` does. What is derived from a map or a prepared
+  /// target stays with it, so that later calls are faster.
+  Result align_global(const PointView& target, const PointView& source,
+                      const Options& options = {});
+  Result align_global(const VoxelMap& target, const PreparedCloud& source,
+                      const Options& options = {});
+  Result align_global(const PreparedCloud& target, const PreparedCloud& source,
+                      const Options& options = {});
+
   /// Gives a pose from elsewhere the verdict that `align` gives its own, without moving it. The
   /// result is converged if the pose passes. Each overload uses `options` as its `align` does.
   Result assess(const PointView& target, const PointView& source, const Pose& T_target_source,

@@ -124,7 +124,7 @@ enum class Status {
   /// The pose is the last good one.
   NoProgress,
   OutsideSearch,  ///< A search's best pose lies outside the region that it covered.
-  Ambiguous,      ///< A search or a retry found a rival pose, which may as well be the right one.
+  Ambiguous,      ///< A rival pose was found, which may as well be the right one.
 };
 
 /// Returns the lower-case name that the command line and its JSON output use, such as "cuda",

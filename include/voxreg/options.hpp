@@ -104,12 +104,14 @@ struct SolverOptions {
   bool retry = true;
 };
 
-/// The region around the guess that `Context::search` covers.
+/// The poses that `Context::search` and `Context::align_global` consider.
 struct SearchOptions {
   double translation = 5.0;  ///< Metres from the guess, in the target's x and y.
   double yaw = 0.5;          ///< Radians to either side, about the target's z.
   /// The status is `Ambiguous` if a distinct pose has `support >= (1 - rival_margin) * best`.
   double rival_margin = 0.1;
+  /// For `Context::align_global`: both clouds have z up, to within about 10 degrees.
+  bool upright = false;
 };
 
 /// All the options of one registration. Pass the same object to each step.

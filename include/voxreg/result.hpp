@@ -63,6 +63,9 @@ struct Result {
   /// least supported direction. Parts of the source that are far from the target do not count.
   double support = 0.0;
   bool retried = false;  ///< Whether the first pose failed its check, and a retry ran.
+  /// Only from `Context::align_global`: a few distinct poses, best first, starting with this one.
+  /// Each has the verdict that `Context::assess` gives it alone, which is too lax to pick one by.
+  std::vector<Result> candidates;
 
   [[nodiscard]] bool converged() const { return status == Status::Converged; }
 };

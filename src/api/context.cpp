@@ -7,6 +7,7 @@
 #include "pipeline/cloud/neighbors.hpp"
 #include "pipeline/cloud/resolution.hpp"
 #include "pipeline/conversions.hpp"
+#include "pipeline/global/align_global.hpp"
 #include "pipeline/registration/align.hpp"
 #include "pipeline/registration/assess.hpp"
 #include "pipeline/registration/search.hpp"
@@ -186,6 +187,32 @@ Result Context::search(const VoxelMap& target, const PreparedCloud& source, cons
   validate(options.search);
   return run_step(state(), detail::search, target, source, validated_pose(guess, "the guess"),
                   options);
+}
+
+Result Context::align_global(const PointView& target, const PointView& source,
+                             const Options& options) {
+  validate(target, "the target");
+  validate(source, "the source");
+  detail::validate_for_global(options);
+  const PreparedCloud prepared = prepare(target, options.cloud);
+  return align_global(prepared, prepare(source, options.cloud), options);
+}
+
+Result Context::align_global(const VoxelMap& target, const PreparedCloud& source,
+                             const Options& options) {
+  detail::validate_for_global(options);
+  const Pairing pairing =
+      paired(state().readable(target, "the map"), state().readable(source, "the source"), options);
+  return state().run([&](CallScope& call) { return detail::align_global(call, pairing); });
+}
+
+Result Context::align_global(const PreparedCloud& target, const PreparedCloud& source,
+                             const Options& options) {
+  detail::validate_for_global(options);
+  const Pairing pairing = paired(state().readable(target, "the target"),
+                                 state().readable(source, "the source"), options);
+  validate(options.solver, options.map.resolution);  // Every method searches on voxels.
+  return state().run([&](CallScope& call) { return detail::align_global(call, pairing); });
 }
 
 Result Context::assess(const PointView& target, const PointView& source,

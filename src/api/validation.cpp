@@ -156,6 +156,19 @@ void validate(const SearchOptions& options) {
   check_fields(options, "search ");
 }
 
+void validate_for_global(const Options& options) {
+  validate(options.search);
+  const Locks& locks = options.solver.locks;
+  if (locks.x || locks.y || locks.z || locks.roll || locks.pitch || locks.yaw) {
+    throw InvalidArgument(
+        "locks hold axes at a guess, and global registration has none; for level clouds, use "
+        "upright");
+  }
+  if (options.solver.prior)
+    throw InvalidArgument(
+        "global registration takes no prior; search around the prior's pose instead");
+}
+
 void validate(const VoxelGridOptions& options) {
   check_fields(options);
 }

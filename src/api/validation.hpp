@@ -22,6 +22,8 @@ void validate(const StatisticalOutlierOptions& options);
 void validate(const NormalOptions& options);
 void validate(const ClusterOptions& options);
 void validate(Method method);
+/// What `Context::align_global` asks of its options beyond what `align` does.
+void validate_for_global(const Options& options);
 void validate_neighbor_count(int k, const char* name);
 
 /// Checks `pose` and orthonormalises its rotation, so that chained poses do not accumulate error.

@@ -30,6 +30,8 @@ struct Request {
   std::string output;
   double search_translation = 0.0;
   double search_yaw = 0.0;  ///< Degrees.
+  bool global = false;
+  bool upright = false;
   bool json = false;
 };
 
@@ -88,6 +90,12 @@ void print_json(const Report& report) {
   json.key("degenerate_directions").begin_array();
   for (const Vector6& direction : result.degenerate_directions) add_numbers(json, direction);
   json.end_array();
+  json.key("candidates").begin_array();
+  for (const Result& candidate : result.candidates) {
+    add_matrix(json.begin_object(), "T_target_source", candidate.T_target_source.matrix());
+    json.field("support", candidate.support).end_object();
+  }
+  json.end_array();
   add_cloud(json, "target", report.target);
   add_cloud(json, "source", report.source);
   std::puts(json.end_object().str().c_str());
@@ -111,6 +119,12 @@ void print_text(const Report& report) {
         "%.2f)\n",
         d[0], d[1], d[2], d[3], d[4], d[5]);
   }
+  if (result.candidates.size() > 1) {
+    std::printf("others  ");
+    for (std::size_t i = 1; i < result.candidates.size(); ++i)
+      std::printf(" %.2f", result.candidates[i].support);
+    std::puts(" (the support of the other candidates; --json has their poses)");
+  }
   std::puts("T_target_source");
   for (int row = 0; row < 4; ++row) {
     const Pose& T = result.T_target_source;
@@ -118,8 +132,17 @@ void print_text(const Report& report) {
   }
 }
 
+void check_global_flags(const Request& request) {
+  if (request.upright && !request.global) throw InvalidArgument("--upright needs --global");
+  for (const char* flag : {"--guess", "--search-translation", "--search-yaw", "--lock"}) {
+    if (request.global && request.arguments.given(flag))
+      throw InvalidArgument(std::string("--global uses no guess, so it cannot take ") + flag);
+  }
+}
+
 /// Copies the search region from the flags to `options`. Returns whether a search was requested.
 bool set_search(const Request& request, Options& options) {
+  options.search.upright = request.upright;
   if (!request.arguments.given("--search-translation") &&
       !request.arguments.given("--search-yaw")) {
     return false;
@@ -141,7 +164,20 @@ void hint_at_resolution(double used, double suggested, Status status) {
                used, too_fine ? "small" : "large", suggested);
 }
 
+/// The library's advice for a status is to improve the guess, which `--global` does not have.
+const char* reason(Status status, const Request& request) {
+  if (request.global && status == Status::Ambiguous)
+    return "Another pose fits nearly as well; --json lists the candidates.";
+  if (!request.global || status != Status::PoorFit) return describe(status);
+  return request.upright
+             ? "No upright pose fits enough of the source. The clouds may be of different "
+               "places, overlap too little, or be tilted."
+             : "No pose fits enough of the source. The clouds may be of different places, "
+               "or overlap too little.";
+}
+
 int align(const Request& request) {
+  check_global_flags(request);
   Options options = request.registration.options();
   const bool searching = set_search(request, options);
   if (!request.output.empty()) {
@@ -162,10 +198,12 @@ int align(const Request& request) {
 
   const auto solve = [&] {
     if (!saved_map) {
+      if (request.global) return context.align_global(target.view(), source.view(), options);
       if (!searching) return context.align(target.view(), source.view(), guess, options);
       map = context.build_map(context.prepare(target.view(), options.cloud), options);
     }
     const PreparedCloud cloud = context.prepare(source.view(), options.cloud);
+    if (request.global) return context.align_global(map, cloud, options);
     return searching ? context.search(map, cloud, guess, options)
                      : context.align(map, cloud, guess, options);
   };
@@ -186,8 +224,8 @@ int align(const Request& request) {
   (request.json ? print_json : print_text)(report);
   if (result.converged()) return kExitSuccess;
   std::fflush(stdout);
-  std::fprintf(stderr, "voxreg: not converged: %s\n", describe(result.status));
-  if (!saved_map && uses_voxel_map(options.method)) {
+  std::fprintf(stderr, "voxreg: not converged: %s\n", reason(result.status, request));
+  if (!saved_map && (request.global || uses_voxel_map(options.method))) {
     hint_at_resolution(
         options.map.resolution,
         request.registration.suggest_resolution(context, target.view(), source.view()),
@@ -209,6 +247,10 @@ Action declare_align(Arguments arguments) {
                        "Search this far from the guess, in the target's x and y");
   arguments.add_number("--search-yaw", "DEG", request->search_yaw, Range::NotNegative,
                        "Search this far to either side of the guess, about the target's z");
+  arguments.add_flag("--global", request->global,
+                     "Use no guess: find any rotation and translation");
+  arguments.add_flag("--upright", request->upright,
+                     "With --global: both clouds have z up, to within about 10 degrees");
   arguments.add_path("--output", "CLOUD", request->output,
                      "Write the whole source, moved into the target's frame");
   arguments.add_flag("--json", request->json, "Print one JSON object");

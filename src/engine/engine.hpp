@@ -13,6 +13,7 @@
 #include "core/cloud/cloud_tasks.hpp"
 #include "core/cloud/clusters.hpp"
 #include "core/cloud/filter_tasks.hpp"
+#include "core/global/votes.hpp"
 #include "core/map/map_tasks.hpp"
 #include "core/map/map_updates.hpp"
 #include "core/registration/solver.hpp"
@@ -29,7 +30,8 @@ using Task =
                  core::BoundChildren, core::SumVoxels, core::DeriveGaussians, core::VoxelsAsPoints,
                  core::FindVoxels, core::MergeVoxels, core::CopyVoxels, core::SumScores,
                  core::DeriveNormals, core::CopyTags, core::CountMembers, core::ScoreMembers,
-                 core::LabelRoots, core::LabelMembers, core::GroupPatches, core::SumPatches>;
+                 core::LabelRoots, core::LabelMembers, core::GroupPatches, core::SumPatches,
+                 core::VoxelsAsSurfels, core::CastVotes, core::FindPeaks>;
 
 /// A stream compaction: `classify(i)` picks elements, and `emit(i, rank)` writes the rank-th kept.
 using Selection = std::variant<core::SampleUsable, core::KeepUsable, core::Centroids,

@@ -20,10 +20,9 @@ class LazyValue {
     return value_;
   }
 
-  /// Stores `value` unless a value is already stored.
-  void offer(const std::shared_ptr<const void>& value) {
+  void set(const std::shared_ptr<const void>& value) {
     const std::lock_guard lock(mutex_);
-    if (!value_) value_ = value;
+    value_ = value;
   }
 
  private:
@@ -42,17 +41,24 @@ class CallScope {
 
   [[nodiscard]] Engine& engine() const { return engine_; }
 
-  /// Returns the value of `lazy`, calling `build()` if it has none. A new value is shared with
-  /// other calls only by `finish`, so they never see one that is incomplete or has failed.
+  /// Returns the value of `lazy`, calling `build()` if it has none that `suits`. The value lasts as
+  /// long as this call. A new one is shared with other calls only by `finish`, so they never see
+  /// one that is incomplete or has failed.
+  template <typename T, typename Build, typename Suits>
+  const T& obtain(const std::shared_ptr<LazyValue>& lazy, const Build& build, const Suits& suits) {
+    for (const auto& [owner, value] : obtained_) {
+      const T* held = owner == lazy ? static_cast<const T*>(value.get()) : nullptr;
+      if (held != nullptr && suits(*held)) return *held;
+    }
+    std::shared_ptr<const T> value = std::static_pointer_cast<const T>(lazy->get());
+    if (!value || !suits(*value)) value = build();
+    obtained_.emplace_back(lazy, value);
+    return *value;
+  }
+
   template <typename T, typename Build>
   const T& obtain(const std::shared_ptr<LazyValue>& lazy, const Build& build) {
-    for (const auto& [owner, value] : obtained_) {
-      if (owner == lazy) return *static_cast<const T*>(value.get());
-    }
-    std::shared_ptr<const void> value = lazy->get();
-    if (!value) value = build();
-    obtained_.emplace_back(lazy, value);
-    return *static_cast<const T*>(value.get());
+    return obtain<T>(lazy, build, [](const T&) { return true; });
   }
 
   /// Runs `work`, and adds its duration to `stage` if stages are timed.
@@ -71,7 +77,7 @@ class CallScope {
   /// Waits for queued work, throws if it failed, and shares the values that `obtain` built.
   void finish() {
     engine_.wait();
-    for (const auto& [lazy, value] : obtained_) lazy->offer(value);
+    for (const auto& [lazy, value] : obtained_) lazy->set(value);
   }
 
  private:

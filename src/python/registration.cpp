@@ -61,6 +61,13 @@ Result align(const SharedContext& self, const AnyTarget& target, const AnySource
   });
 }
 
+Result align_global(const SharedContext& self, const AnyTarget& target, const AnySource& source,
+                    Copied<Options> options) {
+  return with_clouds(self, target, source, [&](Context& context, const auto&... clouds) {
+    return context.align_global(clouds..., or_default(options));
+  });
+}
+
 Result assess(const SharedContext& self, const AnyTarget& target, const AnySource& source,
               const ArrayLike& T_target_source, Copied<Options> options) {
   const Pose pose = read_pose(T_target_source, "T_target_source");
@@ -141,6 +148,9 @@ void bind_registration(ContextClass& type) {
            "Finds `T_target_source`, from a rigid 4 x 4 guess or from the identity.\n\n"
            "Two arrays are prepared with `options.cloud`. A `PreparedCloud` is aligned to another, "
            "or to a `VoxelMap` that was built for `options.method`.")
+      .def("align_global", &align_global, "target"_a, "source"_a, options,
+           "Finds `T_target_source` with no guess, or says that it cannot. It takes what `align` "
+           "takes. Set `options.search.upright` if both clouds are level.")
       .def("assess", &assess, "target"_a, "source"_a, "T_target_source"_a, options,
            "Gives a pose from elsewhere the verdict that `align` gives its own, without moving it.")
       .def("suggest_resolution", &suggest_resolution, "target"_a, "source"_a,

@@ -1,5 +1,7 @@
 #include "python/results.hpp"
 
+#include <nanobind/stl/vector.h>
+
 #include <voxreg/build_info.hpp>
 #include <voxreg/result.hpp>
 #include <voxreg/statistics.hpp>
@@ -7,6 +9,20 @@
 #include "python/record.hpp"
 
 namespace voxreg::python {
+
+template <>
+struct Member<std::vector<Result>> {
+  static std::string type() { return "list[Result]"; }
+  static std::string accepted() { return type(); }
+  static nb::object get(std::vector<Result>& member, nb::handle /*owner*/) {
+    return nb::cast(member, nb::rv_policy::copy);
+  }
+  static std::vector<Result> read(nb::handle value, const char* name) {
+    std::vector<Result> results;
+    if (!nb::try_cast(value, results)) refuse(value, name, "a list of results");
+    return results;
+  }
+};
 
 namespace {
 
@@ -50,6 +66,7 @@ void bind_outcomes(nb::module_& module) {
                 support,
                 "From 0 to 1: the share of surfaces that fit, in the least supported direction."),
             VOXREG_FIELD(retried, "Whether the first pose failed its check, and a retry ran."),
+            VOXREG_FIELD(candidates, "Only from `align_global`: a few distinct poses, best first."),
         })
         .def_prop_ro("converged", &Result::converged, "Whether the status is `Converged`.");
   }

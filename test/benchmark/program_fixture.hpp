@@ -114,6 +114,14 @@ class BenchmarkProgram : public testing::Test {
     io::write_poses(path("kitti_01/poses_lidar.txt"), poses);
   }
 
+  /// Three scans, the middle one of which is found in a map of the other two.
+  void write_survey() const {
+    for (const int frame : {0, 1, 2})
+      write_scan("nclt/scans/00000" + std::to_string(frame) + ".bin", frame);
+    io::write_poses(path("nclt/poses.txt"),
+                    {T_world_sensor(0), T_world_sensor(1), T_world_sensor(2)});
+  }
+
   void write_map() const {
     write_scan("kitti_01/map.bin", 0, T_world_sensor(0));
     write_scan("kitti_01/map_scan.bin", 1,

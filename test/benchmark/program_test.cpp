@@ -35,22 +35,25 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
   write_drive(30, 43);
   write_map();
   write_poor_guesses();
+  write_survey();
   const Outcome outcome = run(quick("--data . --json"));
   ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   EXPECT_EQ(outcome.out.front(), '[');
   EXPECT_EQ(outcome.out.find("]\n"), outcome.out.size() - 2);
   EXPECT_EQ(column(outcome, "workload"),
             (Words{"pair", "pair-ndt", "dense", "odometry", "map-build", "localize", "pair-direct7",
-                   "pair-direct27", "scan-to-map", "search", "batch", "cluster", "voxel-grid",
-                   "radius-outliers", "statistical-outliers", "normals"}));
+                   "pair-direct27", "scan-to-map", "search", "batch", "global-upright", "global",
+                   "global-map", "cluster", "voxel-grid", "radius-outliers", "statistical-outliers",
+                   "normals"}));
   const std::vector<JsonRow> rows = outcome.rows();
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const JsonRow& row = rows[i];
     const bool aligns = i + 5 < rows.size();
+    const bool global = contains(row["workload"], "global");
     SCOPED_TRACE(row.text);
     EXPECT_EQ(row["system"], "voxreg");
     EXPECT_EQ(row["backend"], "cpu");
-    EXPECT_EQ(row["reduction"], aligns ? "thrust" : "none");
+    EXPECT_EQ(row["reduction"], aligns && !global ? "thrust" : "none");
     EXPECT_EQ(row["valid"], "true");
     EXPECT_EQ(row["simulated"], "false");
     EXPECT_EQ(row["repetitions"], "2");
@@ -62,6 +65,8 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
     if (!aligns) continue;
     EXPECT_GE(row.number("iterations"), 1.0);
     EXPECT_GT(row.number("solve"), 0.0);
+    EXPECT_EQ(row["misses"], "0");
+    if (global) continue;
     EXPECT_EQ(row.number("map") == 0.0, row["workload"] == "localize" ||
                                             row["workload"] == "batch" ||
                                             row["workload"] == "search");
@@ -177,12 +182,13 @@ TEST_F(BenchmarkProgram, MarksAnAnswerUnlikePcls) {
 
 TEST_F(BenchmarkProgram, ScalesTheTargetTenfold) {
   write_map();
+  write_survey();
   const Outcome outcome = run(quick("--data . --json --scaling --scaling-points 2500"));
   ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   ASSERT_EQ(column(outcome, "workload"),
-            (Words{"scaling-1x", "scaling-10x", "scaling-sparse", "shape-ordinary", "shape-equal",
-                   "shape-line", "shape-outlier", "cluster-ordinary", "cluster-equal",
-                   "cluster-line", "cluster-outlier"}));
+            (Words{"scaling-1x", "scaling-10x", "scaling-sparse", "global-map-1x", "global-map-10x",
+                   "shape-ordinary", "shape-equal", "shape-line", "shape-outlier",
+                   "cluster-ordinary", "cluster-equal", "cluster-line", "cluster-outlier"}));
   const std::vector<JsonRow> rows = outcome.rows();
   EXPECT_EQ(rows[1].number("points") - rows[0].number("points"), 22500.0);
   EXPECT_EQ(rows[2].number("points"), 2500.0);

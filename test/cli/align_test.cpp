@@ -147,6 +147,36 @@ TEST_F(Align, AnUnsuitableResolutionGetsAHintThatAutoFollows) {
   EXPECT_TRUE(contains(align({"--resolution", "1e-5"}).err, "too small"));
 }
 
+TEST_F(Align, GlobalNeedsNoGuessInACloudOrASavedMap) {
+  const Eigen::AngleAxisf turn(2.0F, Eigen::Vector3f(1, -2, 1).normalized());
+  for (std::size_t i = 0; i < source_.size(); ++i) {
+    Eigen::Map<Eigen::Vector3f> point(&source_.floats[4 * i]);
+    point = turn * point;
+  }
+  const Pose truth = truth_ * turn.inverse().cast<double>();
+  const Outcome found = align({"--global", "--resolution", "auto", "--json"});
+  expect_converged_near(found, truth, 0.05);
+  EXPECT_EQ(found.number("support", "candidates"), found.number("support"));
+
+  const Outcome tilted = align({"--global", "--upright"});
+  EXPECT_EQ(tilted.code, 1);
+  EXPECT_TRUE(contains(tilted.err, "tilted")) << tilted.err;
+
+  const fs::path map = scratch_.path("site.voxmap");
+  ASSERT_EQ(run_voxreg({"map", scratch_.path(target_name_), "--output", map}).code, 0);
+  expect_converged_near(run_voxreg({"align", map, scratch_.path(source_name_), "--global"}), truth,
+                        0.05);
+}
+
+TEST_F(Align, GlobalRefusesTheFlagsOfAGuess) {
+  for (const Words& flags : {Words{"--upright"}, Words{"--search-yaw", "5", "--global"},
+                             Words{"--lock", "z", "--global"}}) {
+    const Outcome outcome = align(flags);
+    EXPECT_EQ(outcome.code, 2);
+    EXPECT_TRUE(contains(outcome.err, flags[0])) << outcome.err;
+  }
+}
+
 TEST_F(Align, JsonIsOneObjectThatCountsEveryPoint) {
   const std::size_t points = source_.size();
   source_.floats.insert(source_.floats.end(), {0, 0, 0, 1, 0, 0, 0, 2, NAN, 1, 1, 3});

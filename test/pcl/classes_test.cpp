@@ -40,6 +40,21 @@ TEST_P(Classes, SupportDecidesConvergenceAndTheRetry) {
   EXPECT_EQ(ndt->getResult().status, Status::PoorFit);
 }
 
+TEST_P(Classes, GlobalRegistrationIgnoresTheGuess) {
+  const auto vgicp = make<Vgicp>();
+  const Eigen::Affine3f turn(Eigen::AngleAxisf(2.5F, Eigen::Vector3f::UnitX()));
+  const Cloud::Ptr source(new Cloud);
+  pcl::transformPointCloud(*scan(8), *source, turn);
+  vgicp->setGlobalRegistration(true);
+  const Eigen::Matrix4f found = align(vgicp, scan(0), source, shift(900, 0, 0));
+  EXPECT_TRUE(vgicp->hasConverged());
+  EXPECT_TRUE((found * turn.matrix() - truth(0, 8)).isZero(0.05F)) << found;
+  EXPECT_FALSE(vgicp->getResult().candidates.empty());
+  vgicp->setUpright(true);
+  align(vgicp);
+  EXPECT_FALSE(vgicp->hasConverged());
+}
+
 TEST_P(Classes, VgicpSettersTakeEffectAfterTheClouds) {
   const auto vgicp = make<Vgicp>();
   Options options;

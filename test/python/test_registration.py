@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -34,6 +35,19 @@ def test_align_finds_the_pose(backend, target, source, truth):
     assert result.inlier_ratio == pytest.approx(result.inliers / result.source_points.used)
     assert np.linalg.eigvalsh(result.hessian).min() > 0
     assert result.degenerate_directions.shape == (0, 6)
+
+
+def test_align_global_needs_no_guess(backend, target, source, truth):
+    turn = np.eye(4)
+    turn[:3, :3] = [[0, 1, 0], [0, 0, -1], [-1, 0, 0]]
+    turned = source[:, :3] @ turn[:3, :3].T
+    result = voxreg.align_global(target, turned, downsample=0.25, backend=backend)
+    assert result.converged
+    assert_near(result.T_target_source @ turn, truth)
+    assert len(result.candidates) > 1
+    np.testing.assert_array_equal(result.candidates[0].T_target_source, result.T_target_source)
+    assert pickle.loads(pickle.dumps(result)) == result
+    assert not voxreg.align_global(target, turned, upright=True, backend=backend).converged
 
 
 def test_keywords_override_a_copy(cpu, target, source, options):

@@ -158,6 +158,7 @@ void for_each_field(const SearchOptions& options, const Visit& visit) {
   VOXREG_OPTION(rival_margin,
                 "A distinct pose with support within this share of the best is `Ambiguous`.",
                 kShare);
+  VOXREG_OPTION(upright, "For `align_global`: both clouds have z up, to within about 10 degrees.");
 }
 
 template <typename Visit>
@@ -166,7 +167,7 @@ void for_each_field(const Options& options, const Visit& visit) {
   VOXREG_OPTION(cloud, "How points become a `PreparedCloud`.");
   VOXREG_OPTION(map, "How a cloud becomes a `VoxelMap`.");
   VOXREG_OPTION(solver, "How the pose is found and judged.");
-  VOXREG_OPTION(search, "Where `Context.search` looks.");
+  VOXREG_OPTION(search, "Where `Context.search` and `Context.align_global` look.");
 }
 
 template <typename Visit>

@@ -173,7 +173,7 @@ class Registration
     publish();
 
     if (rigid) {
-      result_ = workspace_->align(selection(), *rigid, solvingOptions());
+      result_ = findPose(selection(), *rigid);
       const Status status = result_.status;
       const bool unmoved = status == Status::NoOverlap || status == Status::TooFewPoints ||
                            status == Status::SparseVoxels;
@@ -183,6 +183,10 @@ class Registration
     moveOutput(output);
     source_was_output_ = &output == this->input_.get();
     if (this->update_visualizer_) this->update_visualizer_(output, {}, *this->target_, {});
+  }
+
+  virtual Result findPose(const detail::Selection& selection, const Pose& guess) {
+    return workspace_->align(selection, guess, solvingOptions());
   }
 
   virtual void moveOutput(PointCloudSource& output) const {

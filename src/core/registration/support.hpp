@@ -15,6 +15,7 @@ struct SupportSums {
   static constexpr int kFitting = 6;  ///< The matrix of the patches that fit.
   static constexpr int kWeight = 12;  ///< The weight of all patches.
   static constexpr int kFittingWeight = 13;
+  static constexpr int kFar = 14;  ///< The matrix of the patches that are not near the target.
 };
 
 struct SupportProblem {
@@ -92,15 +93,18 @@ VOXREG_HD float improved_fit(const SupportProblem& problem, const PlacedPatch& p
 /// Adds the terms of a patch whose best fit is `fit`.
 VOXREG_HD void add_support_terms(Sums& sums, const Patch& patch, float fit) {
   sums.values[SupportSums::kWeight] += patch.weight;
-  if (fit < 0) return;
+  const float far = fit < 0 ? patch.weight * patch.solidity : 0.0F;
+  const float near = fit < 0 ? 0.0F : patch.weight;
+  fit = larger(fit, 0.0F);
   sums.values[SupportSums::kFittingWeight] += patch.weight * fit;
   // A patch that may be no surface still counts for the pose if it fits, but not against it.
   const float fitting = patch.weight * fit * larger(patch.solidity, 0.7F);
-  const float tested = fitting + patch.weight * (1 - fit) * patch.solidity;
+  const float tested = fitting + near * (1 - fit) * patch.solidity;
   const Sym3 n = outer(patch.normal);
   const float terms[] = {n.xx, n.xy, n.xz, n.yy, n.yz, n.zz};
   VOXREG_UNROLL
   for (int term = 0; term < 6; ++term) {
+    sums.values[SupportSums::kFar + term] += far * terms[term];
     sums.values[SupportSums::kTested + term] += tested * terms[term];
     sums.values[SupportSums::kFitting + term] += fitting * terms[term];
   }

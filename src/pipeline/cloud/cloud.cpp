@@ -105,6 +105,7 @@ Cloud Cloud::blank(const Engine& engine, std::uint32_t size) const {
   cloud.given_covariances = nullptr;
   cloud.tree = std::make_shared<LazyValue>();
   cloud.covariances = std::make_shared<LazyValue>();
+  cloud.kept_map = std::make_shared<LazyValue>();
   return cloud;
 }
 

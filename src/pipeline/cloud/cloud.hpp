@@ -38,6 +38,7 @@ struct Cloud {
   core::Sym3 scatter{};  ///< The same about their mean, which unlike the pivot lies in their plane.
   std::shared_ptr<LazyValue> tree = std::make_shared<LazyValue>();
   std::shared_ptr<LazyValue> covariances = std::make_shared<LazyValue>();
+  std::shared_ptr<LazyValue> kept_map = std::make_shared<LazyValue>();
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(points->size()); }
   /// The pivot in the caller's frame.

@@ -1,5 +1,7 @@
 #include "pipeline/map/coarse_maps.hpp"
 
+#include <cmath>
+
 namespace voxreg::detail {
 
 namespace {
@@ -19,18 +21,15 @@ Cloud voxel_means(Engine& engine, const Map& map) {
 
 }  // namespace
 
-const CoarseMaps& coarse_maps_of(CallScope& call, const Map& map) {
-  return call.obtain<CoarseMaps>(map.coarse_maps, [&] {
-    const Cloud means = voxel_means(call.engine(), map);
-    auto levels = std::make_shared<CoarseMaps>();
+const Map& coarse_map_of(CallScope& call, const Map& map, int level) {
+  return call.obtain<Map>({map.derived, &map.derived->coarse_maps.at(level)}, [&] {
+    const auto& means = call.obtain<Cloud>({map.derived, &map.derived->means}, [&] {
+      return std::make_shared<Cloud>(voxel_means(call.engine(), map));
+    });
     MapOptions options;
-    options.resolution = map.options.resolution;
+    options.resolution = std::ldexp(map.options.resolution, level);
     options.phase = map.options.phase;
-    for (Map& level : *levels) {
-      level = build_map(call, means, Method::Vgicp, options);
-      options.resolution *= 2;
-    }
-    return levels;
+    return std::make_shared<Map>(build_map(call, means, Method::Vgicp, options));
   });
 }
 

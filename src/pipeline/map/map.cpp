@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include <voxreg/detail/option_fields.hpp>
 #include <voxreg/errors.hpp>
 
 #include "pipeline/cloud/neighbors.hpp"
@@ -108,6 +109,23 @@ Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptio
   });
 }
 
+const Map& kept_map_of(CallScope& call, const Cloud& cloud, Method method,
+                       const MapOptions& options) {
+  struct Kept {
+    Map map;
+    SharedBuffer<core::Sym3> covariances;  // A copy of the cloud may have been given others.
+  };
+  const auto build = [&] {
+    return std::make_shared<Kept>(
+        Kept{build_map(call, cloud, method, options), cloud.given_covariances});
+  };
+  const auto suits = [&](const Kept& kept) {
+    return kept.map.method == method && same_fields(kept.map.options, options) &&
+           kept.covariances == cloud.given_covariances;
+  };
+  return call.obtain<Kept>(cloud.kept_map, build, suits).map;
+}
+
 void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& T_map_cloud,
             const std::string* tile_name) {
   const core::Sym3* covariances = covariances_for(call, cloud, map->method);
@@ -125,10 +143,10 @@ void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, cons
     const std::size_t fewest =
         map->size() > 0 ? map->min_cloud_points
                         : min_cloud_points(cloud, traits_of(map->method).target_covariances);
-    auto no_levels = std::make_shared<LazyValue>();
+    auto nothing_derived = std::make_shared<DerivedFromMap>();
 
     std::shared_ptr<Map> result = merged(call.engine(), map, tile->voxels.view());
-    result->coarse_maps = std::move(no_levels);
+    result->derived = std::move(nothing_derived);
     result->grid = grid;
     result->min_cloud_points = fewest;
     result->counts = combined(result->counts, tile->counts, std::plus<>());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <string>
@@ -19,11 +20,21 @@ struct MapHeader {
   std::map<std::string, std::shared_ptr<const Tile>> tiles;
 };
 
+/// What is derived from a map on first use. Level n has cells of 2^n voxels.
+struct DerivedFromMap {
+  static constexpr int kLevels = 10;
+
+  LazyValue means;
+  std::array<LazyValue, kLevels> coarse_maps;
+  LazyValue surfels;
+  std::array<LazyValue, kLevels> cell_lists;
+};
+
 /// The data behind a `VoxelMap`.
 struct Map : MapHeader {
   VoxelTable voxels;                 ///< The sums over all points, those of tiles included.
   Buffer<core::Gaussian> gaussians;  ///< One per voxel, derived from the sums.
-  std::shared_ptr<LazyValue> coarse_maps = std::make_shared<LazyValue>();
+  std::shared_ptr<DerivedFromMap> derived = std::make_shared<DerivedFromMap>();
 
   Map() = default;
   /// Derives the Gaussians.
@@ -37,6 +48,10 @@ struct Map : MapHeader {
 
 /// The caller has checked that `method` is a voxel method and that the options are valid.
 Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options);
+
+/// The same map, which stays with the cloud until one with other settings is asked for.
+const Map& kept_map_of(CallScope& call, const Cloud& cloud, Method method,
+                       const MapOptions& options);
 
 /// Adds a cloud, as a named tile unless `tile_name` is null. An unshared map with enough room is
 /// updated in place, after all allocations have succeeded. Otherwise `map` is set to a new map.

@@ -33,17 +33,15 @@ void keep_free_directions(CallScope& call, const Formulation& problem, const Ass
   const double distance = 1.5 * reference_map(call, problem).options.resolution;
   std::vector<Placement> moved;
   for (const WeakDirection& direction : weak.weak_directions) {
-    for (const double length : {-distance, distance}) {
-      const Vector6 d = direction.step * length;
-      moved.push_back(
-          {moved_by(found.pose, {{d[0], d[1], d[2]}, {d[3], d[4], d[5]}}), found.result.fit_ratio});
-    }
+    for (const double length : {-distance, distance})
+      moved.push_back({direction.moved(found.pose, length), found.result.fit_ratio});
   }
-  const std::vector<double> supports = support_of(call, problem, moved);
+  const std::vector<Support> supports = support_of(call, problem, moved);
   const bool trusted = found.result.converged();
   const double lost = std::min(0.45, 0.75 * found.result.support);
   for (auto i = static_cast<std::ptrdiff_t>(weak.weak_directions.size()) - 1; i >= 0; --i) {
-    if (!trusted || std::max(supports[2 * i], supports[2 * i + 1]) > lost) continue;
+    if (!trusted || std::max(supports[2 * i].of_overlap, supports[2 * i + 1].of_overlap) > lost)
+      continue;
     weak.weak_directions.erase(weak.weak_directions.begin() + i);
     weak.result.degenerate_directions.erase(weak.result.degenerate_directions.begin() + i);
   }

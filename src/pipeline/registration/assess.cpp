@@ -76,10 +76,11 @@ void assess_together(CallScope& call, Solutions first, Solutions last,
     placed.push_back(assessments.size() - 1);
     placements.push_back({first->state.pose, result.fit_ratio});
   }
-  const std::vector<double> supports = support_of(call, problem, placements);
+  const std::vector<Support> supports = support_of(call, problem, placements);
   for (std::size_t i = 0; i < placed.size(); ++i) {
     Result& result = assessments[placed[i]].result;
-    result.support = supports[i];
+    result.support = supports[i].of_overlap;
+    assessments[placed[i]].support_of_whole = supports[i].of_whole;
     if (result.converged() && !passes_check(result, problem.options()))
       result.status = Status::PoorFit;
   }

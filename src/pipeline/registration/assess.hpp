@@ -12,6 +12,7 @@ struct Assessment {
   Result result;
   core::PivotPose pose;                        ///< Where the solver stopped.
   std::vector<WeakDirection> weak_directions;  ///< One for each of the result's degenerate ones.
+  double support_of_whole = 0.0;               ///< As in `Support`.
 };
 
 std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& solutions);

@@ -33,6 +33,7 @@ struct Formulation {
   Reduction reduction = Reduction::Thrust;
   const Tree* tree = nullptr;  ///< The target's, for the nearest-point methods.
 
+  std::shared_ptr<const Options> own_options;  ///< What `pairing` points to, if no caller has it.
   std::shared_ptr<const Map> built_map;
   SharedBuffer<core::Point> voxel_points;
   SharedBuffer<core::Sym3> voxel_covariances;

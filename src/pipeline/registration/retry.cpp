@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "pipeline/cloud/filters.hpp"
 #include "pipeline/conversions.hpp"
-#include "pipeline/map/coarse_maps.hpp"
+#include "pipeline/registration/coarse_problem.hpp"
 #include "pipeline/registration/support.hpp"
 
 namespace voxreg::detail {
@@ -15,19 +14,11 @@ namespace {
 constexpr int kMinIterations = 10;
 /// With fewer source points, one of several tries would fit by chance.
 constexpr std::size_t kMinPoints = 100;
-/// The caller's method usually gives the more precise pose, so VGICP's must be clearly better.
-constexpr double kClearlyBetter = 1.1;
 
-struct RetryLevel {
-  std::size_t map;  ///< The index in `CoarseMaps`.
-  Neighbors neighbors;
-  Kernel kernel;
-  std::uint32_t points;  ///< About this many of the thinned source are used.
-};
-constexpr RetryLevel kRetryLevels[] = {{3, Neighbors::Direct1, Kernel::None, 2000},
-                                       {2, Neighbors::Direct7, Kernel::None, 2000},
-                                       {1, Neighbors::Direct7, Kernel::None, 2000},
-                                       {0, Neighbors::Direct1, Kernel::Cauchy, 8000}};
+constexpr CoarseLevel kRetryLevels[] = {{3, Neighbors::Direct1, 0, 2000},
+                                        {2, Neighbors::Direct7, 0, 2000},
+                                        {1, Neighbors::Direct7, 0, 2000},
+                                        {0, Neighbors::Direct1, 0.5, 8000}};
 
 /// The runs that are under way for one failed solution.
 struct Attempt {
@@ -42,32 +33,6 @@ bool deserves_retry(const Result& result, const SolverOptions& options) {
   return checked && options.retry && options.max_iterations >= kMinIterations &&
          result.source_points.used >= kMinPoints && !result.converged() &&
          result.status != Status::TooFewPoints && result.status != Status::SparseVoxels;
-}
-
-/// A raw scan's rings on the ground move with the sensor, and hold the solver at "no motion".
-/// Thinning takes away their majority.
-Cloud thinned(CallScope& call, Cloud source, double cell) {
-  source.options = thinned_cloud_options();
-  source.attribute_count = 0;
-  return voxel_grid(call, source, {Eigen::Vector3d::Constant(cell), 1});
-}
-
-Options options_at(const RetryLevel& level, double resolution) {
-  Options options;
-  options.solver.neighbors = level.neighbors;
-  options.solver.kernel = level.kernel;
-  options.solver.kernel_width = 2 * resolution;
-  options.solver.reduction = Reduction::Fused;
-  options.solver.max_iterations = 30;
-  options.solver.translation_tolerance = (level.map == 0 ? 0.002 : 0.01) * resolution;
-  return options;
-}
-
-/// A run from `pose`, whose locked axes stay at `guess`.
-Solution continue_at(const Formulation& problem, const Pose& guess, const core::PivotPose& pose) {
-  Solution run = start_at(problem, guess);
-  run.state.pose = run.state.accepted = pose;
-  return run;
 }
 
 /// Solves the runs of all attempts on one level, and drops those that end where another does.
@@ -97,18 +62,12 @@ void solve_level(CallScope& call, const Formulation& level, std::vector<Attempt>
 /// them, since it may be only imprecise.
 std::vector<Assessment> descend(CallScope& call, const Formulation& problem, const Cloud& source,
                                 std::vector<Attempt> attempts) {
-  const CoarseMaps& maps = coarse_maps_of(call, reference_map(call, problem));
-  for (const RetryLevel& settings : kRetryLevels) {
-    const Map& map = maps[settings.map];
-    const Options options = options_at(settings, map.options.resolution);
-    Formulation level = formulate(call, {{&map, nullptr, &source, &options}})[0];
-    level.constraints = problem.constraints;
-    level.constraints.has_prior = false;  // Its weight is relative to the caller's problem.
-    use_about(settings.points, level);
+  for (const CoarseLevel& settings : kRetryLevels) {
+    const Formulation level = coarse_problem(call, problem, source, settings);
     for (Attempt& attempt : attempts) {
       if (attempt.guess == nullptr) continue;
       const Pose& start =
-          settings.map == 0 ? attempt.assessment->result.T_target_source : *attempt.guess;
+          settings.level == 0 ? attempt.assessment->result.T_target_source : *attempt.guess;
       attempt.runs.push_back(
           continue_at(level, *attempt.guess, about_pivot(start, problem.centre)));
     }
@@ -166,11 +125,6 @@ void refuse_if_turned_fits_better(CallScope& call, const Formulation& problem, c
   }
 }
 
-bool is_better(const Result& result, const Result& other, double margin = 1.0) {
-  return std::pair(result.converged(), result.support) >
-         std::pair(other.converged(), margin * other.support);
-}
-
 }  // namespace
 
 void retry_failures(CallScope& call, const Formulation& problem, const std::vector<Pose>& guesses,
@@ -181,20 +135,15 @@ void retry_failures(CallScope& call, const Formulation& problem, const std::vect
       attempts.push_back({&assessments[i], &guesses[i], {}});
   }
   if (attempts.empty()) return;
-  const Cloud source =
-      thinned(call, *problem.pairing.source, reference_map(call, problem).options.resolution / 2);
-  std::vector<Assessment> rough = descend(call, problem, source, attempts);
-  std::vector<Solution> refining;
-  refining.reserve(attempts.size());
-  for (std::size_t i = 0; i < attempts.size(); ++i)
-    refining.push_back(continue_at(problem, *attempts[i].guess, rough[i].pose));
-  std::vector<Assessment> refined = assess(call, solve(call, std::move(refining)));
+  const Cloud source = thinned_source(call, problem);
+  std::vector<Pose> starts;
+  starts.reserve(attempts.size());
+  for (const Attempt& attempt : attempts) starts.push_back(*attempt.guess);
+  std::vector<Assessment> refined =
+      refine(call, problem, starts, descend(call, problem, source, attempts));
 
   for (std::size_t i = 0; i < attempts.size(); ++i) {
-    // A prior's weight is relative to the caller's method, so only that method can respect it.
-    const bool keep_rough = !problem.constraints.has_prior &&
-                            is_better(rough[i].result, refined[i].result, kClearlyBetter);
-    Assessment& found = keep_rough ? rough[i] : refined[i];
+    Assessment& found = refined[i];
     Assessment& kept = *attempts[i].assessment;
     // Without overlap at the guess, a wrong pose elsewhere is of less use than that status.
     const bool worth_having = kept.result.status != Status::NoOverlap || found.result.converged();

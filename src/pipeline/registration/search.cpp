@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "pipeline/conversions.hpp"
 #include "pipeline/registration/align.hpp"
+#include "pipeline/registration/coarse_problem.hpp"
 #include "pipeline/registration/support.hpp"
 
 namespace voxreg::detail {
@@ -73,11 +73,6 @@ std::vector<PivotPose> grid_of_starts(const Formulation& given, const Pose& gues
   return starts;
 }
 
-/// Whether two poses put the source's points more than about a voxel apart.
-bool are_distinct(const PivotPose& a, const PivotPose& b, const Formulation& given) {
-  return separation(given, a, b) > given.problem.voxels.resolution;
-}
-
 /// Aligns from each start with some of the points, and returns the best distinct poses.
 std::vector<PivotPose> survivors(CallScope& call, const Formulation& given,
                                  const std::vector<PivotPose>& starts, const Level& level) {
@@ -94,27 +89,20 @@ std::vector<PivotPose> survivors(CallScope& call, const Formulation& given,
     runs.push_back({&rough, about_origin(start, given.centre), SolverState::start(start, 0.0)});
   runs = solve(call, std::move(runs));
 
+  std::vector<PivotPose> poses;
   std::vector<Placement> ends;
   std::vector<double> merits;
   for (const Solution& run : runs) {
     merits.push_back(run.state.totals.values[core::Totals::kFitting]);
+    poses.push_back(run.state.pose);
     ends.push_back(
         {run.state.pose, merits.back() * rough.problem.stride / given.pairing.source->size()});
   }
-  if (level.by_support) merits = support_of(call, given, ends);
-  std::vector<std::size_t> order(runs.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return merits[a] > merits[b]; });
-  std::vector<PivotPose> best;
-  for (const std::size_t i : order) {
-    const auto differs = [&](const PivotPose& kept) {
-      return are_distinct(kept, ends[i].pose, given);
-    };
-    if (std::all_of(best.begin(), best.end(), differs)) best.push_back(ends[i].pose);
-    if (best.size() == level.survivors) break;
+  if (level.by_support) {
+    const std::vector<Support> supports = support_of(call, given, ends);
+    for (std::size_t i = 0; i < merits.size(); ++i) merits[i] = supports[i].of_overlap;
   }
-  return best;
+  return best_distinct(given, poses, merits, given.problem.voxels.resolution, level.survivors);
 }
 
 bool is_inside(const Pose& pose, const Pose& guess, const Formulation& given,
@@ -127,8 +115,8 @@ bool is_inside(const Pose& pose, const Pose& guess, const Formulation& given,
 }
 
 bool are_distinct(const Result& a, const Result& b, const Formulation& given) {
-  return are_distinct(about_pivot(a.T_target_source, given.centre),
-                      about_pivot(b.T_target_source, given.centre), given);
+  return detail::are_distinct(given, about_pivot(a.T_target_source, given.centre),
+                              about_pivot(b.T_target_source, given.centre));
 }
 
 /// The best-supported finalist, unless it has not converged and another at the same place has.

@@ -81,7 +81,7 @@ std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& s
   return made;
 }
 
-double support_from(const core::Totals& totals, const core::Patches& patches, double fit_ratio) {
+Support support_from(const core::Totals& totals, const core::Patches& patches, double fit_ratio) {
   // A direction that no patch faces is degenerate rather than wrong. This prior gives it a value
   // that follows from the share of all patches that fit.
   constexpr double kPriorWeight = 0.3;
@@ -95,23 +95,27 @@ double support_from(const core::Totals& totals, const core::Patches& patches, do
   };
   Eigen::Matrix3d fitting = matrix_at(SupportSums::kFitting);
   Eigen::Matrix3d tested = matrix_at(SupportSums::kTested);
+  Eigen::Matrix3d whole = tested + matrix_at(SupportSums::kFar);
   const double share = weight > 0 ? totals.values[SupportSums::kFittingWeight] / weight : 0.0;
   // If a flat cloud is mostly filled, it is a surface and not a 2D scan. Its lines are only its
   // rim.
   if (patches.is_2d && 2 * tested(2, 2) > tested.trace()) {
-    for (Eigen::Matrix3d* sum : {&fitting, &tested})
+    for (Eigen::Matrix3d* sum : {&fitting, &tested, &whole})
       *sum = Eigen::Vector3d(0, 0, (*sum)(2, 2)).asDiagonal();
   }
   const Eigen::Matrix3d prior = kPriorWeight * Eigen::Matrix3d::Identity();
-  const double weakest =
-      Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::Matrix3d>(
-          fitting + share * share * prior, tested + prior, Eigen::EigenvaluesOnly | Eigen::Ax_lBx)
-          .eigenvalues()[0];
-  // A few patches fit by chance more easily than many, so more of them must fit.
-  const double power = 1 + std::min(std::pow(kFewPatches / std::max(tested.trace(), 1.0), 2), 1.5);
   const double trust = std::min(weight / kEnoughWeight, 1.0);
-  return std::clamp(trust * std::pow(std::max(weakest, 0.0), power) + (1 - trust) * fit_ratio, 0.0,
-                    1.0);
+  const auto against = [&](const Eigen::Matrix3d& all, double otherwise) {
+    const double weakest =
+        Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::Matrix3d>(
+            fitting + share * share * prior, all + prior, Eigen::EigenvaluesOnly | Eigen::Ax_lBx)
+            .eigenvalues()[0];
+    // A few patches fit by chance more easily than many, so more of them must fit.
+    const double power = 1 + std::min(std::pow(kFewPatches / std::max(all.trace(), 1.0), 2), 1.5);
+    return std::clamp(trust * std::pow(std::max(weakest, 0.0), power) + (1 - trust) * otherwise,
+                      0.0, 1.0);
+  };
+  return {against(tested, fit_ratio), against(whole, 0)};
 }
 
 }  // namespace
@@ -146,8 +150,8 @@ const core::SupportProblem& patches_of(CallScope& call, const Formulation& probl
       .problem;
 }
 
-std::vector<double> support_of(CallScope& call, const Formulation& problem,
-                               const std::vector<Placement>& placements) {
+std::vector<Support> support_of(CallScope& call, const Formulation& problem,
+                                const std::vector<Placement>& placements) {
   if (placements.empty()) return {};
   const Map& target = reference_map(call, problem);
   const core::SupportProblem& source = patches_of(call, problem);
@@ -160,7 +164,7 @@ std::vector<double> support_of(CallScope& call, const Formulation& problem,
           {pose.rotation * transposed(source.patches.groups.input.rotation), pose.position}, {}));
     }
     const std::vector<core::Totals> totals = call.engine().sum_support(source, poses);
-    std::vector<double> supports(placements.size());
+    std::vector<Support> supports(placements.size());
     for (std::size_t i = 0; i < supports.size(); ++i)
       supports[i] = support_from(totals[i], source.patches, placements[i].fit_ratio);
     return supports;

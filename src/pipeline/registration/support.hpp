@@ -21,8 +21,13 @@ struct Placement {
   double fit_ratio;  ///< It stands in for support when the source has too few patches.
 };
 
+struct Support {
+  double of_overlap;  ///< `Result::support`.
+  double of_whole;    ///< The same, with the parts that are far from the target counted as misfits.
+};
+
 /// The support of each placement, for a problem with no refusal.
-std::vector<double> support_of(CallScope& call, const Formulation& problem,
-                               const std::vector<Placement>& placements);
+std::vector<Support> support_of(CallScope& call, const Formulation& problem,
+                                const std::vector<Placement>& placements);
 
 }  // namespace voxreg::detail

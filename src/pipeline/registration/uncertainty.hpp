@@ -14,6 +14,11 @@ Linearization to_linearization(const Solution& solution);
 struct WeakDirection {
   Vector6 step;    ///< A motion along it that moves the source's points by one unit of length.
   Vector6 normal;  ///< The row of `core::Constraints::held` that forbids that motion.
+
+  [[nodiscard]] core::PivotPose moved(const core::PivotPose& pose, double length) const {
+    const Vector6 d = step * length;
+    return moved_by(pose, {{d[0], d[1], d[2]}, {d[3], d[4], d[5]}});
+  }
 };
 
 struct Uncertainty {

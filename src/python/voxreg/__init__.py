@@ -52,7 +52,7 @@ from voxreg._core import (
     gpu_info,
     uses_voxel_map,
 )
-from voxreg._default import align, cluster
+from voxreg._default import align, align_global, cluster
 from voxreg._errors import DeviceError, Error, FileError, InvalidArgument, OutOfMemory
 from voxreg._points import PointView
 
@@ -102,6 +102,7 @@ __all__ = [
     "VoxelGridOptions",
     "VoxelMap",
     "align",
+    "align_global",
     "build_info",
     "cluster",
     "describe",

@@ -46,6 +46,24 @@ def _context(backend: Backend | str) -> Context:
     return context
 
 
+def _overridden(
+    options: Options | None,
+    method: Method | str | None,
+    resolution: float | None,
+    downsample: float | None,
+) -> Options:
+    if options is not None and not isinstance(options, Options):
+        raise TypeError(f"options must be an Options, but is a {type(options).__name__}")
+    options = Options() if options is None else options.__copy__()
+    if method is not None:
+        options.method = method
+    if resolution is not None:
+        options.map.resolution = resolution
+    if downsample is not None:
+        options.cloud.downsample = downsample
+    return options
+
+
 def align(
     target: Points,
     source: Points,
@@ -75,20 +93,34 @@ def align(
         max_iterations: `options.solver.max_iterations`.
         backend: "auto", "cpu" or "cuda". For a GPU other than the first, make a `Context`.
     """
-    if options is not None and not isinstance(options, Options):
-        raise TypeError(f"options must be an Options, but is a {type(options).__name__}")
-    options = Options() if options is None else options.__copy__()
-    if method is not None:
-        options.method = method
-    if resolution is not None:
-        options.map.resolution = resolution
-    if downsample is not None:
-        options.cloud.downsample = downsample
+    options = _overridden(options, method, resolution, downsample)
     if max_correspondence_distance is not None:
         options.solver.max_correspondence_distance = max_correspondence_distance
     if max_iterations is not None:
         options.solver.max_iterations = max_iterations
     return _context(backend).align(target, source, guess, options)
+
+
+def align_global(
+    target: Points,
+    source: Points,
+    options: Options | None = None,
+    *,
+    upright: bool | None = None,
+    method: Method | str | None = None,
+    resolution: float | None = None,
+    downsample: float | None = None,
+    backend: Backend | str = "auto",
+) -> Result:
+    """Finds the pose `T_target_source` with no guess. The result's `candidates` has the runners-up.
+
+    It is `Context.align_global` on a context that this thread keeps. With `upright`, both clouds
+    have z up to within about 10 degrees, which is faster. The other arguments are as for `align`.
+    """
+    options = _overridden(options, method, resolution, downsample)
+    if upright is not None:
+        options.search.upright = upright
+    return _context(backend).align_global(target, source, options)
 
 
 def cluster(

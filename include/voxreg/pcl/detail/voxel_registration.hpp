@@ -40,13 +40,27 @@ class VoxelRegistration : public Registration<PointSource, PointTarget, Real> {
   }
   [[nodiscard]] double getNeighborhoodRadius() const { return this->options_.solver.radius; }
 
+  /// Makes `align` ignore its guess and find any pose, as `Context::align_global` does.
+  void setGlobalRegistration(bool global) { global_ = global; }
+  [[nodiscard]] bool getGlobalRegistration() const { return global_; }
+
+  /// For global registration: both clouds have z up, to within about 10 degrees.
+  void setUpright(bool upright) { this->options_.search.upright = upright; }
+  [[nodiscard]] bool getUpright() const { return this->options_.search.upright; }
+
  protected:
   VoxelRegistration(const char* name, Method method, Neighbors neighbors)
       : Registration<PointSource, PointTarget, Real>(name, method) {
     this->options_.solver.neighbors = neighbors;
   }
 
+  Result findPose(const Selection& selection, const Pose& guess) override {
+    if (global_) return this->workspace().align_global(selection, this->solvingOptions());
+    return Registration<PointSource, PointTarget, Real>::findPose(selection, guess);
+  }
+
  private:
+  bool global_ = false;
   bool radius_given_ = false;
 };
 

@@ -94,6 +94,12 @@ class Workspace {
     });
   }
 
+  Result align_global(const Selection& selection, const Options& options) {
+    return with_inputs(selection, options, [&](const auto& to, const PreparedCloud& from) {
+      return context().align_global(to, from, options);
+    });
+  }
+
   Linearization linearize(const Selection& selection, const Pose& pose, const Options& options) {
     return with_inputs(selection, options, [&](const auto& to, const PreparedCloud& from) {
       return context().linearize(to, from, pose, options);

@@ -1,0 +1,97 @@
+#include "pipeline/global/propose.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "pipeline/conversions.hpp"
+
+namespace voxreg::detail {
+
+namespace {
+
+using core::Ballot;
+using core::Peak;
+using std::uint32_t;
+
+/// With this many counters for each of the target's cells, few translations share one.
+constexpr std::uint64_t kCountersPerCell = 16;
+/// This many of the voters look for peaks.
+constexpr uint32_t kFinders = 32;
+/// No thread walks more of a list than this, which keeps the kernels short.
+constexpr uint32_t kMaxEntriesPerLane = 512;
+
+/// The peaks of all rotations. Those of one rotation are in the order of `finding`'s elements.
+std::vector<Peak> vote(Engine& engine, Ballot casting, Ballot finding, uint32_t rotations) {
+  const bool on_cpu = engine.backend() == Backend::Cpu;
+  // Rotations go in groups whose counters fit in the cache.
+  const uint32_t group =
+      std::clamp((on_cpu ? 1U << 20U : 1U << 23U) >> casting.bits, 1U, rotations);
+  const uint32_t peaks_each = finding.surfel_count * finding.lanes;
+  const auto counters = engine.allocate<uint32_t>(std::size_t{group} << casting.bits);
+  const auto peaks = engine.allocate<Peak>(std::size_t{rotations} * peaks_each);
+  casting.counters = finding.counters = counters.data();
+  for (uint32_t first = 0; first < rotations; first += group) {
+    const uint32_t count = std::min(group, rotations - first);
+    engine.fill_with_ones(counters.data(), (sizeof(uint32_t) * count) << casting.bits);
+    engine.run(count * casting.surfel_count * casting.lanes, core::CastVotes{casting});
+    engine.run(count * peaks_each,
+               core::FindPeaks{finding, peaks.data() + std::size_t{first} * peaks_each});
+    finding.rotations = casting.rotations += count;
+  }
+  return engine.to_host(peaks);
+}
+
+/// The fewest votes that a peak may have, so that at least `count` remain.
+uint32_t least_votes(const std::vector<Peak>& peaks, std::size_t count) {
+  std::vector<std::size_t> histogram(512);
+  for (const Peak& peak : peaks)
+    ++histogram[std::min<std::size_t>(peak.votes, histogram.size() - 1)];
+  auto least = static_cast<uint32_t>(histogram.size());
+  for (std::size_t above = 0; least > 0 && above < count;) above += histogram[--least];
+  return least;
+}
+
+}  // namespace
+
+Proposals propose(CallScope& call, const Map& target, std::vector<core::Surfel> voters,
+                  const Rotations& rotations, int level, std::size_t count) {
+  Engine& engine = call.engine();
+  const CellLists& lists = cell_lists_of(call, target, level);
+  for (core::Surfel& voter : voters) voter.position = voter.position * std::ldexp(1.0F, -level);
+  const auto surfels = engine.from_host(voters.data(), voters.size());
+  const auto turns = engine.from_host(rotations.data(), rotations.size());
+
+  uint32_t bits = 12;
+  while (bits < 28 && (std::uint64_t{1} << bits) < kCountersPerCell * lists.distinct_cells) ++bits;
+  const uint32_t lanes = groups_for(lists.longest, kMaxEntriesPerLane);
+  const Ballot casting{surfels.data(),
+                       turns.data(),
+                       {lists.starts.data(), lists.hashes.data()},
+                       nullptr,
+                       bits,
+                       static_cast<uint32_t>(voters.size()),
+                       engine.backend() == Backend::Cpu ? 1 : 32 * groups_for(lanes, 32)};
+  Ballot finding = casting;
+  finding.surfel_count = std::min(casting.surfel_count, kFinders);
+  finding.lanes = std::max(lanes, 3U);
+  const std::vector<Peak> peaks =
+      vote(engine, casting, finding, static_cast<uint32_t>(rotations.size()));
+
+  Proposals proposals;
+  const uint32_t least = least_votes(peaks, count);
+  const core::Grid& grid = target.grid;
+  for (std::size_t i = 0; i < peaks.size(); ++i) {
+    if (peaks[i].votes < least) continue;
+    const core::Mat3f& rotation = rotations[i / finding.lanes / finding.surfel_count];
+    const core::Vec3i cell =
+        lists.cells[peaks[i].entry] -
+        Ballot::cell_at(rotation, voters[i / finding.lanes % finding.surfel_count]);
+    const core::Vec3d voxels = (cell.as<double>() + core::all(0.5)) * std::ldexp(1.0, level);
+    proposals.poses.push_back(
+        {rotation.as<double>(), (voxels + grid.anchor + core::all(grid.phase)) * grid.resolution});
+    proposals.votes.push_back(peaks[i].votes);
+  }
+  return proposals;
+}
+
+}  // namespace voxreg::detail
