@@ -35,6 +35,11 @@ TEST_F(Docs, TheGuideRegistersInSteps) {
   EXPECT_EQ(map.counts().input, target.size() + source.size());
 }
 
+TEST_F(Docs, GlobalRegistrationNeedsNoGuess) {
+#include "global_1.cpp.inc"
+  expect_right_pose(result);
+}
+
 TEST_F(Docs, TheFiltersFeedRegistrationAndClustering) {
   voxreg::Context context;
   const voxreg::VoxelMap map = context.build_map(context.prepare(voxreg::view(target)));
