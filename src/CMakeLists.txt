@@ -41,7 +41,15 @@ add_library(voxreg_objects OBJECT
   pipeline/registration/solve.cpp
   pipeline/registration/support.cpp
   pipeline/registration/uncertainty.cpp
-  slam/odometry.cpp)
+  slam/follower.cpp
+  slam/local_map.cpp
+  slam/matcher.cpp
+  slam/odometry.cpp
+  slam/outside_motion.cpp
+  slam/predictor.cpp
+  slam/sweep.cpp
+  slam/track.cpp
+  slam/tracker.cpp)
 voxreg_compile_options(voxreg_objects)
 target_include_directories(voxreg_objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(voxreg_objects PUBLIC Eigen3::Eigen Threads::Threads)

@@ -127,6 +127,14 @@ enum class Status {
   Ambiguous,      ///< A rival pose was found, which may as well be the right one.
 };
 
+/// How far the pose of an `Odometry` or a `Localizer` can be trusted.
+enum class TrackingState {
+  Starting,    ///< The trajectory begins or restarts with this scan, or has not begun yet.
+  Tracking,    ///< The scan was registered to the map.
+  Recovering,  ///< It was not. The pose follows from a recent good one, or from one by odometry.
+  Lost,        ///< Nothing ties the pose to the map any more.
+};
+
 /// Returns the lower-case name that the command line and its JSON output use, such as "cuda",
 /// "ndt-d2d", "direct7", "fused" or "no_overlap".
 VOXREG_API const char* to_string(Backend backend);
@@ -139,6 +147,7 @@ VOXREG_API const char* to_string(Kernel kernel);
 VOXREG_API const char* to_string(CpuSearch search);
 VOXREG_API const char* to_string(Reduction reduction);
 VOXREG_API const char* to_string(Status status);
+VOXREG_API const char* to_string(TrackingState state);
 
 /// Returns one sentence that explains `status` and suggests what to try.
 VOXREG_API const char* describe(Status status);

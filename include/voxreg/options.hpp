@@ -27,6 +27,7 @@ struct CloudOptions {
   /// The sensor's twist in its own frame (rad/s, then m/s), for deskewing. Points that have
   /// `PointView::times` are moved to where the sensor would have seen them at time 0.
   Vector6 velocity = Vector6::Zero();
+  Vector6 acceleration = Vector6::Zero();  ///< The change of `velocity` per second.
 };
 
 /// How a cloud becomes a `VoxelMap`.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <voxreg/enums.hpp>
@@ -38,6 +39,15 @@ struct Linearization {
   Status status = Status::TooFewPoints;
 };
 
+/// What `Odometry` and `Localizer` report with each pose.
+struct Tracking {
+  TrackingState state = TrackingState::Starting;
+  /// Odometry gave up its map and began a new one. The trajectory is broken here: this pose and the
+  /// later ones are tied to the earlier ones only by a prediction.
+  bool restarted = false;
+  bool outside_map = false;  ///< The localiser has left its map, and the pose is from odometry.
+};
+
 /// The outcome of a registration. The cost, Hessian and inliers come from the last linearisation,
 /// which is one step before the final pose.
 struct Result {
@@ -66,6 +76,7 @@ struct Result {
   /// Only from `Context::align_global`: a few distinct poses, best first, starting with this one.
   /// Each has the verdict that `Context::assess` gives it alone, which is too lax to pick one by.
   std::vector<Result> candidates;
+  std::optional<Tracking> tracking;  ///< Only from `Odometry` and `Localizer`.
 
   [[nodiscard]] bool converged() const { return status == Status::Converged; }
 };

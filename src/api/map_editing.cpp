@@ -57,8 +57,10 @@ void Context::add_tile(VoxelMap& map, const std::string& name, const PreparedClo
 void Context::remove_tile(VoxelMap& map, const std::string& name) {
   const Map& held = state().readable(map, "the map");
   if (held.tiles.count(name) == 0) throw InvalidArgument("the map has no tile named " + name);
-  map.map_ = std::make_shared<Map>(
-      state().run([&](CallScope& call) { return detail::without_tile(call, held, name); }));
+  state().run([&](CallScope& call) {
+    detail::remove_tile(call, map.map_, name);
+    return true;
+  });
 }
 
 void Context::crop(VoxelMap& map, const Eigen::Vector3d& center, double radius) {

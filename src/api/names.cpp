@@ -29,6 +29,7 @@ const char* to_string(Kernel kernel) { return name_of(kernel).word; }
 const char* to_string(CpuSearch search) { return name_of(search).word; }
 const char* to_string(Reduction reduction) { return name_of(reduction).word; }
 const char* to_string(Status status) { return name_of(status).word; }
+const char* to_string(TrackingState state) { return name_of(state).word; }
 // clang-format on
 
 const char* describe(Status status) {

@@ -136,6 +136,7 @@ void validate(const CloudOptions& options) {
   check_fields(options);
   check_range(options.max_range, options.min_range, kUnlimited, "max_range");
   check_range(options.velocity.cwiseAbs().sum(), 0, kLongest, "the size of velocity");
+  check_range(options.acceleration.cwiseAbs().sum(), 0, kLongest, "the size of acceleration");
 }
 
 void validate(const MapOptions& options) {

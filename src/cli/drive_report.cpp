@@ -50,6 +50,25 @@ void print_errors(const DriveReport& report) {
   }
 }
 
+/// The frames for which a flag of `Tracking` is set.
+std::vector<std::size_t> frames_with(const DriveReport& report, bool Tracking::*flag) {
+  std::vector<std::size_t> frames;
+  for (std::size_t i = 0; i < report.tracking.size(); ++i) {
+    if (report.tracking[i].*flag) frames.push_back(i);
+  }
+  return frames;
+}
+
+void add_tracking(JsonWriter& json, const DriveReport& report) {
+  json.key("states").begin_array();
+  for (const Tracking& tracking : report.tracking) json.value(to_string(tracking.state));
+  json.end_array().key("restarts").begin_array();
+  for (const std::size_t frame : frames_with(report, &Tracking::restarted)) json.value(frame);
+  json.end_array().key("outside_map").begin_array();
+  for (const std::size_t frame : frames_with(report, &Tracking::outside_map)) json.value(frame);
+  json.end_array();
+}
+
 }  // namespace
 
 void print_drive_json(const DriveReport& report) {
@@ -64,6 +83,7 @@ void print_drive_json(const DriveReport& report) {
     json.field("status", bridged.status).end_object();
   }
   json.end_array();
+  add_tracking(json, report);
   if (report.reference.size() > 1) add_errors(json, report);
   std::puts(json.end_object().str().c_str());
 }
@@ -72,6 +92,12 @@ void print_drive_text(const DriveReport& report) {
   std::printf("poses    %zu of %zu scans, %zu bridged, %zu deskewed; %.1f m\n", report.poses.size(),
               report.scans, report.bridged.size(), report.deskewed,
               distances_along(report.poses).back());
+  if (const auto restarts = frames_with(report, &Tracking::restarted); !restarts.empty()) {
+    std::printf("broken   by %zu restart%s, first at frame %zu\n", restarts.size(),
+                restarts.size() == 1 ? "" : "s", restarts[0]);
+  }
+  if (const auto outside = frames_with(report, &Tracking::outside_map); !outside.empty())
+    std::printf("outside  the map for %zu scans, first at frame %zu\n", outside.size(), outside[0]);
   std::printf("time     median %.2f ms a scan (%s on %s)\n", median(report.frame_ms),
               to_string(report.method), to_string(report.backend));
   if (report.reference.size() > 1) print_errors(report);

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <voxreg/enums.hpp>
-#include <voxreg/geometry.hpp>
+#include <voxreg/result.hpp>
 
 namespace voxreg::cli {
 
@@ -15,14 +14,15 @@ struct BridgedFrame {
   std::string status;  ///< A `Status`, or "unreadable".
 };
 
-/// What `voxreg odometry` did with a folder.
+/// What `voxreg odometry` or `voxreg localize` did with a folder.
 struct DriveReport {
   Backend backend = Backend::Cpu;
   Method method = Method::Vgicp;
   std::size_t scans = 0;  ///< Scans in the folder. An interrupted run has fewer poses.
   std::size_t deskewed = 0;
   std::vector<Pose> poses;
-  std::vector<double> frame_ms;  ///< The time taken for each pose.
+  std::vector<Tracking> tracking;  ///< For each pose.
+  std::vector<double> frame_ms;    ///< The time taken for each pose.
   std::vector<BridgedFrame> bridged;
   std::vector<Pose> reference;  ///< The LiDAR's true pose for each of `poses`, or none.
   Pose T_camera_lidar = Pose::Identity();

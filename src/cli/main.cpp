@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
                  {{"align", "Find the pose that moves SOURCE onto TARGET", declare_align},
                   {"map", "Build a voxel map from a cloud, or from scans and poses", declare_map},
                   {"odometry", "Follow a folder of scans, and write the poses", declare_odometry},
+                  {"localize", "Follow a folder of scans in a saved map", declare_localize},
                   {"cluster", "Split a cloud into groups of nearby points", declare_cluster},
                   {"info", "Show the build and the GPU", declare_info}});
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;

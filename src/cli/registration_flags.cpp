@@ -71,13 +71,11 @@ RegistrationFlags::RegistrationFlags(Arguments arguments, Job job, Options defau
 
 void RegistrationFlags::add_cloud_flags() {
   CloudOptions& cloud = options_.cloud;
-  if (job_ == Job::Odometry) {
-    arguments_.add_number("--resolution", "M", options_.map.resolution, Range::Positive,
-                          "Voxel edge");
-  } else {
-    arguments_.add_number_or_auto("--resolution", "M", options_.map.resolution, auto_resolution_,
-                                  "Voxel edge; auto suits it to the clouds' extent and spacing");
-  }
+  arguments_.add_number_or_auto(
+      "--resolution", "M", options_.map.resolution, auto_resolution_,
+      job_ == Job::Odometry
+          ? "Voxel edge. Unless this, --downsample or --radius is given, sizes suit the scans"
+          : "Voxel edge; auto suits it to the clouds' extent and spacing");
   std::string help = "Keep one centroid per cell of this size, or with 0 every point";
   if (job_ != Job::Odometry) {
     cloud.downsample = kDownsampleOfResolution * options_.map.resolution;
@@ -116,6 +114,11 @@ void RegistrationFlags::add_solver_flags() {
 
 Options RegistrationFlags::options() const {
   return completed(options_);
+}
+
+bool RegistrationFlags::leaves_sizes_open() const {
+  return (auto_resolution_ || !arguments_.given("--resolution")) &&
+         !arguments_.given("--downsample") && !arguments_.given("--radius");
 }
 
 double RegistrationFlags::suggest_resolution(Context& context, const PointView& target,
@@ -165,7 +168,11 @@ Options RegistrationFlags::completed(Options options) const {
   if (job_ != Job::Odometry && !arguments_.given("--downsample")) {
     options.cloud.downsample =
         uses_voxel_map(options.method) ? kDownsampleOfResolution * options.map.resolution : 0.0;
+  } else if (!arguments_.given("--downsample")) {
+    options.cloud.downsample *= std::min(scale, 1.0);
   }
+  if (job_ == Job::Odometry && auto_resolution_ && !leaves_sizes_open())
+    throw InvalidArgument("--resolution auto also chooses --downsample and --radius here");
   if (options.cloud.min_range >= options.cloud.max_range) {
     throw InvalidArgument("--min-range must be below --max-range");
   }

@@ -14,11 +14,11 @@ void add_context_flags(Arguments arguments, ContextOptions& options);
 enum class Job : std::uint8_t {
   Align,
   Map,       ///< Has no solver, and only the voxel methods.
-  Odometry,  ///< Has only the voxel methods, and keeps the downsampling of its defaults.
+  Odometry,  ///< Has only the voxel methods, and downsamples no more coarsely than its defaults.
 };
 
 /// The flags of every subcommand that registers clouds or builds a map. The default floors and
-/// tolerance follow the resolution and, except for odometry, so does the downsampling.
+/// tolerance follow the resolution and so does the downsampling.
 class RegistrationFlags {
  public:
   RegistrationFlags(Arguments arguments, Job job, Options defaults = {});
@@ -36,6 +36,8 @@ class RegistrationFlags {
   /// The resolution that --resolution auto would choose.
   [[nodiscard]] double suggest_resolution(Context& context, const PointView& target,
                                           const PointView& source) const;
+  /// Whether no flag gives a size, so that the scans may decide them all.
+  [[nodiscard]] bool leaves_sizes_open() const;
   [[nodiscard]] const ContextOptions& context_options() const { return context_; }
 
  private:

@@ -9,6 +9,7 @@ namespace voxreg::cli {
 Action declare_align(Arguments arguments);
 Action declare_cluster(Arguments arguments);
 Action declare_info(Arguments arguments);
+Action declare_localize(Arguments arguments);
 Action declare_map(Arguments arguments);
 Action declare_odometry(Arguments arguments);
 

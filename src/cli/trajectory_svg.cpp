@@ -47,8 +47,11 @@ Path from_above(const std::vector<Pose>& poses, const Pose& T_drawing_world) {
 std::string trajectory_svg(std::string_view title, const std::vector<Pose>& estimate,
                            const std::vector<Pose>& reference) {
   const Path found = from_above(estimate, Pose::Identity());
-  const Path truth = reference.empty() ? Path() : from_above(reference, reference[0].inverse());
-  Eigen::AlignedBox2d box(Eigen::Vector2d(0.0, 0.0));
+  const Pose first = estimate.empty() ? Pose::Identity() : estimate[0];
+  const Path truth =
+      reference.empty() ? Path() : from_above(reference, first * reference[0].inverse());
+  const Eigen::Vector2d origin = from_above({first}, Pose::Identity())[0];
+  Eigen::AlignedBox2d box(origin);
   for (const Path* path : {&found, &truth}) {
     for (const Eigen::Vector2d& point : *path) box.extend(point);
   }
@@ -72,7 +75,7 @@ std::string trajectory_svg(std::string_view title, const std::vector<Pose>& esti
       << xml_text(title) << "</text>\n";
   if (!truth.empty()) draw(truth, "ground truth", "#888888", 570);
   draw(found, "estimate", "#0b62c4", 700);
-  const Eigen::Vector2d start = on_page({0.0, 0.0});
+  const Eigen::Vector2d start = on_page(origin);
   const double bar = std::pow(10.0, std::floor(std::log10(extent / 2.0)));
   svg << "<circle r='5' cx='" << start.x() << "' cy='" << start.y() << "'/>\n"
       << "<path stroke='black' stroke-width='2' d='M20 780h" << bar * pixels_per_metre << "'/>\n"

@@ -9,7 +9,7 @@
 namespace voxreg::cli {
 
 /// A drawing of a trajectory from above, x to the right and y up, with a scale bar. `reference` may
-/// be empty; it is moved to start at the identity. `title` may hold any bytes, and stays text.
+/// be empty; it is moved to the same start. `title` may hold any bytes, and stays text.
 std::string trajectory_svg(std::string_view title, const std::vector<Pose>& estimate,
                            const std::vector<Pose>& reference);
 

@@ -28,10 +28,11 @@ using Task =
     std::variant<core::SampleInput, core::ReadQueries, core::CellGroups, core::SumCentroids,
                  core::SumAttributes, core::FinishCentroids, core::HilbertKeys, core::FillLeaves,
                  core::BoundChildren, core::SumVoxels, core::DeriveGaussians, core::VoxelsAsPoints,
-                 core::FindVoxels, core::MergeVoxels, core::CopyVoxels, core::SumScores,
-                 core::DeriveNormals, core::CopyTags, core::CountMembers, core::ScoreMembers,
-                 core::LabelRoots, core::LabelMembers, core::GroupPatches, core::SumPatches,
-                 core::VoxelsAsSurfels, core::CastVotes, core::FindPeaks>;
+                 core::FindVoxels, core::MergeVoxels, core::SubtractVoxels, core::FillHoles,
+                 core::CopyVoxels, core::SumScores, core::DeriveNormals, core::CopyTags,
+                 core::CountMembers, core::ScoreMembers, core::LabelRoots, core::LabelMembers,
+                 core::GroupPatches, core::SumPatches, core::VoxelsAsSurfels, core::CastVotes,
+                 core::FindPeaks>;
 
 /// A stream compaction: `classify(i)` picks elements, and `emit(i, rank)` writes the rank-th kept.
 using Selection = std::variant<core::SampleUsable, core::KeepUsable, core::Centroids,

@@ -14,7 +14,7 @@ namespace voxreg::io {
 struct CloudFile {
   std::vector<float> floats;
   std::vector<double> doubles;
-  /// Per-point timestamps in the file's own unit, or empty. `sweep_times` converts them to seconds.
+  /// Per-point timestamps in the file's own unit, or empty. `SweepClock` converts them to seconds.
   std::vector<double> stamps;
   std::size_t missing_returns = 0;  ///< Points at exactly (0, 0, 0), which were left out.
 

@@ -13,6 +13,12 @@ bool is_blank(char c) {
   return c == ' ' || c == '\t';
 }
 
+std::string_view unquote(std::string_view field) {
+  field = trim(field);
+  const bool quoted = field.size() >= 2 && field.front() == '"' && field.back() == '"';
+  return quoted ? trim(field.substr(1, field.size() - 2)) : field;
+}
+
 template <typename T>
 std::optional<T> parse_all(std::string_view text) {
   T value = 0;
@@ -82,6 +88,20 @@ void split_words(std::string_view line, Fields& words) {
     while (end < line.size() && !is_blank(line[end])) ++end;
     if (end > start) words.push_back(line.substr(start, end - start));
     start = end;
+  }
+}
+
+void split_fields(std::string_view line, char separator, Fields& fields) {
+  fields.clear();
+  bool quoted = false;
+  std::size_t start = 0;
+  for (std::size_t i = 0; i <= line.size(); ++i) {
+    if (i < line.size()) {
+      if (line[i] == '"') quoted = !quoted;
+      if (quoted || !(line[i] == separator || (separator == ' ' && line[i] == '\t'))) continue;
+    }
+    if (i > start || separator != ' ') fields.push_back(unquote(line.substr(start, i - start)));
+    start = i + 1;
   }
 }
 

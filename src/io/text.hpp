@@ -43,6 +43,10 @@ bool is_comment(std::string_view line);
 /// Splits at runs of spaces and tabs. Fills `words`, so that a loop can reuse its memory.
 void split_words(std::string_view line, Fields& words);
 
+/// Splits at `separator`, except inside quotes, and trims and unquotes each field. A space stands
+/// for any run of spaces and tabs.
+void split_fields(std::string_view line, char separator, Fields& fields);
+
 /// Whether the commas in a line of blank-separated words are decimal marks, as in "1,5 2 -0,25".
 bool has_decimal_commas(std::string_view line);
 

@@ -23,26 +23,6 @@ struct Table {
   std::size_t time = kNone;
 };
 
-std::string_view unquote(std::string_view field) {
-  field = trim(field);
-  const bool quoted = field.size() >= 2 && field.front() == '"' && field.back() == '"';
-  return quoted ? trim(field.substr(1, field.size() - 2)) : field;
-}
-
-void split(std::string_view line, char separator, Fields& fields) {
-  fields.clear();
-  bool quoted = false;
-  std::size_t start = 0;
-  for (std::size_t i = 0; i <= line.size(); ++i) {
-    if (i < line.size()) {
-      if (line[i] == '"') quoted = !quoted;
-      if (quoted || !(line[i] == separator || (separator == ' ' && line[i] == '\t'))) continue;
-    }
-    if (i > start || separator != ' ') fields.push_back(unquote(line.substr(start, i - start)));
-    start = i + 1;
-  }
-}
-
 bool is_number(std::string_view field) {
   return parse_number(field).has_value();
 }
@@ -56,7 +36,7 @@ std::size_t count_numbers(const Fields& fields) {
 char find_separator(std::string_view line) {
   Fields fields;
   for (const char separator : {';', ' ', ','}) {
-    split(line, separator, fields);
+    split_fields(line, separator, fields);
     const bool stray_comma = std::any_of(fields.begin(), fields.end(), [](std::string_view field) {
       return !field.empty() && (field.front() == ',' || field.back() == ',');
     });
@@ -69,7 +49,7 @@ char find_separator(std::string_view line) {
 std::vector<std::string> split_names(std::string_view line, char separator) {
   line.remove_prefix(std::min(line.find_first_not_of("#%/ "), line.size()));
   Fields fields;
-  split(line, separator, fields);
+  split_fields(line, separator, fields);
   std::vector<std::string> names;
   for (const std::string_view field : fields) {
     const bool is_unit = field.substr(0, 1) == "[" || field.substr(0, 1) == "(";
@@ -129,7 +109,7 @@ void check_axis_name(const std::vector<std::string>& names, std::size_t column) 
 Table named_table(const Lines& lines, std::string_view header, char separator) {
   const std::vector<std::string> names = split_names(header, find_header_separator(header));
   Fields fields;
-  split(lines.line(), separator, fields);
+  split_fields(lines.line(), separator, fields);
 
   Table table{separator, fields.size(), find_columns(names), names.size() == fields.size()};
   for (int axis = 0; axis < 3; ++axis) check_axis_name(names, table.wanted[axis]);
@@ -159,7 +139,7 @@ bool fills_header(const Lines& lines, std::string_view header) {
   const char separator = find_header_separator(header);
   const std::vector<std::string> names = split_names(header, separator);
   Fields fields;
-  split(lines.line(), separator, fields);
+  split_fields(lines.line(), separator, fields);
   if (fields.size() != names.size()) return false;
   const auto found = find_columns(names);
   const Fields axes = {fields[found[0]], fields[found[1]], fields[found[2]]};
@@ -183,7 +163,7 @@ bool lists_columns(std::string_view line, const Table& table) {
 /// Whether the line above a table is a damaged data row, as opposed to a title.
 bool looks_like_point(std::string_view line, const Table& table) {
   Fields fields;
-  split(line, table.separator, fields);
+  split_fields(line, table.separator, fields);
   if (is_comment(line) || fields.size() != table.columns) return false;
   fields.resize(3);
   return count_numbers(fields) == 2;
@@ -205,7 +185,7 @@ Table find_table(Lines& lines) {
       if (line.size() <= kMaxHeaderLength && find_header_separator(line) != 0) header = line;
       continue;
     }
-    split(line, separator, fields);
+    split_fields(line, separator, fields);
     if (!header.empty()) return named_table(lines, header, separator);
     if (!std::all_of(fields.begin(), fields.begin() + 3, is_number)) continue;
 
@@ -242,7 +222,7 @@ CloudFile parse_text_cloud(std::string_view text) {
   Fields fields;
   do {
     if (is_comment(lines.line())) continue;
-    split(lines.line(), table.separator, fields);
+    split_fields(lines.line(), table.separator, fields);
     if (std::all_of(fields.begin(), fields.end(), [](auto field) { return field.empty(); }))
       continue;
     if (fields.size() != table.columns) {

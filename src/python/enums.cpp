@@ -37,6 +37,7 @@ void bind_enums(nb::module_& module) {
   bind_enum<Reduction>(module, "Reduction", "How the GPU sums the per-point terms.");
   bind_enum<CpuSearch>(module, "CpuSearch", "The CPU backend's nearest-neighbour search.");
   bind_enum<Status>(module, "Status", "How a registration ended.");
+  bind_enum<TrackingState>(module, "TrackingState", "How far a followed pose can be trusted.");
 
   module.def("describe", &describe, "status"_a.noconvert(),
              "One sentence on what `status` means and what to try.");

@@ -44,7 +44,7 @@ void bind_options(nb::module_& module) {
   bind_table<Options>(module, "Options",
                       "Everything about one registration. Pass the same object to each step.");
   bind_table<OdometryOptions>(module, "OdometryOptions",
-                              "The defaults suit a spinning LiDAR on a vehicle.");
+                              "For `Odometry` and `Localizer`. Indoors, set `auto_sizes`.");
   bind_table<VoxelGridOptions>(module, "VoxelGridOptions", "For `Context.voxel_grid`.");
   bind_table<RadiusOutlierOptions>(module, "RadiusOutlierOptions",
                                    "A point stays if enough others are near it.");

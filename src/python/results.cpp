@@ -40,6 +40,16 @@ void bind_outcomes(nb::module_& module) {
         });
   }
   {
+    using Struct = Tracking;
+    bind_record<Struct>(
+        module, "Tracking", Role::Result, "What `Odometry` and `Localizer` report with each pose.",
+        {
+            VOXREG_FIELD(state, "How far the pose can be trusted."),
+            VOXREG_FIELD(restarted, "Odometry began a new map, so the trajectory is broken here."),
+            VOXREG_FIELD(outside_map, "The localiser has left its map, and goes on by odometry."),
+        });
+  }
+  {
     using Struct = Result;
     bind_record<Struct>(
         module, "Result", Role::Result,
@@ -67,6 +77,7 @@ void bind_outcomes(nb::module_& module) {
                 "From 0 to 1: the share of surfaces that fit, in the least supported direction."),
             VOXREG_FIELD(retried, "Whether the first pose failed its check, and a retry ran."),
             VOXREG_FIELD(candidates, "Only from `align_global`: a few distinct poses, best first."),
+            VOXREG_FIELD(tracking, "Only from `Odometry` and `Localizer`; otherwise None."),
         })
         .def_prop_ro("converged", &Result::converged, "Whether the status is `Converged`.");
   }

@@ -1,4 +1,4 @@
-// Writes simulated street scans and their exact poses in KITTI's formats.
+// Writes simulated scans and their exact poses.
 
 #include <cstdio>
 #include <exception>
@@ -7,9 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "io/atomic_file.hpp"
 #include "io/cloud_file.hpp"
 #include "io/pose_file.hpp"
 #include "io/text.hpp"
+#include "sim/runs.hpp"
 #include "sim/simulator.hpp"
 #include "sim/solid.hpp"
 
@@ -47,6 +49,59 @@ void write_drive(const fs::path& folder, int frames, const Settings& settings) {
     poses.emplace_back(simulator.T_world_sensor(0).inverse() * simulator.T_world_sensor(frame));
   }
   io::write_poses(folder / "poses_lidar.txt", poses);
+}
+
+/// A binary PLY file with each point's time in seconds from the sweep's middle.
+void write_sweep(const fs::path& path, const Sweep& sweep) {
+  std::string bytes = "ply\nformat binary_little_endian 1.0\nelement vertex " +
+                      std::to_string(sweep.points.size()) +
+                      "\nproperty float x\nproperty float y\nproperty float z\nproperty float t\n"
+                      "end_header\n";
+  for (std::size_t i = 0; i < sweep.points.size(); ++i) {
+    Eigen::Vector4f row = sweep.points[i];
+    row.w() = static_cast<float>(sweep.moments[i] * kPeriod);
+    bytes.append(reinterpret_cast<const char*>(row.data()), sizeof row);
+  }
+  io::write_atomically(path, bytes);
+}
+
+/// The gyro has 200 samples a second and the wheels 50. Both are silent for one second in ten.
+void write_outside_motion(const fs::path& folder, int frames, const Simulator& simulator) {
+  std::string gyro = "time,wx,wy,wz\n";
+  std::string wheels;
+  for (int sample = -20; sample <= 20 * frames; ++sample) {
+    if (sample % 2000 >= 1800) continue;
+    const double frame = sample / 20.0;
+    io::append_number(gyro, frame * kPeriod);
+    const Eigen::Vector3d rate = simulator.gyro(frame);
+    for (int axis = 0; axis < 3; ++axis) io::append_number(gyro += ',', rate[axis]);
+    gyro += '\n';
+    if (sample % 4 == 0) wheels += io::tum_row(frame * kPeriod, Pose(simulator.wheel_pose(frame)));
+  }
+  io::write_atomically(folder / "imu.csv", gyro);
+  io::write_atomically(folder / "wheels.txt", wheels);
+}
+
+void write_run(const fs::path& folder, int frames, const Settings& settings) {
+  const Simulator simulator(settings);
+  fs::create_directories(folder / "scans");
+  for (int frame = 0; frame < frames; ++frame) {
+    const std::string name = std::to_string(1000000 + frame).substr(1);
+    if (settings.sensor == Sensor::DepthCamera) {
+      write_scan(folder / "scans" / (name + ".bin"), simulator.scan(frame));
+    } else {
+      write_sweep(folder / "scans" / (name + ".ply"), simulator.sweep(frame));
+    }
+  }
+  for (const auto& [name, moment] : {std::pair("poses.txt", 0.0), {"poses_sweep_end.txt", 0.5}}) {
+    std::vector<Pose> poses(frames);
+    for (int frame = 0; frame < frames; ++frame) {
+      poses[frame] =
+          simulator.T_world_sensor(moment).inverse() * simulator.T_world_sensor(frame + moment);
+    }
+    io::write_poses(folder / name, poses);
+  }
+  write_outside_motion(folder, frames, simulator);
 }
 
 int whole_number(const std::string& text) {
@@ -91,11 +146,18 @@ int run(const std::vector<std::string>& words) {
     write_drive(words[1], whole_number(words[2]), parse_settings({words.begin() + 3, words.end()}));
     return 0;
   }
+  for (const Run& run : kRuns) {
+    if (words.size() != 4 || words[0] != run.name) continue;
+    write_run(words[1], whole_number(words[2]), run.with_seed(whole_number(words[3])));
+    return 0;
+  }
   std::fputs(
       "usage: voxreg-simulate pair FOLDER\n"
       "       voxreg-simulate drive FOLDER FRAMES [--seed N] [--beams N] [--columns N]\n"
-      "                       [--noise M] [--moving-cars]\n",
+      "                       [--noise M] [--moving-cars]\n"
+      "       voxreg-simulate RUN FOLDER FRAMES SEED, where RUN is one of:\n",
       stderr);
+  for (const Run& run : kRuns) std::fprintf(stderr, "  %-12s %s\n", run.name, run.summary);
   return 2;
 }
 

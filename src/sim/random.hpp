@@ -9,7 +9,17 @@ namespace voxreg::sim {
 /// before it, and nothing depends on the standard library's distributions.
 class Random {
  public:
-  enum class Stream : std::uint8_t { Drive, LeftLot, RightLot, Traffic, Tree, Noise, Guess };
+  enum class Stream : std::uint8_t {
+    Drive,
+    LeftLot,
+    RightLot,
+    Traffic,
+    Tree,
+    Noise,
+    Guess,
+    Furniture,
+    Gyro
+  };
 
   Random(std::uint64_t seed, Stream stream, std::int64_t i = 0, std::int64_t j = 0)
       : counter_(seed) {

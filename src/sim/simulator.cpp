@@ -5,49 +5,22 @@
 #include <cstddef>
 #include <stdexcept>
 
+#include "sim/motion.hpp"
 #include "sim/random.hpp"
+#include "sim/sensor.hpp"
 #include "sim/solid.hpp"
 #include "sim/world.hpp"
 
 namespace voxreg::sim {
 namespace {
 
-constexpr double kSensorHeight = 1.73;
-constexpr double kLowestBeam = -25.0 * kPi / 180.0;
-constexpr double kHighestBeam = 15.0 * kPi / 180.0;
 constexpr float kTerrainReflectivity = 0.25F;
 
 struct Ray {
-  Vec3 in_sensor;
   Vec3 in_world;
   double range = kNoHit;
   float reflectivity = kTerrainReflectivity;
 };
-
-/// One revolution, column by column, with nothing hit yet.
-std::vector<Ray> make_rays(const Settings& settings, const Eigen::Matrix3d& R_world_sensor) {
-  std::vector<Vec3> beams;
-  beams.reserve(settings.beams);
-  for (int beam = 0; beam < settings.beams; ++beam) {
-    const double elevation =
-        kLowestBeam + (kHighestBeam - kLowestBeam) * beam / std::max(settings.beams - 1, 1);
-    beams.push_back({std::cos(elevation), 0.0, std::sin(elevation)});
-  }
-  const double* R = R_world_sensor.data();
-  std::vector<Ray> rays;
-  rays.reserve(beams.size() * settings.columns);
-  for (int column = 0; column < settings.columns; ++column) {
-    const double cos_azimuth = std::cos(2.0 * kPi * column / settings.columns);
-    const double sin_azimuth = std::sin(2.0 * kPi * column / settings.columns);
-    for (const Vec3& beam : beams) {
-      const Vec3 d{beam.x * cos_azimuth, beam.x * sin_azimuth, beam.z};
-      rays.push_back({d,
-                      {R[0] * d.x + R[3] * d.y + R[6] * d.z, R[1] * d.x + R[4] * d.y + R[7] * d.z,
-                       R[2] * d.x + R[5] * d.y + R[8] * d.z}});
-    }
-  }
-  return rays;
-}
 
 /// Columns from `first` to `last`, both included. They may lie outside one revolution.
 struct Columns {
@@ -77,8 +50,50 @@ Columns columns_facing(const Solid& solid, const Eigen::Isometry3d& T_sensor_wor
   }
   if (high - low >= kPi) return {0, columns - 1};  // It surrounds the sensor's axis.
   const double per_radian = columns / (2.0 * kPi);
-  return {static_cast<int>(std::ceil((middle + low) * per_radian)),
-          static_cast<int>(std::floor((middle + high) * per_radian))};
+  return {static_cast<int>(std::lround((middle + low) * per_radian)),
+          static_cast<int>(std::lround((middle + high) * per_radian))};
+}
+
+Vec3 rotated(const Eigen::Matrix3d& rotation, const Vec3& d) {
+  const double* R = rotation.data();
+  return {R[0] * d.x + R[3] * d.y + R[6] * d.z, R[1] * d.x + R[4] * d.y + R[7] * d.z,
+          R[2] * d.x + R[5] * d.y + R[8] * d.z};
+}
+
+/// Fires `count` beams from one pose, and appends their returns in the sensor's frame.
+void fire(const Settings& settings, const Beam* beams, std::size_t count,
+          const Eigen::Isometry3d& T_world_body, int frame, Random& noise,
+          std::vector<Eigen::Vector4f>& points) {
+  const Vec3 origin{T_world_body(0, 3), T_world_body(1, 3), T_world_body(2, 3)};
+  const Eigen::Matrix3d R_world_body = T_world_body.linear();
+  std::vector<Ray> rays(count);
+  std::vector<std::vector<Ray*>> in_column(settings.columns);
+  for (std::size_t i = 0; i < count; ++i) {
+    rays[i].in_world = rotated(R_world_body, beams[i].direction);
+    rays[i].range = terrain_range(settings.scene, origin, rays[i].in_world, settings.max_range);
+    in_column[beams[i].column].push_back(&rays[i]);
+  }
+
+  const Eigen::Isometry3d T_body_world = T_world_body.inverse();
+  for (const Solid& solid : solids_near(settings, origin, frame)) {
+    const SolidCaster caster(solid, origin);
+    const Columns columns = columns_facing(solid, T_body_world, settings.columns);
+    for (int column = columns.first; column <= columns.last; ++column) {
+      for (Ray* ray : in_column[(column + settings.columns) % settings.columns]) {
+        const double range = caster.range(ray->in_world);
+        if (range < ray->range) *ray = {ray->in_world, range, solid.reflectivity};
+      }
+    }
+  }
+
+  const Eigen::Matrix3d R_sensor_body = R_body_sensor(settings.sensor).transpose();
+  for (std::size_t i = 0; i < count; ++i) {
+    const double range = rays[i].range + noise_at(settings, rays[i].range) * noise.bell();
+    if (!(range > 0.0 && range <= settings.max_range)) continue;
+    const Vec3 d = rotated(R_sensor_body, beams[i].direction);
+    points.emplace_back(static_cast<float>(range * d.x), static_cast<float>(range * d.y),
+                        static_cast<float>(range * d.z), rays[i].reflectivity);
+  }
 }
 
 }  // namespace
@@ -97,20 +112,8 @@ Simulator::Simulator(const Settings& settings) : settings_(settings) {
 }
 
 Eigen::Isometry3d Simulator::T_world_sensor(double frame) const {
-  const double distance = frame * settings_.step;
-  const RoadPoint road = road_at(settings_.scene, distance);
-  Eigen::Isometry3d T = Eigen::Isometry3d::Identity();
-  T.translation() << road.x, road.y, ground_height(settings_.scene, road.x, road.y) + kSensorHeight;
-  // In the corridor the sensor stays level, so that its own x is the free direction too.
-  if (settings_.scene == Scene::Corridor) return T;
-
-  Random random(settings_.seed, Random::Stream::Drive);
-  const double pitch = 0.012 * std::sin(distance * random.uniform(0.2, 0.3));
-  const double roll = 0.010 * std::sin(distance * random.uniform(0.12, 0.2));
-  T.linear() = (Eigen::AngleAxisd(road.heading, Eigen::Vector3d::UnitZ()) *
-                Eigen::AngleAxisd(pitch, Eigen::Vector3d::UnitY()) *
-                Eigen::AngleAxisd(roll, Eigen::Vector3d::UnitX()))
-                   .matrix();
+  Eigen::Isometry3d T = T_world_body(settings_, frame);
+  T.linear() *= R_body_sensor(settings_.sensor);
   return T;
 }
 
@@ -120,56 +123,56 @@ std::vector<Eigen::Vector4f> Simulator::scan(int frame) const {
 
 std::vector<Eigen::Vector4f> Simulator::scan_from(const Eigen::Isometry3d& T_world_sensor,
                                                   int frame) const {
-  const Vec3 origin{T_world_sensor(0, 3), T_world_sensor(1, 3), T_world_sensor(2, 3)};
-  std::vector<Ray> rays = make_rays(settings_, T_world_sensor.linear());
-  for (Ray& ray : rays) {
-    ray.range = terrain_range(settings_.scene, origin, ray.in_world, settings_.max_range);
-  }
-
-  const Eigen::Isometry3d T_sensor_world = T_world_sensor.inverse();
-  for (const Solid& solid : solids_near(settings_, origin, frame)) {
-    const SolidCaster caster(solid, origin);
-    const Columns columns = columns_facing(solid, T_sensor_world, settings_.columns);
-    for (int column = columns.first; column <= columns.last; ++column) {
-      const std::size_t wrapped = (column + settings_.columns) % settings_.columns;
-      for (int beam = 0; beam < settings_.beams; ++beam) {
-        Ray& ray = rays[wrapped * settings_.beams + beam];
-        const double range = caster.range(ray.in_world);
-        if (range < ray.range) {
-          ray.range = range;
-          ray.reflectivity = solid.reflectivity;
-        }
-      }
-    }
-  }
-
+  Eigen::Isometry3d T_world_body = T_world_sensor;
+  T_world_body.linear() *= R_body_sensor(settings_.sensor).transpose();
+  const std::vector<Beam> beams = beams_of(settings_, frame);
   Random noise(settings_.seed, Random::Stream::Noise, frame);
   std::vector<Eigen::Vector4f> points;
-  points.reserve(rays.size());
-  for (const Ray& ray : rays) {
-    const double range = ray.range + settings_.range_noise * noise.bell();
-    if (range <= 0.0 || range > settings_.max_range) continue;
-    points.emplace_back(static_cast<float>(range * ray.in_sensor.x),
-                        static_cast<float>(range * ray.in_sensor.y),
-                        static_cast<float>(range * ray.in_sensor.z), ray.reflectivity);
-  }
+  points.reserve(beams.size());
+  fire(settings_, beams.data(), beams.size(), T_world_body, frame, noise, points);
   return points;
 }
 
 Sweep Simulator::sweep(int frame) const {
-  constexpr int kSectors = 32;
+  constexpr double kSteps = 32;
+  const auto moment_of = [&](const Beam& beam) {
+    const bool at_once = settings_.sensor == Sensor::DepthCamera;
+    return at_once ? 0.0 : (std::floor(beam.phase * kSteps) + 0.5) / kSteps - 0.5;
+  };
+  const std::vector<Beam> beams = beams_of(settings_, frame);
+  Random noise(settings_.seed, Random::Stream::Noise, frame);
   Sweep sweep;
-  for (int sector = 0; sector < kSectors; ++sector) {
-    const double moment = (sector + 0.5) / kSectors - 0.5;
-    for (const Eigen::Vector4f& point : scan_from(T_world_sensor(frame + moment), frame)) {
-      // Half a column keeps the rays off the sectors' borders.
-      const double turns = std::atan2(point.y(), point.x()) / (2.0 * kPi) + 0.5 / settings_.columns;
-      if (static_cast<int>((turns - std::floor(turns)) * kSectors) != sector) continue;
-      sweep.points.push_back(point);
-      sweep.moments.push_back(moment);
-    }
+  for (std::size_t first = 0, last = 0; first < beams.size(); first = last) {
+    const double moment = moment_of(beams[first]);
+    while (last < beams.size() && moment_of(beams[last]) == moment) ++last;
+    fire(settings_, &beams[first], last - first, T_world_body(settings_, frame + moment), frame,
+         noise, sweep.points);
+    sweep.moments.resize(sweep.points.size(), moment);
   }
   return sweep;
+}
+
+Eigen::Vector3d Simulator::gyro(double frame) const {
+  constexpr double kHalfStep = 1e-3;
+  const Eigen::AngleAxisd turn(T_world_sensor(frame - kHalfStep).linear().transpose() *
+                               T_world_sensor(frame + kHalfStep).linear());
+  Eigen::Vector3d rate = turn.axis() * turn.angle() / (2 * kHalfStep * kPeriod);
+  Random bias(settings_.seed, Random::Stream::Gyro);
+  Random noise(settings_.seed, Random::Stream::Gyro, std::llround(frame * 1000), 1);
+  for (int axis = 0; axis < 3; ++axis) {
+    rate[axis] += bias.uniform(-0.01, 0.01);
+    rate[axis] += 0.005 * noise.bell();
+  }
+  return rate;
+}
+
+Eigen::Isometry3d Simulator::wheel_pose(double frame) const {
+  const Eigen::Isometry3d body = T_world_body(settings_, frame);
+  Eigen::Isometry3d T(Eigen::AngleAxisd(
+      std::atan2(body(1, 0), body(0, 0)) + 0.002 * frame * kPeriod, Eigen::Vector3d::UnitZ()));
+  T.translation() << 1.02 * body(0, 3), 1.02 * body(1, 3), 0.0;
+  T.linear() *= R_body_sensor(settings_.sensor);
+  return T;
 }
 
 }  // namespace voxreg::sim

@@ -11,17 +11,36 @@ enum class Scene {
   Street,     ///< Buildings, poles and parked cars: every direction is constrained.
   Corridor,   ///< Two walls, floor and ceiling along x: that direction is free.
   OpenField,  ///< Gently rolling ground and a few trees.
+  Hall,       ///< Indoors: 7 m wide and 3 m high, with furniture along both walls.
 };
+
+enum class Sensor {
+  Spinning,    ///< `beams` from 25 degrees down to 15 up, each fired `columns` times a turn.
+  SolidState,  ///< `beams` times `columns` returns in a cone 70 degrees wide.
+  /// An image of `beams` rows and `columns` columns, 70 degrees wide, taken at one moment. Its z
+  /// points forward and its y down. Its noise is `range_noise` at 1 m, and grows with the square.
+  DepthCamera,
+};
+
+enum class Motion {
+  Drive,  ///< On a car's roof.
+  Walk,   ///< In the hand of someone who walks, weaves and looks around.
+  Swing,  ///< The same, and swung from side to side at up to 180 degrees a second.
+};
+
+inline constexpr double kPeriod = 0.1;  ///< Seconds per frame.
 
 struct Settings {
   Scene scene = Scene::Street;
   std::uint64_t seed = 1;
-  int beams = 32;  ///< Spread evenly from 25 degrees down to 15 degrees up.
+  int beams = 32;
   int columns = 512;
   double range_noise = 0.01;  ///< Standard deviation in metres.
   double max_range = 80.0;    ///< Metres.
   double step = 1.0;          ///< Metres driven per frame.
   bool moving_cars = false;   ///< `Street` only: traffic in both directions.
+  Sensor sensor = Sensor::Spinning;
+  Motion motion = Motion::Drive;
 };
 
 /// A scan with motion distortion. Each point is in the sensor's frame at the time it was measured.
@@ -30,7 +49,7 @@ struct Sweep {
   std::vector<double> moments;  ///< Each point's time offset in frames, from -0.5 to 0.5.
 };
 
-/// A spinning LiDAR driven through a seeded world of any length.
+/// A sensor that is moved through a seeded world of any length.
 class Simulator {
  public:
   /// Throws `std::invalid_argument` if `settings` describe no sensor.
@@ -46,8 +65,14 @@ class Simulator {
   [[nodiscard]] std::vector<Eigen::Vector4f> scan_from(const Eigen::Isometry3d& T_world_sensor,
                                                        int frame) const;
 
-  /// As `scan`, but one revolution takes a frame, during which the sensor moves in 32 steps.
+  /// As `scan`, but the beams are fired over a whole frame, in which the sensor moves in 32 steps.
   [[nodiscard]] Sweep sweep(int frame) const;
+
+  /// What a gyro with the sensor's axes reads, in rad/s. It has noise and a bias of up to 0.01.
+  [[nodiscard]] Eigen::Vector3d gyro(double frame) const;
+
+  /// The sensor's pose as wheels report it: level, 2 % too far, and with a drifting heading.
+  [[nodiscard]] Eigen::Isometry3d wheel_pose(double frame) const;
 
  private:
   Settings settings_;

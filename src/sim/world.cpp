@@ -21,6 +21,10 @@ constexpr double kTreeCell = 30.0;
 constexpr double kCorridorHalfWidth = 2.3;
 constexpr double kCorridorHeight = 3.4;
 
+constexpr double kHallHalfWidth = 3.5;
+constexpr double kHallHeight = 3.0;
+constexpr double kBayLength = 1.5;
+
 constexpr double kHillHeight = 0.6;
 constexpr double kHillSlope = 0.07;  // No slope of `ground_height` is steeper.
 
@@ -145,6 +149,29 @@ std::vector<Solid> trees_near(const Settings& settings, const Vec3& origin) {
   return solids;
 }
 
+/// Each bay along each wall has a cupboard or a pillar, and a lower piece nearer to the middle.
+std::vector<Solid> furniture_near(const Settings& settings, const Vec3& origin) {
+  const double reach = settings.max_range + kBayLength;
+  std::vector<Solid> solids;
+  for (auto bay = cell_of(origin.x - reach, kBayLength);
+       bay <= cell_of(origin.x + reach, kBayLength); ++bay) {
+    for (const int side : {-1, 1}) {
+      Random random(settings.seed, Random::Stream::Furniture, bay, side);
+      for (const bool tall : {true, false}) {
+        const Vec3 half{random.uniform(0.15, 0.5), random.uniform(0.15, 0.5),
+                        tall ? random.uniform(0.6, 1.5) : random.uniform(0.2, 0.55)};
+        const Vec3 center{(static_cast<double>(bay) + random.uniform(0.0, 1.0)) * kBayLength,
+                          side * (tall ? random.uniform(2.7, 3.3) : random.uniform(1.5, 2.5)),
+                          half.z};
+        const Shape shape = random.chance(0.75) ? Shape::Box : Shape::Cylinder;
+        const double yaw = random.uniform(-0.5, 0.5);
+        if (random.chance(0.7)) solids.push_back({shape, center, half, yaw});
+      }
+    }
+  }
+  return solids;
+}
+
 /// Metres to whichever of two parallel planes the ray is heading for.
 double range_between(double low, double high, double origin, double direction) {
   if (direction == 0.0) return kNoHit;
@@ -184,7 +211,7 @@ double hill_range(const Vec3& origin, const Vec3& d, double max_range) {
 }  // namespace
 
 RoadPoint road_at(Scene scene, double distance) {
-  if (scene == Scene::Corridor) return {distance, 0.0, 0.0};
+  if (scene == Scene::Corridor || scene == Scene::Hall) return {distance, 0.0, 0.0};
   const double bend = std::round(distance / kBendLength);
   const double angle = (distance - bend * kBendLength) / kBendRadius;
   const double sign = std::fmod(bend, 2.0) == 0.0 ? 1.0 : -1.0;
@@ -201,13 +228,16 @@ double ground_height(Scene scene, double x, double y) {
 double terrain_range(Scene scene, const Vec3& origin, const Vec3& direction, double max_range) {
   if (scene == Scene::OpenField) return hill_range(origin, direction, max_range);
   if (scene == Scene::Street) return range_between(0.0, kNoHit, origin.z, direction.z);
-  return std::min(range_between(0.0, kCorridorHeight, origin.z, direction.z),
-                  range_between(-kCorridorHalfWidth, kCorridorHalfWidth, origin.y, direction.y));
+  const double height = scene == Scene::Hall ? kHallHeight : kCorridorHeight;
+  const double half_width = scene == Scene::Hall ? kHallHalfWidth : kCorridorHalfWidth;
+  return std::min(range_between(0.0, height, origin.z, direction.z),
+                  range_between(-half_width, half_width, origin.y, direction.y));
 }
 
 std::vector<Solid> solids_near(const Settings& settings, const Vec3& origin, int frame) {
   if (settings.scene == Scene::Street) return street_near(settings, origin, frame);
   if (settings.scene == Scene::OpenField) return trees_near(settings, origin);
+  if (settings.scene == Scene::Hall) return furniture_near(settings, origin);
   return {};
 }
 

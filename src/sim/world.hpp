@@ -19,7 +19,7 @@ RoadPoint road_at(Scene scene, double distance);
 
 double ground_height(Scene scene, double x, double y);
 
-/// Metres along a ray to the scene's endless surfaces (ground, and the corridor's walls and
+/// Metres along a ray to the scene's endless surfaces (ground, and indoors the walls and
 /// ceiling), or `kNoHit`. Hits beyond `max_range` may be missed.
 double terrain_range(Scene scene, const Vec3& origin, const Vec3& direction, double max_range);
 

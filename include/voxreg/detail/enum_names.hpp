@@ -122,4 +122,14 @@ struct EnumTable<Status> {
        "or wait for a more distinct view."}};
 };
 
+template <>
+struct EnumTable<TrackingState> {
+  static constexpr EnumName kNames[] = {
+      {"Starting", "starting", "The trajectory begins or restarts here, or has not begun yet."},
+      {"Tracking", "tracking", "The scan was registered to the map."},
+      {"Recovering", "recovering",
+       "The pose follows from a recent good one, or from one by odometry."},
+      {"Lost", "lost", "Nothing ties the pose to the map any more."}};
+};
+
 }  // namespace voxreg::detail

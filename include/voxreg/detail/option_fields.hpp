@@ -79,6 +79,7 @@ void for_each_field(const CloudOptions& options, const Visit& visit) {
   VOXREG_OPTION(velocity,
                 "The sensor's rotation, then translation, per second in its own frame. Points with "
                 "`PointView.times` are moved to where it would have seen them at time 0.");
+  VOXREG_OPTION(acceleration, "The change of `velocity` per second.");
 }
 
 template <typename Visit>
@@ -176,8 +177,14 @@ void for_each_field(const OdometryOptions& options, const Visit& visit) {
       registration,
       "Its defaults differ from those of `Options()`. The method must be a voxel method.");
   VOXREG_OPTION(map_radius, "Voxels farther from the sensor are dropped. Metres.");
-  VOXREG_OPTION(max_speed, "Bounds the search for the first motion. Metres per second.");
+  VOXREG_OPTION(max_speed, "A search grows at this rate. Metres per second.");
   VOXREG_OPTION(period, "Seconds between scans that come without a time.");
+  VOXREG_OPTION(auto_sizes,
+                "Take the resolution from the scans' ranges, or from the localiser's map, and "
+                "scale the other lengths of `registration` with it.");
+  VOXREG_OPTION(deskew, "False ignores `PointView.times`, for scans that are already deskewed.");
+  VOXREG_OPTION(T_sensor_body, "Where the body of `add_pose` is, seen from the sensor; 4 x 4.");
+  VOXREG_OPTION(T_sensor_imu, "The same for `add_gyro`. Only its rotation matters.");
 }
 
 template <typename Visit>

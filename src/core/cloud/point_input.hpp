@@ -51,6 +51,8 @@ struct PointInput {
   std::ptrdiff_t time_stride = 0;
   Vec3d spin{};      ///< Angular velocity, in radians per second.
   Vec3d velocity{};  ///< Metres per second.
+  Vec3d spin_change{};
+  Vec3d acceleration{};
 
   const char* attributes = nullptr;  ///< `attribute_count` adjacent floats per stored point.
   std::ptrdiff_t attribute_stride = 0;
@@ -69,10 +71,16 @@ struct PointInput {
     const char* x = data + point_stride * input_index(i);
     Vec3d point{load(x, doubles), load(x + component_stride, doubles),
                 load(x + 2 * component_stride, doubles)};
-    if (times != nullptr) {  // Deskew to time 0, to second order in the sensor's rotation.
+    if (times != nullptr) {  // Deskew to time 0, to fourth order in the sensor's rotation.
       const double time = load_float(times + time_stride * input_index(i));
-      const Vec3d first_order = (cross(spin, point) + velocity) * time;
-      point = point + first_order + cross(spin, first_order) * (0.5 * time);
+      const Vec3d turn = (spin + spin_change * (0.5 * time)) * time;
+      Vec3d term = cross(turn, point) + (velocity + acceleration * (0.5 * time)) * time;
+      point = point + term;
+      VOXREG_UNROLL
+      for (int order = 2; order <= 4; ++order) {
+        term = cross(turn, term) * (1.0 / order);
+        point = point + term;
+      }
     }
     return placed ? rotation * point + translation : point;
   }

@@ -53,6 +53,47 @@ struct MergeVoxels {
   }
 };
 
+// Taking a voxel table out of a map takes two steps: subtract, and then fill the holes that emptied
+// voxels leave with voxels from the map's end.
+
+/// An emptied voxel's key stays in the hash table, with no value, so that probes still pass it.
+struct SubtractVoxels {
+  VoxelTableView removed;
+  VoxelTableView map;
+  VoxelModel model;
+  Gaussian* gaussians;
+  uint32_t* holes;  ///< For each removed voxel, its index in the map if it is emptied, or `kNone`.
+
+  VOXREG_HD void operator()(uint32_t voxel) const {
+    holes[voxel] = kNone;
+    const uint32_t slot = map.table.claim(removed.keys[voxel]);
+    const uint32_t place = slot != kNone ? map.table.values[slot] : kNone;
+    if (place >= map.size) return;
+    VoxelSums sums = map.sums[place];
+    sums.combine(removed.sums[voxel], -1);
+    map.sums[place] = sums;
+    if (sums.count > 0) {
+      gaussians[place] = model.gaussian(sums);
+    } else {
+      holes[voxel] = place;
+      map.table.values[slot] = kNone;
+    }
+  }
+};
+
+struct FillHoles {
+  VoxelTableView map;
+  Gaussian* gaussians;
+  const uint32_t* holes;
+  const uint32_t* fillers;  ///< For each hole, the voxel that moves into it, or `kNone`.
+
+  VOXREG_HD void operator()(uint32_t i) const {
+    if (fillers[i] >= map.size || holes[i] >= map.size) return;
+    map.enter(holes[i], map.keys[fillers[i]], map.sums[fillers[i]]);
+    gaussians[holes[i]] = gaussians[fillers[i]];
+  }
+};
+
 /// Copies voxels to a new table. As a `Task` it copies all of them, keeping their indices. As a
 /// `Selection` it keeps those within `radius` that still have points after subtracting `removed`.
 struct CopyVoxels {

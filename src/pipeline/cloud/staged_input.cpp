@@ -97,6 +97,7 @@ void upload(Engine& engine, StagedInput& staged) {
 
 core::PointInput describe_input(const PointView& view, const CloudOptions& options) {
   const Vector6& twist = options.velocity;
+  const Vector6& change = options.acceleration;
   return {static_cast<const char*>(view.data),
           view.point_stride,
           view.component_stride,
@@ -106,10 +107,12 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
           static_cast<std::uint32_t>(view.index_count.value_or(view.count)),
           options.min_range * options.min_range,
           options.max_range * options.max_range,
-          twist.isZero(0) ? nullptr : reinterpret_cast<const char*>(view.times),
+          twist.isZero(0) && change.isZero(0) ? nullptr : reinterpret_cast<const char*>(view.times),
           view.time_stride,
           {twist[0], twist[1], twist[2]},
           {twist[3], twist[4], twist[5]},
+          {change[0], change[1], change[2]},
+          {change[3], change[4], change[5]},
           reinterpret_cast<const char*>(view.attributes),
           view.attribute_stride,
           static_cast<std::uint32_t>(view.attribute_count)};

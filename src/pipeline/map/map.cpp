@@ -67,7 +67,8 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map,
   if (tally.of[core::kOutOfRange] > 0) throw InvalidArgument("a voxel holds at most 2^31 points");
   const std::uint32_t size = map->size() + tally.of[core::kKept];
 
-  const bool in_place = is_sole_owner(map) && size <= map->voxels.keys.size();
+  const bool in_place =
+      is_sole_owner(map) && std::size_t{size} + map->voxels.stale_keys <= map->voxels.keys.size();
   std::shared_ptr<Map> result = map;
   if (!in_place) {
     VoxelTable larger(engine, size, static_cast<std::size_t>(kGrowth * size));
@@ -81,6 +82,34 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map,
              core::MergeVoxels{added, result->voxels.view(), places.data(),
                                model_for(map->method, map->options), result->gaussians.data()});
   return result;
+}
+
+/// Subtracts `removed` in place, in time proportional to its size.
+void subtract(Engine& engine, Map& map, const core::VoxelTableView& removed) {
+  if (removed.size == 0) return;
+  const auto holes = engine.allocate<std::uint32_t>(removed.size);
+  const auto fillers = engine.allocate<std::uint32_t>(removed.size);
+  engine.run(removed.size,
+             core::SubtractVoxels{removed, map.voxels.view(), model_for(map.method, map.options),
+                                  map.gaussians.data(), holes.data()});
+  std::vector<std::uint32_t> places = engine.to_host(holes);
+  const auto emptied = static_cast<std::uint32_t>(
+      places.size() - std::count(places.begin(), places.end(), core::kNone));
+  const std::uint32_t size = map.size() - emptied;
+  std::vector<bool> is_hole(emptied);  // Of the voxels beyond the new size.
+  for (const std::uint32_t place : places) {
+    if (place != core::kNone && place >= size) is_hole[place - size] = true;
+  }
+  std::uint32_t next = 0;
+  for (std::uint32_t& place : places) {
+    while (next < emptied && is_hole[next]) ++next;
+    place = place < size ? size + next++ : core::kNone;
+  }
+  engine.upload(fillers.data(), places.data(), fillers.bytes());
+  engine.run(removed.size, core::FillHoles{map.voxels.view(), map.gaussians.data(), holes.data(),
+                                           fillers.data()});
+  map.voxels.size = size;
+  map.voxels.stale_keys += emptied;
 }
 
 }  // namespace
@@ -156,14 +185,25 @@ void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, cons
   });
 }
 
-Map without_tile(CallScope& call, const Map& map, const std::string& name) {
-  return call.timed(&StageTimes::map, [&] {
-    const Tile& tile = *map.tiles.at(name);
-    MapHeader header = map;
-    header.tiles.erase(name);
-    header.counts = combined(header.counts, tile.counts, std::minus<>());
-    return Map(call.engine(), std::move(header),
-               select_voxels(call.engine(), {map.voxels.view(), {}, tile.voxels.view()}, kGrowth));
+void remove_tile(CallScope& call, std::shared_ptr<Map>& map, const std::string& name) {
+  map = call.timed(&StageTimes::map, [&] {
+    const std::shared_ptr<const Tile> tile = map->tiles.at(name);
+    auto nothing_derived = std::make_shared<DerivedFromMap>();
+    // For a tile that is much of the map, a new table costs no more, and gives memory back.
+    const bool in_place = is_sole_owner(map) && std::size_t{4} * tile->voxels.size < map->size();
+    std::shared_ptr<Map> result = map;
+    if (in_place) {
+      subtract(call.engine(), *result, tile->voxels.view());
+    } else {
+      result = std::make_shared<Map>(
+          call.engine(), static_cast<const MapHeader&>(*map),
+          select_voxels(call.engine(), {map->voxels.view(), {}, tile->voxels.view()}, kGrowth));
+    }
+    result->derived = std::move(nothing_derived);
+    result->counts = combined(result->counts, tile->counts, std::minus<>());
+    result->tiles.erase(name);
+    call.engine().wait();  // Another context may reuse the tile's memory once it is freed.
+    return result;
   });
 }
 

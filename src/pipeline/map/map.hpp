@@ -58,8 +58,8 @@ const Map& kept_map_of(CallScope& call, const Cloud& cloud, Method method,
 void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& T_map_cloud,
             const std::string* tile_name);
 
-/// Returns the map without the named tile, which must exist.
-Map without_tile(CallScope& call, const Map& map, const std::string& name);
+/// Takes out the named tile, which must exist. An unshared map is updated in place, as above.
+void remove_tile(CallScope& call, std::shared_ptr<Map>& map, const std::string& name);
 
 Map cropped(CallScope& call, const Map& map, core::Vec3d centre, double radius);
 

@@ -11,6 +11,7 @@ struct VoxelTable {
   Buffer<core::Key> keys;
   Buffer<core::VoxelSums> sums;
   std::uint32_t size = 0;
+  std::uint32_t stale_keys = 0;  ///< At most this many keys of removed voxels are still in `table`.
 
   VoxelTable() = default;
   /// Allocates capacity for `room` voxels. The caller must then insert the first `count`.

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <voxreg/odometry.hpp>
+
+#include "cli/registration_flags.hpp"
+#include "io/sweep_clock.hpp"
+
+namespace voxreg::cli {
+
+enum class RowFormat : std::uint8_t { Kitti, Tum };
+
+/// The arguments that `odometry` and `localize` share. An empty path was not given.
+struct DriveFlags {
+  explicit DriveFlags(Arguments given);
+
+  Arguments arguments;
+  OdometryOptions odometry;
+  RegistrationFlags registration;
+  std::string folder;
+  std::string output;
+  RowFormat format = RowFormat::Kitti;
+  std::string times;
+  bool no_deskew = false;
+  io::TimeUnit time_unit = io::TimeUnit::Auto;
+  io::StampPlace stamp = io::StampPlace::Auto;
+  std::string prior_poses;
+  std::string prior_extrinsic;
+  std::string imu;
+  std::string imu_extrinsic;
+  std::string svg;
+  std::string poses;
+  std::string calib;
+  bool camera_poses = false;
+  bool json = false;
+};
+
+}  // namespace voxreg::cli

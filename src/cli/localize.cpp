@@ -1,0 +1,46 @@
+#include <memory>
+
+#include <voxreg/errors.hpp>
+
+#include "cli/drive.hpp"
+#include "cli/files.hpp"
+#include "cli/subcommands.hpp"
+#include "io/cloud_format.hpp"
+#include "io/pose_file.hpp"
+
+namespace voxreg::cli {
+namespace {
+
+struct Files {
+  std::string map;
+  std::string guess;
+};
+
+int run_localize(const DriveFlags& flags, const Files& files) {
+  if (!is_map(files.map) && io::find_format(files.map))
+    throw FileError(files.map, "it is a cloud; make a map of it first, with `voxreg map`");
+  Drive drive(flags, {files.map, files.guess}, {});
+  const ContextOptions& context = flags.registration.context_options();
+  const VoxelMap map = Context(context).load_map(files.map);
+  OdometryOptions options = drive.options();
+  // This also refuses flags that contradict the map.
+  options.registration = flags.registration.options_for(map);
+  if (options.auto_sizes) options.registration = flags.registration.options();
+  Localizer localizer(map, options, context);
+  if (!files.guess.empty()) localizer.set_guess(io::read_pose(files.guess));
+  drive.follow(localizer, map.method(), "Localize", "none of its scans was found in the map");
+  return drive.finish();
+}
+
+}  // namespace
+
+Action declare_localize(Arguments arguments) {
+  const auto files = std::make_shared<Files>();
+  arguments.add_path("MAP", "MAP", files->map, "A saved map: .voxmap");
+  const auto flags = std::make_shared<DriveFlags>(arguments);
+  arguments.add_path("--guess", "FILE", files->guess,
+                     "Roughly where the first scan is in the map; by default it is searched for");
+  return [flags, files] { return run_localize(*flags, *files); };
+}
+
+}  // namespace voxreg::cli

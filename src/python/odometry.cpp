@@ -1,0 +1,122 @@
+// `Odometry` and `Localizer`.
+
+#include <mutex>
+
+#include <voxreg/odometry.hpp>
+
+#include "python/context.hpp"
+
+namespace voxreg::python {
+
+namespace {
+
+/// Python's `Odometry` or `Localizer`, which takes calls from several threads one at a time.
+template <typename Follower>
+class SharedFollower {
+ public:
+  /// `arguments` come before the `ContextOptions` in the constructor of `Follower`.
+  template <typename... Arguments>
+  explicit SharedFollower(const ContextOptions& context, const Arguments&... arguments)
+      : follower_(
+            without_gil([&] { return make_for_this_process<Follower>(arguments..., context); })),
+        context_({follower_, &follower_->context()}, context) {}
+
+  [[nodiscard]] SharedContext context() const { return context_; }
+
+  /// Runs `work(follower)` without the GIL.
+  template <typename Work>
+  auto run(const Work& work) {
+    return context_.run([&](Context& /*context*/) {
+      const std::lock_guard lock(mutex_);
+      return work(*follower_);
+    });
+  }
+
+  Result add(const Points& scan, std::optional<double> time) {
+    const BorrowedPoints points(scan, context_.place(), "the scan");
+    return run([&](Follower& follower) {
+      return time ? follower.add(points.view(), *time) : follower.add(points.view());
+    });
+  }
+
+  void add_pose(const ArrayLike& T_world_body, double time) {
+    const Pose pose = read_pose(T_world_body, "T_world_body");
+    run([&](Follower& follower) { follower.add_pose(pose, time); });
+  }
+
+  void add_gyro(const ArrayLike& rate, double time) {
+    const Eigen::Vector3d vector(read_numbers(rate, {3}, "the rate").data());
+    run([&](Follower& follower) { follower.add_gyro(vector, time); });
+  }
+
+ private:
+  std::shared_ptr<Follower> follower_;
+  SharedContext context_;
+  std::mutex mutex_;
+};
+
+template <typename Follower>
+nb::class_<SharedFollower<Follower>> bind_follower(nb::module_& module, const char* name,
+                                                   const char* doc) {
+  using Shared = SharedFollower<Follower>;
+  nb::class_<Shared> type(module, name, nb::is_final(), doc);
+  type.def("add", &Shared::add, "scan"_a, "time"_a = nb::none(),
+           "Registers the next scan, given in the sensor's frame.\n\n"
+           "The result's pose is `T_map_sensor` at `time`, in seconds, which must increase; by "
+           "default it is one period after the last. A scan with `PointView.times` is deskewed. "
+           "`Result.tracking` says how far to trust the pose.")
+      .def("add_pose", &Shared::add_pose, "T_world_body"_a, "time"_a,
+           "Adds a pose from wheels or another odometry, for the prediction and the deskewing. Add "
+           "the samples up to the end of a sweep before that scan.")
+      .def("add_gyro", &Shared::add_gyro, "rate"_a, "time"_a,
+           "The same for a gyro's three rates, in radians per second.")
+      .def_prop_ro("context", &Shared::context, "For `voxels`, `save_map` and `statistics`.");
+  return type;
+}
+
+void construct_localizer(SharedFollower<Localizer>* self, SharedMap& map,
+                         Copied<OdometryOptions> options, Copied<ContextOptions> context) {
+  const ContextOptions place = or_default(context);
+  // The map must be on the localiser's backend before the localiser exists.
+  const SharedContext mover(without_gil([&] { return make_for_this_process<Context>(place); }),
+                            place);
+  const VoxelMap moved = map.read(mover, [](Context&, const VoxelMap& held) { return held; });
+  new (self) SharedFollower<Localizer>(place, moved, or_default(options));
+}
+
+}  // namespace
+
+void bind_odometry(nb::module_& module) {
+  bind_follower<Odometry>(module, "Odometry",
+                          "Scan-to-map LiDAR odometry. The map's frame is the first scan's.")
+      .def(
+          "__init__",
+          [](SharedFollower<Odometry>* self, Copied<OdometryOptions> options,
+             Copied<ContextOptions> context) {
+            new (self) SharedFollower<Odometry>(or_default(context), or_default(options));
+          },
+          "options"_a = nb::none(), "context_options"_a = nb::none(),
+          "It makes a context of its own.")
+      .def_prop_ro(
+          "map",
+          [](SharedFollower<Odometry>& self) {
+            return share(self.run([](Odometry& odometry) { return odometry.map(); }),
+                         self.context().place().device);
+          },
+          "A copy of the map as it is now.");
+
+  bind_follower<Localizer>(module, "Localizer",
+                           "Follows scans in a prior map, without changing it. It finds its own "
+                           "start, and goes on by odometry where the map ends.")
+      .def("__init__", &construct_localizer, "map"_a, "options"_a = nb::none(),
+           "context_options"_a = nb::none(), "It makes a context of its own.")
+      .def(
+          "set_guess",
+          [](SharedFollower<Localizer>& self, const ArrayLike& T_map_sensor) {
+            const Pose pose = read_pose(T_map_sensor, "the guess");
+            self.run([&](Localizer& localizer) { localizer.set_guess(pose); });
+          },
+          "T_map_sensor"_a, "Says roughly where the next scan is taken.");
+}
+
+}  // namespace voxreg::python

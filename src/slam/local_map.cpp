@@ -1,0 +1,101 @@
+#include "slam/local_map.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <voxreg/detail/option_fields.hpp>
+
+#include "slam/sweep.hpp"
+
+namespace voxreg::slam {
+
+namespace {
+
+/// The map is cropped each time the sensor has moved by this fraction of `map_radius`.
+constexpr double kCropInterval = 0.1;
+constexpr int kScansBetweenChecks = 10;
+constexpr std::size_t kChecksRemembered = 5;
+
+/// An NDT voxel takes its shape from its own points, so it must be wider than VGICP's.
+double widening_for(Method method) {
+  return detail::traits_of(method).target_covariances ? 1 : 2;
+}
+
+}  // namespace
+
+LocalMap::LocalMap(Context& context, const OdometryOptions& options)
+    : context_(&context),
+      options_(&options),
+      sized_(options.registration),
+      voxels_(context.build_map({}, sized_)) {}
+
+LocalMap::LocalMap(Context& context, const OdometryOptions& options, const VoxelMap& prior)
+    : context_(&context),
+      options_(&options),
+      sized_(options.auto_sizes ? sized_for(prior.options().resolution) : options.registration),
+      voxels_(prior),
+      is_prior_(true) {
+  sized_.map = prior.options();
+}
+
+LocalMap LocalMap::emptied() const {
+  LocalMap empty = *this;
+  empty.voxels_ = context_->build_map({}, sized_);
+  empty.is_prior_ = false;
+  return empty;
+}
+
+Options LocalMap::sized_for(double resolution) const {
+  Options sized = options_->registration;
+  const double scale = resolution / sized.map.resolution;
+  sized.map.resolution = resolution;
+  sized.cloud.downsample *= scale / widening_for(sized.method);
+  sized.solver.radius *= scale;
+  sized.solver.translation_tolerance *= scale;
+  // Plane covariances have no unit, so their Mahalanobis distance is a length.
+  if (sized.method == Method::Vgicp && sized.cloud.regularization == Regularization::Plane)
+    sized.solver.kernel_width *= scale;
+  for (double* area : {&sized.cloud.eigenvalue_floor, &sized.map.eigenvalue_floor})
+    *area = std::clamp(*area * scale * scale, detail::kArea.least, detail::kArea.most);
+  return sized;
+}
+
+void LocalMap::fit_sizes(const PointView& scan) {
+  if (!options_->auto_sizes || is_prior_) return;
+  const bool empty = voxels_.size() == 0;
+  // An unlimited map is kept for its own sake, and new sizes would blur it.
+  if (!empty && (++scans_unchecked_ < kScansBetweenChecks || std::isinf(options_->map_radius)))
+    return;
+  scans_unchecked_ = 0;
+  const std::optional<double> range = median_range(*context_, scan, sized_.cloud);
+  if (!range) return;
+  if (empty) ranges_.assign(kChecksRemembered, *range);
+  ranges_.push_back(*range);
+  if (ranges_.size() > kChecksRemembered) ranges_.erase(ranges_.begin());
+  std::vector<double> sorted = ranges_;
+  std::sort(sorted.begin(), sorted.end());
+  const double wanted = std::clamp(
+      sorted[sorted.size() / 2] / kVoxelsInRange * widening_for(sized_.method), 1e-3, 1e3);
+  if (!empty && std::abs(std::log2(wanted / sized_.map.resolution)) < 1) return;
+
+  const Options sized = sized_for(std::exp2(std::round(std::log2(wanted))));
+  std::vector<Eigen::Vector3d> means;
+  for (const Voxel& voxel : context_->voxels(voxels_)) means.push_back(voxel.mean);
+  CloudOptions all = sized.cloud;
+  all.min_range = all.downsample = 0;
+  all.max_range = detail::kUnlimited;
+  voxels_ = context_->build_map(context_->prepare(view(means), all), sized);
+  sized_ = sized;
+}
+
+void LocalMap::add(const PreparedCloud& cloud, const Pose& T_map_sensor) {
+  if (is_prior_) return;
+  const Eigen::Vector3d position = T_map_sensor.translation();
+  if ((position - last_crop_).norm() > kCropInterval * options_->map_radius) {
+    context_->crop(voxels_, position, options_->map_radius);
+    last_crop_ = position;
+  }
+  context_->insert(voxels_, cloud, T_map_sensor);
+}
+
+}  // namespace voxreg::slam

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include <voxreg/odometry.hpp>
+
+namespace voxreg::slam {
+
+/// The median range of a scan, in voxels of the size that suits it.
+inline constexpr double kVoxelsInRange = 20;
+
+/// The map that scans are registered to, and the options that suit its voxels.
+class LocalMap {
+ public:
+  /// An empty map that follows the sensor. Both arguments must outlive it.
+  LocalMap(Context& context, const OdometryOptions& options);
+  /// A prior map, which never changes.
+  LocalMap(Context& context, const OdometryOptions& options, const VoxelMap& prior);
+
+  [[nodiscard]] const VoxelMap& voxels() const { return voxels_; }
+  [[nodiscard]] const Options& options() const { return sized_; }
+  [[nodiscard]] bool is_prior() const { return is_prior_; }
+  /// A map with the same sizes and no voxels, which follows the sensor.
+  [[nodiscard]] LocalMap emptied() const;
+
+  /// With `auto_sizes`, now and then checks that the voxels suit the scan's ranges.
+  void fit_sizes(const PointView& scan);
+  /// Adds a scan, and drops the voxels that the sensor has left behind.
+  void add(const PreparedCloud& cloud, const Pose& T_map_sensor);
+
+ private:
+  [[nodiscard]] Options sized_for(double resolution) const;
+
+  Context* context_;
+  const OdometryOptions* options_;
+  Options sized_;
+  VoxelMap voxels_;
+  bool is_prior_ = false;
+  Eigen::Vector3d last_crop_ = Eigen::Vector3d::Zero();
+  int scans_unchecked_ = 0;
+  std::vector<double> ranges_;  ///< The median range at each of the last few checks.
+};
+
+}  // namespace voxreg::slam

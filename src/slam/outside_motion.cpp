@@ -1,0 +1,98 @@
+#include "slam/outside_motion.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include <voxreg/errors.hpp>
+
+#include "slam/twist.hpp"
+
+namespace voxreg::slam {
+
+Pose rigid(const Pose& pose, const char* name) {
+  Pose exact = Pose::Identity();
+  exact.linear() = Eigen::Quaterniond(Eigen::Matrix3d(pose.linear())).normalized().matrix();
+  exact.translation() = pose.translation();
+  if (((exact.matrix() - pose.matrix()).array().abs() <= 2e-3).all()) return exact;
+  throw InvalidArgument(std::string(name) + " is not a finite, rigid transform");
+}
+
+OutsideMotion::OutsideMotion(const OdometryOptions& options)
+    : T_body_sensor_(rigid(options.T_sensor_body, "T_sensor_body").inverse()),
+      R_sensor_imu_(rigid(options.T_sensor_imu, "T_sensor_imu").linear()) {}
+
+void OutsideMotion::check_time(const Stream& stream, double time, const char* what) {
+  if (!std::isfinite(time) || (!stream.empty() && time <= stream.back().time))
+    throw InvalidArgument(std::string(what) + "'s time must be finite, and later than the last's");
+}
+
+void OutsideMotion::add_pose(const Pose& T_world_body, double time) {
+  check_time(poses_, time, "a pose");
+  poses_.push_back({time, rigid(T_world_body, "T_world_body") * T_body_sensor_});
+}
+
+void OutsideMotion::add_gyro(const Eigen::Vector3d& rate, double time) {
+  constexpr double kFastestGyro = 70;  // 4000 degrees a second, the widest range of common gyros.
+  check_time(attitudes_, time, "a gyro sample");
+  if (!(rate.array().abs() <= kFastestGyro).all())
+    throw InvalidArgument("a gyro's rates must be in radians per second, from -70 to 70");
+  const Eigen::Vector3d in_sensor = R_sensor_imu_ * rate;
+  Pose attitude = Pose::Identity();
+  if (!attitudes_.empty()) {
+    Vector6 turn = Vector6::Zero();
+    turn.head<3>() = (last_rate_ + in_sensor) / 2 * (time - attitudes_.back().time);
+    attitude = attitudes_.back().T_world_sensor * exp(turn);
+  }
+  attitudes_.push_back({time, attitude});
+  last_rate_ = in_sensor;
+}
+
+void OutsideMotion::forget_before(double time) {
+  for (Stream* stream : {&poses_, &attitudes_}) {
+    while (stream->size() > 2 && (*stream)[1].time < time) stream->pop_front();
+  }
+}
+
+OutsideMotion::Stream::const_iterator OutsideMotion::end_of_interval(const Stream& stream,
+                                                                     double time) {
+  return std::partition_point(stream.begin() + 1, stream.end() - 1,
+                              [time](const Sample& sample) { return sample.time < time; });
+}
+
+std::optional<Vector6> OutsideMotion::twist_in(const Stream& stream, double from, double to,
+                                               double longest_interval, bool may_span_gaps) {
+  if (stream.size() < 2) return std::nullopt;
+  const auto is_gap = [&](const Sample& a, const Sample& b) {
+    return b.time - a.time > longest_interval;
+  };
+  // A live stream may lag behind the scans, so it is extrapolated by up to one interval.
+  const auto pose_at = [&](double time) -> std::optional<Pose> {
+    const auto end = end_of_interval(stream, time);
+    const Sample& start = *(end - 1);
+    const double share = (time - start.time) / (end->time - start.time);
+    if (is_gap(start, *end) || share < -1 || share > 2) return std::nullopt;
+    return start.T_world_sensor *
+           exp(share * log(start.T_world_sensor.inverse() * end->T_world_sensor));
+  };
+  const std::optional<Pose> first = pose_at(from);
+  const std::optional<Pose> last = pose_at(to);
+  if (!first || !last) return std::nullopt;
+  const auto end = end_of_interval(stream, std::max(from, to));
+  if (!may_span_gaps &&
+      std::adjacent_find(end_of_interval(stream, std::min(from, to)), end, is_gap) != end)
+    return std::nullopt;
+  return log(first->inverse() * *last);
+}
+
+PartialMotion OutsideMotion::between(double from, double to, double longest_interval) const {
+  PartialMotion motion;
+  if (const auto by_poses = twist_in(poses_, from, to, longest_interval, true))
+    motion = {*by_poses, true, true};
+  if (const auto by_gyro = twist_in(attitudes_, from, to, longest_interval, false)) {
+    motion.twist.head<3>() = by_gyro->head<3>();
+    motion.has_rotation = true;
+  }
+  return motion;
+}
+
+}  // namespace voxreg::slam

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "slam/matcher.hpp"
+
+namespace voxreg::slam {
+
+/// What is known of a scan's pose before it is registered.
+struct Expectation {
+  std::vector<Pose> guesses;  ///< The likeliest first. There may be none.
+  double unseen_seconds = 0;  ///< Since the last good pose.
+  bool has_velocity = false;
+  /// Whether the first guess follows closely from a good pose. If not, it is one more try among
+  /// many, and a pose that merely passes the check there is no evidence.
+  bool is_reliable = true;
+  bool worth_searching = true;
+};
+
+/// Finds each scan's pose with the least effort that gives its usual support: from the prediction,
+/// then from the other guesses and a search around them, and at last with no guess.
+class Tracker {
+ public:
+  /// `options` must outlive it.
+  explicit Tracker(const OdometryOptions& options) : options_(&options) {}
+
+  /// The match is converged only if its pose can be trusted. `may_be_carried` allows any distance
+  /// from the guesses.
+  [[nodiscard]] Match locate(const Matcher& matcher, const Expectation& expected,
+                             bool may_be_carried) const;
+  /// Learns what support is usual here.
+  void accept(const Result& result);
+
+ private:
+  [[nodiscard]] double least_support() const;
+  [[nodiscard]] bool has_usual_support(const Match& match) const;
+  [[nodiscard]] Match best_nearby(const Matcher& matcher, const Expectation& expected,
+                                  const Match& predicted) const;
+
+  const OdometryOptions* options_;
+  std::vector<double> supports_;  ///< Of the last few good poses.
+};
+
+}  // namespace voxreg::slam

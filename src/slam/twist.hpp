@@ -1,0 +1,36 @@
+#pragma once
+
+// Conversions between a rigid motion and the constant twist that makes it in unit time.
+
+#include <algorithm>
+#include <cmath>
+
+#include <voxreg/geometry.hpp>
+
+namespace voxreg::slam {
+
+/// The SE(3) exponential.
+inline Pose exp(const Vector6& twist) {
+  const Eigen::Vector3d turn = twist.head<3>();
+  const Eigen::Vector3d shift = twist.tail<3>();
+  const double angle = std::max(turn.norm(), 1e-4);  // Avoids 0 / 0.
+  Pose motion = Pose::Identity();
+  motion.linear() = Eigen::AngleAxisd(turn.norm(), turn.normalized()).matrix();
+  motion.translation() =
+      shift + (1 - std::cos(angle)) / (angle * angle) * turn.cross(shift) +
+      (angle - std::sin(angle)) / std::pow(angle, 3) * turn.cross(turn.cross(shift));
+  return motion;
+}
+
+/// The SE(3) logarithm.
+inline Vector6 log(const Pose& motion) {
+  const Eigen::AngleAxisd rotation{Eigen::Matrix3d(motion.linear())};
+  const Eigen::Vector3d turn = rotation.angle() * rotation.axis();
+  const Eigen::Vector3d shift = motion.translation();
+  const double angle = std::max(rotation.angle(), 1e-4);
+  const double bend = (1 - 0.5 * angle / std::tan(0.5 * angle)) / (angle * angle);
+  return (Vector6() << turn, shift - 0.5 * turn.cross(shift) + bend * turn.cross(turn.cross(shift)))
+      .finished();
+}
+
+}  // namespace voxreg::slam
