@@ -21,6 +21,14 @@ double widening_for(Method method) {
   return detail::traits_of(method).target_covariances ? 1 : 2;
 }
 
+/// In a sparse scan a point's few nearest neighbours lie on its own scan line, and give no normal.
+int neighbors_for(std::size_t points, const CloudOptions& given) {
+  constexpr double kDenseScan = 100'000;
+  const double factor = std::sqrt(kDenseScan / static_cast<double>(points + 1));
+  const double wanted = given.covariance_neighbors * std::clamp(factor, 1.0, 2.0);
+  return static_cast<int>(std::min<double>(wanted, std::max(given.covariance_neighbors, 32)));
+}
+
 }  // namespace
 
 LocalMap::LocalMap(Context& context, const OdometryOptions& options)
@@ -61,24 +69,28 @@ Options LocalMap::sized_for(double resolution) const {
 }
 
 void LocalMap::fit_sizes(const PointView& scan) {
-  if (!options_->auto_sizes || is_prior_) return;
+  if (!options_->auto_sizes) return;
+  sized_.cloud.covariance_neighbors =
+      neighbors_for(scan.index_count.value_or(scan.count), options_->registration.cloud);
+  if (is_prior_) return;
   const bool empty = voxels_.size() == 0;
   // An unlimited map is kept for its own sake, and new sizes would blur it.
   if (!empty && (++scans_unchecked_ < kScansBetweenChecks || std::isinf(options_->map_radius)))
     return;
   scans_unchecked_ = 0;
-  const std::optional<double> range = median_range(*context_, scan, sized_.cloud);
-  if (!range) return;
-  if (empty) ranges_.assign(kChecksRemembered, *range);
-  ranges_.push_back(*range);
-  if (ranges_.size() > kChecksRemembered) ranges_.erase(ranges_.begin());
-  std::vector<double> sorted = ranges_;
+  const std::optional<double> radius = radius_of(*context_, scan, sized_.cloud);
+  if (!radius) return;
+  if (empty) radii_.assign(kChecksRemembered, *radius);
+  radii_.push_back(*radius);
+  if (radii_.size() > kChecksRemembered) radii_.erase(radii_.begin());
+  std::vector<double> sorted = radii_;
   std::sort(sorted.begin(), sorted.end());
   const double wanted = std::clamp(
-      sorted[sorted.size() / 2] / kVoxelsInRange * widening_for(sized_.method), 1e-3, 1e3);
+      sorted[sorted.size() / 2] / kVoxelsInRadius * widening_for(sized_.method), 1e-3, 1e3);
   if (!empty && std::abs(std::log2(wanted / sized_.map.resolution)) < 1) return;
 
-  const Options sized = sized_for(std::exp2(std::round(std::log2(wanted))));
+  Options sized = sized_for(std::exp2(std::round(std::log2(wanted))));
+  sized.cloud.covariance_neighbors = sized_.cloud.covariance_neighbors;
   std::vector<Eigen::Vector3d> means;
   for (const Voxel& voxel : context_->voxels(voxels_)) means.push_back(voxel.mean);
   CloudOptions all = sized.cloud;

@@ -6,8 +6,8 @@
 
 namespace voxreg::slam {
 
-/// The median range of a scan, in voxels of the size that suits it.
-inline constexpr double kVoxelsInRange = 20;
+/// A scan's radius, in voxels of the size that suits it.
+inline constexpr double kVoxelsInRadius = 20;
 
 /// The map that scans are registered to, and the options that suit its voxels.
 class LocalMap {
@@ -23,7 +23,7 @@ class LocalMap {
   /// A map with the same sizes and no voxels, which follows the sensor.
   [[nodiscard]] LocalMap emptied() const;
 
-  /// With `auto_sizes`, now and then checks that the voxels suit the scan's ranges.
+  /// With `auto_sizes`, now and then checks that the voxels suit the scan's radius.
   void fit_sizes(const PointView& scan);
   /// Adds a scan, and drops the voxels that the sensor has left behind.
   void add(const PreparedCloud& cloud, const Pose& T_map_sensor);
@@ -38,7 +38,7 @@ class LocalMap {
   bool is_prior_ = false;
   Eigen::Vector3d last_crop_ = Eigen::Vector3d::Zero();
   int scans_unchecked_ = 0;
-  std::vector<double> ranges_;  ///< The median range at each of the last few checks.
+  std::vector<double> radii_;  ///< The scan's radius at each of the last few checks.
 };
 
 }  // namespace voxreg::slam

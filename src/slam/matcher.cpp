@@ -46,7 +46,7 @@ double Matcher::voxels_apart(const SweepMotion& a, const SweepMotion& b) const {
   const Vector6 velocity = a.velocity - b.velocity + acceleration * sweep_.to_middle;
   const double half = sweep_.half_duration;
   const Vector6 at_ends = (velocity.cwiseAbs() + acceleration.cwiseAbs() * (half / 2)) * half;
-  return at_ends.head<3>().norm() * kVoxelsInRange + at_ends.tail<3>().norm() / resolution();
+  return at_ends.head<3>().norm() * kVoxelsInRadius + at_ends.tail<3>().norm() / resolution();
 }
 
 Match Matcher::settled(Result result) const {

@@ -71,14 +71,17 @@ Sweep sweep_of(Context& context, const PointView& scan, double stamp, const Clou
   throw InvalidArgument(message.str());
 }
 
-std::optional<double> median_range(Context& context, const PointView& scan,
-                                   const CloudOptions& filter) {
+std::optional<double> radius_of(Context& context, const PointView& scan,
+                                const CloudOptions& filter) {
   constexpr std::size_t kFewest = 10;
-  std::vector<double> ranges;
-  for (const Eigen::Vector3d& point : context.points(sample_of(context, scan, filter)))
-    ranges.push_back(point.norm());
-  if (ranges.size() < kFewest) return std::nullopt;
-  return quantile(ranges, 0.5);
+  const std::vector<Eigen::Vector3d> points = context.points(sample_of(context, scan, filter));
+  if (points.size() < kFewest) return std::nullopt;
+  Eigen::Vector3d centroid = Eigen::Vector3d::Zero();
+  for (const Eigen::Vector3d& point : points) centroid += point / points.size();
+  std::vector<double> distances;
+  distances.reserve(points.size());
+  for (const Eigen::Vector3d& point : points) distances.push_back((point - centroid).norm());
+  return quantile(distances, 0.5);
 }
 
 SavedSweep::SavedSweep(Context& context, const Sweep& sweep, const CloudOptions& filter)

@@ -25,7 +25,7 @@ constexpr double kWidestSearch = 0.9;
 /// Whether two poses put a scan's typical point within a voxel of the same place.
 bool are_close(const Pose& a, const Pose& b, double resolution) {
   const Vector6 twist = log(a.inverse() * b);
-  return twist.head<3>().norm() * kVoxelsInRange + twist.tail<3>().norm() / resolution < 1;
+  return twist.head<3>().norm() * kVoxelsInRadius + twist.tail<3>().norm() / resolution < 1;
 }
 
 void keep_better(Match& best, Match other) {
@@ -92,7 +92,11 @@ Match Tracker::locate(const Matcher& matcher, const Expectation& expected,
     return predicted;
 
   Match best = best_nearby(matcher, expected, predicted);
-  if (has_usual_support(best)) return best;
+  // Along a direction that few points fix, standing still fits well: the scan lines lie on their own
+  // traces in the map.
+  const bool may_be_stuck =
+      !may_be_carried && !expected.has_velocity && !best.result.degenerate_directions.empty();
+  if (has_usual_support(best) && !may_be_stuck) return best;
 
   const Pose& place = best.fix.T_map_sensor;
   const bool as_predicted = predicted.result.converged() &&
@@ -106,11 +110,11 @@ Match Tracker::locate(const Matcher& matcher, const Expectation& expected,
     const Pose& found = anywhere.fix.T_map_sensor;
     if (anywhere.result.converged() &&
         (may_be_carried || (found.translation() - guess.translation()).norm() <= reach)) {
-      if (!trusted) return anywhere;
+      if (!trusted || may_be_stuck) return anywhere;
       keep_better(best, std::move(anywhere));
     }
   }
-  if (trusted) return best;
+  if (trusted || has_usual_support(best)) return best;
   if (predicted.result.converged()) predicted.result.status = Status::PoorFit;
   return predicted;
 }
