@@ -38,7 +38,7 @@ void rank(const Formulation& problem, std::vector<Assessment>& found) {
 }
 
 /// The stricter check. Among thousands of tries, some wrong pose passes the usual one: it lays a
-/// part of the source well on the target, and the rest on nothing. Both bars scale with
+/// part of the source well on the target, and the rest on nothing. The bars scale with
 /// `min_support`.
 class Referee {
  public:
@@ -49,10 +49,13 @@ class Referee {
     const double doublings = std::log2(target_voxels_per_source_voxel / 2);
     least_whole_ = unit * (0.55 + 0.15 * std::clamp(doublings, 0.0, 4.0));
     least_evidence_ = unit * 2.1;
+    // A map of a site has look-alike corners, which hold most of a scan but not all of it.
+    least_inside_ = std::min(2 * unit, 0.9) * std::clamp(doublings - 2, 0.0, 1.0);
   }
 
   [[nodiscard]] bool has_winner(const std::vector<Assessment>& ranked) const {
-    return passes(ranked[0], ranked.size() > 1 ? ranked[1].support_of_whole : 0.0);
+    return ranked[0].result.inlier_ratio >= least_inside_ &&
+           passes(ranked[0], ranked.size() > 1 ? ranked[1].support_of_whole : 0.0);
   }
 
   [[nodiscard]] bool is_rival(const Assessment& other, const Assessment& best) const {
@@ -79,6 +82,7 @@ class Referee {
   double rival_share_;
   double least_whole_;
   double least_evidence_;
+  double least_inside_;
 };
 
 std::vector<Assessment> ranked_finalists(CallScope& call, const Formulation& problem,

@@ -148,6 +148,25 @@ TEST_P(OnBackend, AScanIsFoundInASavedMapAndOnlyWhileItsPlaceIsThere) {
   EXPECT_TRUE(is_near(context().align_global(map, scan(41), upright), place_of(41), 0.1, 0.3));
 }
 
+TEST_P(OnBackend, InALargeMapAPlaceThatHoldsOnlyPartOfTheScanIsNotConverged) {
+  sim::Settings settings;
+  settings.max_range = 25;
+  const sim::Simulator simulator(settings);
+  const Options chosen = for_global(options(), true);
+  VoxelMap map = context().build_map({}, chosen);
+  for (int frame = 0; frame < 600; frame += 8) {
+    context().insert(map, context().prepare(view(simulator.scan(frame)), chosen.cloud),
+                     simulator.T_world_sensor(frame));
+  }
+  const auto query = [&](int frame) {
+    const PreparedCloud scan = context().prepare(view(simulator.scan(frame)), chosen.cloud);
+    return context().align_global(map, scan, chosen);
+  };
+  EXPECT_TRUE(is_near(query(300), simulator.T_world_sensor(300), 0.1, 0.5));
+  // The same street goes on, with other buildings.
+  for (const int frame : {700, 800, 900}) EXPECT_FALSE(query(frame).converged()) << frame;
+}
+
 TEST_P(OnBackend, GlobalRegistrationRepeatsToTheBitAndKeepsWhatItDerives) {
   const Pair pair = with_source_moved(street_scans(), any_motion(1, 2, 0));
   Options chosen = for_global(options(), false);
