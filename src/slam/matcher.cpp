@@ -8,7 +8,7 @@ namespace {
 
 /// With less of a scan than this in a prior map, the sensor is at the map's edge, and odometry is
 /// the better guide.
-constexpr double kLeastInPriorMap = 0.25;
+constexpr double kLeastInPriorMap = 0.3;
 
 }  // namespace
 

@@ -24,6 +24,7 @@ class Matcher {
           bool may_redeskew);
 
   [[nodiscard]] double resolution() const { return map_.options().map.resolution; }
+  [[nodiscard]] bool has_prior_map() const { return map_.is_prior(); }
 
   /// The first scan of a map needs no registration.
   [[nodiscard]] Match place(const Pose& T_map_stamp) const;

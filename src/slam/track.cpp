@@ -38,8 +38,8 @@ Result Track::follow(const Sweep& sweep, const Predictor& motion, const Expectat
   map_.fit_sizes(sweep.points);
   // While the map is one skewed sweep, the next fits it best with the same skew.
   const Matcher matcher(*context_, map_, sweep, motion, early_.size() != 1);
-  Match match = first ? matcher.place(motion.pose_at(sweep.stamp))
-                      : tracker_.locate(matcher, expected, map_.is_prior());
+  Match match =
+      first ? matcher.place(motion.pose_at(sweep.stamp)) : tracker_.locate(matcher, expected);
   if (!match.result.converged()) {
     match.result.T_target_source = motion.pose_at(sweep.stamp);
     return match.result;

@@ -14,6 +14,9 @@ constexpr std::size_t kSupportsRemembered = 10;
 constexpr double kUsualShare = 0.7;
 /// The support that a pose needs if many were tried, over `min_support`.
 constexpr double kAmongManyTries = 1.35;
+/// At a map's edge a wrong pose inside it fits better than the right one, so such a pose also needs
+/// this share of the scan in the map.
+constexpr double kWellInsidePriorMap = 0.5;
 constexpr double kClearlyBetter = 1.1;
 
 /// A search grows by this many radians a second. Beyond its limits, in voxels and radians, a search
@@ -41,12 +44,21 @@ double Tracker::least_support() const {
   return solver.min_fit_ratio == 0 ? 0.0 : solver.min_support;
 }
 
-bool Tracker::has_usual_support(const Match& match) const {
+double Tracker::usual_support() const {
   std::vector<double> sorted = supports_;
   std::sort(sorted.begin(), sorted.end());
-  const double bar =
-      sorted.empty() ? kAmongManyTries * least_support() : kUsualShare * sorted[sorted.size() / 2];
-  return match.result.converged() && match.result.support >= bar;
+  return sorted.empty() ? kAmongManyTries * least_support() / kUsualShare
+                        : sorted[sorted.size() / 2];
+}
+
+bool Tracker::has_usual_support(const Result& result) const {
+  return result.converged() && result.support >= kUsualShare * usual_support();
+}
+
+bool Tracker::stands_alone(const Result& result, bool in_prior_map) const {
+  return result.converged() &&
+         result.support >= std::min(kAmongManyTries * least_support(), usual_support()) &&
+         (!in_prior_map || result.inlier_ratio >= kWellInsidePriorMap);
 }
 
 void Tracker::accept(const Result& result) {
@@ -82,39 +94,47 @@ Match Tracker::best_nearby(const Matcher& matcher, const Expectation& expected,
   return best;
 }
 
-Match Tracker::locate(const Matcher& matcher, const Expectation& expected,
-                      bool may_be_carried) const {
+Match Tracker::locate(const Matcher& matcher, const Expectation& expected) const {
   if (expected.guesses.empty()) return matcher.align_global();
+  const bool in_prior_map = matcher.has_prior_map();
   const Pose& guess = expected.guesses[0];
   Match predicted = matcher.align(guess, false);
+  const auto is_trusted = [&](const Match& match) {
+    const bool follows =
+        expected.is_recent && predicted.result.converged() &&
+        are_close(predicted.fix.T_map_sensor, match.fix.T_map_sensor, matcher.resolution());
+    return follows ? match.result.converged()
+                   : stands_alone(match.result, in_prior_map) &&
+                         (expected.is_reliable || has_usual_support(match.result));
+  };
+  const auto is_enough = [&](const Match& match) {
+    return has_usual_support(match.result) && is_trusted(match);
+  };
   if (predicted.result.status == Status::TooFewPoints ||
-      (expected.has_velocity && !supports_.empty() && has_usual_support(predicted)))
+      (expected.has_velocity && !supports_.empty() && is_enough(predicted)))
     return predicted;
 
   Match best = best_nearby(matcher, expected, predicted);
-  // Along a direction that few points fix, standing still fits well: the scan lines lie on their own
-  // traces in the map.
+  // Along a direction that few points fix, standing still fits well: the scan lines lie on their
+  // own traces in the map.
   const bool may_be_stuck =
-      !may_be_carried && !expected.has_velocity && !best.result.degenerate_directions.empty();
-  if (has_usual_support(best) && !may_be_stuck) return best;
+      !in_prior_map && !expected.has_velocity && !best.result.degenerate_directions.empty();
+  if (is_enough(best) && !may_be_stuck) return best;
 
-  const Pose& place = best.fix.T_map_sensor;
-  const bool as_predicted = predicted.result.converged() &&
-                            are_close(predicted.fix.T_map_sensor, place, matcher.resolution());
-  bool trusted = best.result.converged() && expected.is_reliable &&
-                 (as_predicted || best.result.support >= kAmongManyTries * least_support());
+  const bool trusted = is_trusted(best);
   if (expected.worth_searching) {
     Match anywhere = matcher.align_global();
     const double reach =
         options_->max_speed * expected.unseen_seconds + kFarthestSearch * matcher.resolution();
-    const Pose& found = anywhere.fix.T_map_sensor;
-    if (anywhere.result.converged() &&
-        (may_be_carried || (found.translation() - guess.translation()).norm() <= reach)) {
+    const double distance = (anywhere.fix.T_map_sensor.translation() - guess.translation()).norm();
+    // In a prior map the sensor may have been carried anywhere.
+    if (anywhere.result.converged() && (in_prior_map || distance <= reach)) {
       if (!trusted || may_be_stuck) return anywhere;
       keep_better(best, std::move(anywhere));
+      return best;
     }
   }
-  if (trusted || has_usual_support(best)) return best;
+  if (trusted) return best;
   if (predicted.result.converged()) predicted.result.status = Status::PoorFit;
   return predicted;
 }

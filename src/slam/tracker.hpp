@@ -11,9 +11,10 @@ struct Expectation {
   std::vector<Pose> guesses;  ///< The likeliest first. There may be none.
   double unseen_seconds = 0;  ///< Since the last good pose.
   bool has_velocity = false;
-  /// Whether the first guess follows closely from a good pose. If not, it is one more try among
-  /// many, and a pose that merely passes the check there is no evidence.
-  bool is_reliable = true;
+  /// Whether the last good pose is only a few scans old. If not, the first guess is one more try
+  /// among many, and a pose that merely passes the check there is no evidence.
+  bool is_recent = true;
+  bool is_reliable = true;  ///< Whether it is recent, or odometry has followed the sensor since.
   bool worth_searching = true;
 };
 
@@ -24,16 +25,17 @@ class Tracker {
   /// `options` must outlive it.
   explicit Tracker(const OdometryOptions& options) : options_(&options) {}
 
-  /// The match is converged only if its pose can be trusted. `may_be_carried` allows any distance
-  /// from the guesses.
-  [[nodiscard]] Match locate(const Matcher& matcher, const Expectation& expected,
-                             bool may_be_carried) const;
+  /// The match is converged only if its pose can be trusted.
+  [[nodiscard]] Match locate(const Matcher& matcher, const Expectation& expected) const;
   /// Learns what support is usual here.
   void accept(const Result& result);
 
  private:
   [[nodiscard]] double least_support() const;
-  [[nodiscard]] bool has_usual_support(const Match& match) const;
+  [[nodiscard]] double usual_support() const;
+  [[nodiscard]] bool has_usual_support(const Result& result) const;
+  /// Whether a pose is good enough without the evidence that it was predicted.
+  [[nodiscard]] bool stands_alone(const Result& result, bool in_prior_map) const;
   [[nodiscard]] Match best_nearby(const Matcher& matcher, const Expectation& expected,
                                   const Match& predicted) const;
 
