@@ -21,7 +21,10 @@ set(sources
   pipeline/registration/search_test.cpp
   pipeline/registration/status_test.cpp
   pipeline/registration/support_test.cpp
-  slam/odometry_test.cpp)
+  slam/localizer_test.cpp
+  slam/odometry_test.cpp
+  slam/outside_motion_test.cpp
+  slam/tracking_test.cpp)
 if(VOXREG_HAS_CUDA)
   list(APPEND sources engine/cuda_test.cpp)
 endif()

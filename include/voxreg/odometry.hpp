@@ -20,9 +20,9 @@ struct OdometryOptions {
   double map_radius = 100.0;  ///< Voxels farther than this from the sensor are dropped. Metres.
   double max_speed = 40.0;    ///< Metres per second. A search grows at this rate.
   double period = 0.1;        ///< Seconds between scans that are added without a timestamp.
-  /// Take the resolution from the scans' ranges, or from the localiser's map. The downsampling, the
-  /// kernel's width and the solver's other lengths keep their proportion to it. The limits on range
-  /// and `map_radius` stay as they are.
+  /// Take the resolution from the scans' extent, or from the localiser's map. The downsampling, the
+  /// kernel's width and the solver's other lengths keep their proportion to it. Sparse scans get
+  /// more neighbours for their covariances. The limits on range and `map_radius` stay as they are.
   bool auto_sizes = false;
   bool deskew = true;  ///< False ignores `PointView::times`, for scans that are already deskewed.
   Pose T_sensor_body =

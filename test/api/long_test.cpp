@@ -64,7 +64,7 @@ TEST_P(OnBackend, LongAHundredMillionPointsRegister) {
   EXPECT_TRUE(is_near(result, street_pair().T_target_source, 0.05, 0.3));
 }
 
-TEST_P(OnBackend, LongTenThousandFramesKeepMemoryFlat) {
+TEST_P(OnBackend, LongTenThousandFramesWithRecoveriesKeepMemoryFlat) {
   if (!long_tests_wanted()) GTEST_SKIP() << "VOXREG_LONG_TESTS is not set";
   sim::Settings settings;
   settings.beams = 16;
@@ -72,14 +72,21 @@ TEST_P(OnBackend, LongTenThousandFramesKeepMemoryFlat) {
   const sim::Simulator simulator(settings);
   ContextOptions pooled;
   pooled.backend = GetParam().backend;
-  Odometry odometry({}, pooled);
+  OdometryOptions automatic;
+  automatic.auto_sizes = true;
+  Odometry odometry(automatic, pooled);
   Statistics early;
   std::size_t early_resident = 0;
   std::vector<double> milliseconds(10'000);
   for (int frame = 0; frame < 10'000; ++frame) {
-    const auto scan = simulator.scan(frame);
+    // Every 200 frames the sensor is blind for eight, and then faces another way.
+    const bool blind = frame % 200 >= 192;
+    const Pose turn = yawed(frame / 200 % 2 == 0 ? 0.0 : 2.0, 0, 0);
+    auto scan = simulator.scan_from(simulator.T_world_sensor(frame) * turn, frame);
+    if (blind) scan.clear();
     const auto start = std::chrono::steady_clock::now();
-    ASSERT_TRUE(odometry.add(view(scan)).converged()) << frame;
+    const bool converged = odometry.add(view(scan)).converged();
+    ASSERT_TRUE(converged != blind || frame % 200 < 8) << frame;
     milliseconds[static_cast<std::size_t>(frame)] =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
     if (frame != 2000) continue;

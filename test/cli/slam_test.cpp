@@ -127,7 +127,9 @@ TEST_F(OdometryCommand, GivesTheLibrarysPosesInNaturalOrder) {
   EXPECT_EQ(outcome.field("kitti"), "null");
   const std::vector<Pose> poses = io::read_poses(path("out.txt"));
   ASSERT_EQ(poses.size(), 11U);
-  Odometry library;
+  OdometryOptions automatic;
+  automatic.auto_sizes = true;
+  Odometry library(automatic);
   for (int frame = 0; frame < 11; ++frame) {
     const Result result = library.add(scan(frame).view(), frame / 10.0);
     EXPECT_EQ(poses[frame].matrix(), result.T_target_source.matrix()) << frame;
@@ -249,9 +251,9 @@ TEST_F(OdometryCommand, FollowsKitti01) {
   EXPECT_TRUE(contains(outcome.out, "the drive is too short"));
   const cli::TrajectoryError error = cli::trajectory_error(
       io::read_poses(kitti / "poses_lidar.txt"), io::read_poses(path("out.txt")));
-  EXPECT_LE(error.step.metres, 0.022);
+  EXPECT_LE(error.step.metres, 0.019);
   EXPECT_LE(error.step.degrees, 0.05);
-  EXPECT_LE(error.drift_percent.value_or(100.0), 0.85);
+  EXPECT_LE(error.drift_percent.value_or(100.0), 0.8);
 }
 
 }  // namespace

@@ -40,6 +40,11 @@ TEST_F(Docs, GlobalRegistrationNeedsNoGuess) {
   expect_right_pose(result);
 }
 
+TEST_F(Docs, OdometryFollowsTwoScans) {
+#include "tracking_1.cpp.inc"
+  expect_right_pose(result);
+}
+
 TEST_F(Docs, TheFiltersFeedRegistrationAndClustering) {
   voxreg::Context context;
   const voxreg::VoxelMap map = context.build_map(context.prepare(voxreg::view(target)));

@@ -1,6 +1,6 @@
 voxreg_add_test(voxreg_io_test
-  SOURCES cloud_file_test.cpp cluster_file_test.cpp pcd_ply_test.cpp pose_file_test.cpp
-    support_test.cpp trajectory_test.cpp
+  SOURCES cloud_file_test.cpp cluster_file_test.cpp motion_file_test.cpp pcd_ply_test.cpp
+    pose_file_test.cpp support_test.cpp sweep_clock_test.cpp trajectory_test.cpp
   LIBRARIES voxreg_io)
 
 # A program of its own, which keeps PCL's compiler flags off the other files.

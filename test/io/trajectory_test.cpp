@@ -7,7 +7,7 @@
 
 #include "io/cloud_format.hpp"
 #include "io/growing_file.hpp"
-#include "io/sweep_times.hpp"
+#include "io/sweep_clock.hpp"
 #include "scratch.hpp"
 
 namespace voxreg::test {
@@ -25,8 +25,12 @@ std::string timed_rows(T first, T last) {
   return raw(first) + point + raw(T{}) + std::string(12, '\0') + raw(last) + point;
 }
 
+std::vector<float> offsets_of(const io::CloudFile& cloud) {
+  return io::SweepClock(0.1).next(cloud, 0).offsets;
+}
+
 void expect_tenth_of_a_second(const io::CloudFile& cloud) {
-  const std::vector<float> times = io::sweep_times(cloud, 0.1);
+  const std::vector<float> times = offsets_of(cloud);
   ASSERT_EQ(times.size(), 2U);
   EXPECT_NEAR(times[0], -0.05, 1e-6);
   EXPECT_NEAR(times[1], 0.05, 1e-6);
@@ -44,9 +48,9 @@ TEST(SweepTimes, AreSecondsFromTheMiddleInAnyUnit) {
   }
   expect_tenth_of_a_second(read("-0.1", "0"));
   expect_tenth_of_a_second(read("1700000000.2", "1700000000.3"));
-  EXPECT_TRUE(io::sweep_times(read("7", "7"), 0.1).empty());
-  EXPECT_TRUE(io::sweep_times(read("10", "10.5"), 0.1).empty());
-  EXPECT_TRUE(io::sweep_times(read("noon", "dusk"), 0.1).empty());
+  EXPECT_TRUE(offsets_of(read("7", "7")).empty());
+  EXPECT_TRUE(offsets_of(read("10", "10.5")).empty());
+  EXPECT_TRUE(offsets_of(read("noon", "dusk")).empty());
 }
 
 TEST(SweepTimes, ComeFromPcdAndPlyFields) {

@@ -163,6 +163,30 @@ def test_covariances(context, source):
         context.with_covariances(cloud, own[1:])
 
 
+def test_localizer(backend, target, source, truth):
+    settings = voxreg.ContextOptions(backend=backend)
+    context = voxreg.Context(backend="cpu")
+    street = context.build_map(context.prepare(target))
+    localizer = voxreg.Localizer(street, voxreg.OdometryOptions(auto_sizes=True), settings)
+    del street
+    result = localizer.add(source)
+    assert_near(result.T_target_source, truth)
+    assert result.tracking.state == voxreg.TrackingState.Tracking
+    assert not result.tracking.outside_map
+
+    ahead = np.eye(4)
+    ahead[0, 3] = 0.5
+    localizer.add_pose(np.eye(4), 0.0)
+    localizer.add_pose(ahead, 0.1)
+    blind = localizer.add(source[:0])
+    assert str(blind.tracking.state) == "recovering"
+    assert_near(blind.T_target_source, truth @ ahead)
+    with pytest.raises(ValueError, match="radians"):
+        localizer.add_gyro([0, 0, 180], 0.2)
+    localizer.set_guess(np.eye(4))
+    assert_near(localizer.add(source).T_target_source, truth)
+
+
 def test_odometry(backend, target, source, truth):
     odometry = voxreg.Odometry(context_options=voxreg.ContextOptions(backend=backend))
     np.testing.assert_array_equal(odometry.add(target).T_target_source, np.eye(4))

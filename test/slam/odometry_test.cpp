@@ -1,6 +1,6 @@
 // The odometry class on simulated drives.
 
-#include "library_fixture.hpp"
+#include "slam/run_fixture.hpp"
 
 namespace voxreg::test {
 namespace {
@@ -9,19 +9,7 @@ Odometry make_odometry(const Variant& variant, double map_radius = 100) {
   OdometryOptions options;
   options.registration.solver.reduction = variant.reduction;
   options.map_radius = map_radius;
-  ContextOptions context;
-  context.backend = variant.backend;
-  return Odometry(options, context);
-}
-
-sim::Simulator drive(double step) {
-  sim::Settings settings;
-  settings.step = step;
-  return sim::Simulator(settings);
-}
-
-Pose truth_at(const sim::Simulator& simulator, int frame) {
-  return simulator.T_world_sensor(0).inverse() * simulator.T_world_sensor(frame);
+  return Odometry(options, context_for(variant));
 }
 
 TEST_P(OnSolver, OdometryStartsAtSpeedAndKeepsItsMapBounded) {

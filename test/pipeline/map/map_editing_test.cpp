@@ -96,6 +96,30 @@ TEST_P(OnBackend, AddingAAndBAndRemovingAEqualsAFreshB) {
   }
 }
 
+TEST_P(OnBackend, SmallTilesComeAndGoInPlaceAndLeaveTheMapAsItWas) {
+  const PreparedCloud street = context().prepare(view(street_pair().target));
+  const PreparedCloud source = context().prepare(view(street_pair().source));
+  const PreparedCloud blob = context().prepare(view(random_points(900, 6)));
+  for (const Method method : kVoxelMethods) {
+    const VoxelMap fresh = context().build_map(street, options(method));
+    VoxelMap map = context().build_map(street, options(method));
+    // Enough rounds for the keys that removals leave behind to fill the table several times.
+    for (int round = 0; round < 40; ++round) {
+      context().add_tile(map, "first", blob, translation(3.0 * round, 0, 0));
+      context().add_tile(map, "second", blob, translation(3.0 * round + 2, 1, 0));
+      context().remove_tile(map, "first");
+      const std::size_t with_second = map.size();
+      const VoxelMap copy = round % 13 == 12 ? map : VoxelMap();
+      context().remove_tile(map, "second");
+      ASSERT_EQ(map.size(), fresh.size());
+      ASSERT_TRUE(copy.size() == 0 || copy.size() == with_second);
+    }
+    EXPECT_TRUE(are_equal(context().voxels(map), context().voxels(fresh)));
+    EXPECT_EQ(context().linearize(map, source, Pose::Identity(), options(method)).cost,
+              context().linearize(fresh, source, Pose::Identity(), options(method)).cost);
+  }
+}
+
 TEST_P(OnBackend, CroppingDropsFarVoxelsFromTilesToo) {
   const PreparedCloud cloud = context().prepare(view(street_pair().target));
   const Eigen::Vector3d centre(3, 1, 0);
