@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <iterator>
+#include <optional>
 #include <string>
 
 #include "io/read_file.hpp"
@@ -21,11 +22,12 @@ char separator_of(std::string_view line) {
   return line.find(',') == kNone || has_decimal_commas(line) ? ' ' : ',';
 }
 
-/// Calls `take(lines, fields, header)` for each row that has a number. `header` is the last line
-/// before the first such row.
+/// Calls `take(lines, fields, header)` for each row that has a number. `header` holds the
+/// last few lines before the first such row.
 template <typename Take>
 void for_each_row(std::string_view text, const Take& take) {
-  std::string_view header;
+  constexpr std::size_t kHeaderLines = 3;
+  Fields header;
   char separator = 0;
   Fields fields;
   for (Lines lines(text); lines.next();) {
@@ -36,7 +38,8 @@ void for_each_row(std::string_view text, const Take& take) {
       return parse_number(field).has_value();
     });
     if (separator == 0 && (is_comment(line) || numbers < 2)) {
-      header = line;
+      if (header.size() == kHeaderLines) header.erase(header.begin());
+      header.push_back(line);
       continue;
     }
     if (separator == 0) separator = separator_of(line);
@@ -72,11 +75,16 @@ std::string letters_of(std::string_view name) {
 struct GyroColumns {
   std::size_t time = 0;
   std::array<std::size_t, 3> rates = {1, 2, 3};
+  std::size_t nanoseconds = kNone;  ///< ROS 2 splits its stamp.
   double radians_per_unit = 1;
 };
 
 /// The axis of the rate that a column's name stands for, from 0 to 2, or `kNone`.
 std::size_t rate_axis(const std::string& letters) {
+  const std::array<const char*, 3> angles = {"rollrate", "pitchrate", "yawrate"};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (letters.rfind(angles.at(axis), 0) == 0) return axis;
+  }
   for (const char* prefix : {"w", "g", "gyr", "gyro", "gyroscope", "omega", "rate", "wrss",
                              "angvel", "angularvel", "angularvelocity", "fieldangularvelocity"}) {
     for (const char* unit : {"", "rads", "degs", "dps"}) {
@@ -88,31 +96,48 @@ std::size_t rate_axis(const std::string& letters) {
   return kNone;
 }
 
-GyroColumns columns_of(std::string_view header, std::size_t columns) {
-  Fields names;
-  header.remove_prefix(std::min(header.find_first_not_of("#%/ "), header.size()));
-  split_fields(header, separator_of(header), names);
+/// The header's lines that have a field for each column, such as one of names and one of units.
+std::vector<Fields> headings_of(const Fields& header, std::size_t columns) {
+  std::vector<Fields> headings;
+  for (std::string_view line : header) {
+    line.remove_prefix(std::min(line.find_first_not_of("#%/ "), line.size()));
+    split_fields(line, separator_of(line), headings.emplace_back());
+    if (headings.back().size() != columns) headings.pop_back();
+  }
+  return headings;
+}
+
+std::optional<GyroColumns> named_columns(const Fields& names) {
   GyroColumns found{kNone, {kNone, kNone, kNone}};
-  for (std::size_t i = 0; i < names.size() && names.size() == columns; ++i) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
     const std::string letters = letters_of(names[i]);
+    const bool is_time = letters == "t" || letters == "sec" || letters == "secs" ||
+                         letters.find("time") != kNone || letters.find("stamp") != kNone;
+    const bool follows_time = found.time != kNone && i == found.time + 1;
+    if (follows_time && (letters.find("nanosec") != kNone || letters.find("nsec") != kNone) &&
+        letters_of(names[found.time]).find("sec") != kNone)
+      found.nanoseconds = i;
     // ROS logs the time of receipt first, and then the sensor's own stamp.
-    if (letters == "fieldheaderstamp" ||
-        (found.time == kNone &&
-         (letters == "t" || letters.find("time") != kNone || letters.find("stamp") != kNone)))
-      found.time = i;
+    if (letters == "fieldheaderstamp" || (found.time == kNone && is_time)) found.time = i;
     if (const std::size_t axis = rate_axis(letters); axis != kNone) found.rates.at(axis) = i;
   }
-  if (std::count(found.rates.begin(), found.rates.end(), kNone) > 0) {
-    if (columns != 4 && columns != 7) {
-      throw ParseError("it has " + std::to_string(columns) +
-                       " columns, so a header must name the time and the rates, as in "
-                       "time,wx,wy,wz");
-    }
-    found = {};
-  }
   if (found.time == kNone) found.time = 0;
-  const std::string name = lower_case(names.size() == columns ? names[found.rates[0]] : header);
-  if (name.find("deg") != kNone || name.find("dps") != kNone || name.find("\u00B0") != kNone)
+  if (std::count(found.rates.begin(), found.rates.end(), kNone) > 0) return std::nullopt;
+  return found;
+}
+
+GyroColumns columns_of(const Fields& header, std::size_t columns) {
+  const std::vector<Fields> headings = headings_of(header, columns);
+  std::optional<GyroColumns> named;
+  for (const Fields& names : headings) named = named ? named : named_columns(names);
+  if (!named && columns != 4 && (columns != 7 || !headings.empty())) {
+    throw ParseError("it has " + std::to_string(columns) +
+                     " columns, so a header must name the time and the rates, as in time,wx,wy,wz");
+  }
+  GyroColumns found = named.value_or(GyroColumns{});
+  std::string unit = headings.empty() && !header.empty() ? lower_case(header.back()) : "";
+  for (const Fields& heading : headings) unit += lower_case(heading[found.rates[0]]);
+  if (unit.find("deg") != kNone || unit.find("dps") != kNone || unit.find("\u00B0") != kNone)
     found.radians_per_unit = static_cast<double>(EIGEN_PI) / 180;
   return found;
 }
@@ -151,7 +176,7 @@ void check_rates(const std::vector<GyroSample>& samples) {
 
 std::vector<TimedPose> parse_tum(std::string_view text) {
   std::vector<TimedPose> poses;
-  for_each_row(text, [&](const Lines& lines, const Fields& fields, std::string_view /*header*/) {
+  for_each_row(text, [&](const Lines& lines, const Fields& fields, const Fields& /*header*/) {
     if (fields.size() != 8) {
       lines.fail("a row is time x y z qx qy qz qw, but there are " + std::to_string(fields.size()) +
                  " values");
@@ -169,9 +194,11 @@ std::vector<TimedPose> parse_tum(std::string_view text) {
 std::vector<GyroSample> parse_gyro(std::string_view text) {
   std::vector<GyroSample> samples;
   GyroColumns columns;
-  for_each_row(text, [&](const Lines& lines, const Fields& fields, std::string_view header) {
+  for_each_row(text, [&](const Lines& lines, const Fields& fields, const Fields& header) {
     if (samples.empty()) columns = columns_of(header, fields.size());
     GyroSample sample{number_in(lines, fields, columns.time)};
+    if (columns.nanoseconds != kNone)
+      sample.time += 1e-9 * number_in(lines, fields, columns.nanoseconds);
     for (int axis = 0; axis < 3; ++axis)
       sample.rate[axis] = number_in(lines, fields, columns.rates.at(axis));
     sample.rate *= columns.radians_per_unit;

@@ -9,13 +9,11 @@ namespace voxreg::slam {
 
 namespace {
 
-/// For this many scans after a failure, a prediction is still worth trusting.
-constexpr int kPatience = 5;
 /// A detour that has settled searches for the map only this often.
 constexpr int kScansBetweenSearches = 8;
-/// A detour on far fewer points than usual, as when a bag covers the sensor, takes over only after
+/// A detour that sees far less than usual, as when a bag covers the sensor, takes over only after
 /// this many scans.
-constexpr int kPatienceWithFewPoints = 100;
+constexpr int kPatienceWhenCovered = 100;
 constexpr double kStreamSecondsKept = 60;
 
 OdometryOptions checked(OdometryOptions options, const VoxelMap* prior) {
@@ -79,6 +77,7 @@ Result Follower::step(const Sweep& sweep) {
   if (result.status != Status::TooFewPoints) ++failures_;
   if (!aside && !first && (!detour_ || detour_->failures > 0)) aside = start_detour(sweep);
   if (aside && detour_ && should_restart()) {
+    detour_->track.carry_on(main_);
     main_ = std::move(detour_->track);
     detour_.reset();
     failures_ = 0;
@@ -121,7 +120,7 @@ std::optional<Result> Follower::start_detour(const Sweep& sweep) {
 
 Result Follower::follow_main(const Sweep& sweep, bool detour_follows) {
   Expectation expected = main_.expectation(sweep);
-  expected.is_recent = failures_ < kPatience;
+  expected.is_recent = expected.is_recent && failures_ < kPatience;
   expected.is_reliable = expected.is_recent || (detour_follows && detour_->joined);
   if (!detour_ || (!detour_follows && detour_->track.good_scans() < kPatience))
     return main_.follow(sweep, main_.predictor(), expected);
@@ -137,16 +136,17 @@ Result Follower::follow_main(const Sweep& sweep, bool detour_follows) {
 
 bool Follower::should_restart() const {
   if (!detour_ || main_.map().is_prior()) return false;
-  const bool few_points = 4 * detour_->track.good_points() < main_.good_points();
-  return detour_->track.good_scans() >= (few_points ? kPatienceWithFewPoints : kPatience);
+  const auto resolution = [](const Track& track) { return track.map().options().map.resolution; };
+  const bool sees_little = 4 * detour_->track.good_points() < main_.good_points() ||
+                           4 * resolution(detour_->track) <= resolution(main_);
+  return detour_->track.good_scans() >= (sees_little ? kPatienceWhenCovered : kPatience);
 }
 
 TrackingState Follower::state_after_failure(const Sweep& sweep) const {
-  const std::optional<Fix>& last = main_.predictor().last();
-  if (main_.good_scans() == 0 || !last) return TrackingState::Starting;
+  if (main_.good_scans() == 0) return TrackingState::Starting;
   const bool by_odometry = detour_ && detour_->joined && detour_->failures == 0;
-  const bool recent = sweep.middle() - last->time < (kPatience - 0.5) * options_.period;
-  return by_odometry || recent ? TrackingState::Recovering : TrackingState::Lost;
+  return by_odometry || main_.expectation(sweep).is_recent ? TrackingState::Recovering
+                                                           : TrackingState::Lost;
 }
 
 }  // namespace voxreg::slam

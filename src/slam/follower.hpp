@@ -26,7 +26,7 @@ class Follower {
 
   [[nodiscard]] Context& context() { return context_; }
   [[nodiscard]] OutsideMotion& outside() { return outside_; }
-  [[nodiscard]] const VoxelMap& map() const { return main_.map().voxels(); }
+  [[nodiscard]] const VoxelMap& map() const { return main_.map().whole(); }
 
  private:
   struct Detour {

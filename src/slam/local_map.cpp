@@ -49,6 +49,7 @@ LocalMap::LocalMap(Context& context, const OdometryOptions& options, const Voxel
 LocalMap LocalMap::emptied() const {
   LocalMap empty = *this;
   empty.voxels_ = context_->build_map({}, sized_);
+  empty.whole_.reset();
   empty.is_prior_ = false;
   return empty;
 }
@@ -68,11 +69,14 @@ Options LocalMap::sized_for(double resolution) const {
   return sized;
 }
 
-void LocalMap::fit_sizes(const PointView& scan) {
+void LocalMap::fit_neighbors(const PointView& scan) {
   if (!options_->auto_sizes) return;
   sized_.cloud.covariance_neighbors =
       neighbors_for(scan.index_count.value_or(scan.count), options_->registration.cloud);
-  if (is_prior_) return;
+}
+
+void LocalMap::fit_sizes(const PointView& scan) {
+  if (!options_->auto_sizes || is_prior_) return;
   const bool empty = voxels_.size() == 0;
   // An unlimited map is kept for its own sake, and new sizes would blur it.
   if (!empty && (++scans_unchecked_ < kScansBetweenChecks || std::isinf(options_->map_radius)))
@@ -108,6 +112,13 @@ void LocalMap::add(const PreparedCloud& cloud, const Pose& T_map_sensor) {
     last_crop_ = position;
   }
   context_->insert(voxels_, cloud, T_map_sensor);
+  if (whole_) context_->insert(*whole_, cloud, T_map_sensor);
+}
+
+void LocalMap::carry_on(const LocalMap& earlier, const PreparedCloud& cloud,
+                        const Pose& T_map_sensor) {
+  if (std::isinf(options_->map_radius))
+    context_->insert(whole_.emplace(earlier.whole()), cloud, T_map_sensor);
 }
 
 }  // namespace voxreg::slam

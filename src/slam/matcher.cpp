@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "slam/twist.hpp"
+
 namespace voxreg::slam {
 
 namespace {
@@ -9,6 +11,18 @@ namespace {
 /// With less of a scan than this in a prior map, the sensor is at the map's edge, and odometry is
 /// the better guide.
 constexpr double kLeastInPriorMap = 0.3;
+
+/// `pose` with its locked axes put back to `guess`, or nothing if no axis is locked.
+std::optional<Pose> with_locks(const Pose& pose, const Pose& guess, const Locks& locks) {
+  const Eigen::Array<bool, 3, 1> shifts(locks.x, locks.y, locks.z);
+  const Eigen::Array<bool, 3, 1> turns(locks.roll, locks.pitch, locks.yaw);
+  if (!shifts.any() && !turns.any()) return std::nullopt;
+  Vector6 turn = Vector6::Zero();
+  turn.head<3>() = turns.select(0.0, log(pose * guess.inverse()).head<3>());
+  Pose held = exp(turn) * guess;
+  held.translation() = shifts.select(guess.translation(), pose.translation());
+  return held;
+}
 
 }  // namespace
 
@@ -49,10 +63,9 @@ double Matcher::voxels_apart(const SweepMotion& a, const SweepMotion& b) const {
   return at_ends.head<3>().norm() * kVoxelsInRadius + at_ends.tail<3>().norm() / resolution();
 }
 
-Match Matcher::settled(Result result) const {
+Match Matcher::settled(Result result, double share) const {
   constexpr int kRounds = 3;
   constexpr double kNegligibleVoxels = 0.05;
-  constexpr double kClearlyWorse = 0.8;
   Match first = match_of(std::move(result), cloud_, motion_);
   const Status status = first.result.status;
   if (!may_redeskew_ || (status != Status::Converged && status != Status::PoorFit &&
@@ -72,7 +85,7 @@ Match Matcher::settled(Result result) const {
     const Pose guess = at_stamp(last.fix.T_map_sensor, motion);
     last = match_of(context_.align(map_.voxels(), cloud, guess, options), cloud, motion);
   }
-  first.jumped = last.result.support < kClearlyWorse * first.result.support;
+  first.jumped = last.result.support < share * first.result.support;
   last.result.retried = first.result.retried;
   return first.jumped || (first.result.converged() && !last.result.converged()) ? first : last;
 }
@@ -104,7 +117,7 @@ Match Matcher::search(const Pose& guess, double translation, double yaw) const {
   return settled(std::move(result));
 }
 
-Match Matcher::align_global() const {
+Match Matcher::align_global(const std::optional<Pose>& guess) const {
   Options options = map_.options();
   options.solver.locks = {};
   options.solver.prior.reset();
@@ -117,7 +130,12 @@ Match Matcher::align_global() const {
   }
   result.candidates.clear();
   // Aligning again would replace the stricter verdict with the usual one.
-  return result.converged() ? settled(std::move(result)) : match_of(result, cloud_, motion_);
+  if (!result.converged()) return match_of(result, cloud_, motion_);
+  const Match found = settled(std::move(result), 1.0);
+  const std::optional<Pose> held =
+      guess ? with_locks(found.fix.T_map_sensor, *guess, map_.options().solver.locks)
+            : std::nullopt;
+  return held ? align(*held, false) : found;
 }
 
 }  // namespace voxreg::slam

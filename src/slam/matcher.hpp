@@ -31,7 +31,8 @@ class Matcher {
   [[nodiscard]] Match align(const Pose& guess, bool retry) const;
   /// Covers `translation` metres and `yaw` radians around the guess.
   [[nodiscard]] Match search(const Pose& guess, double translation, double yaw) const;
-  [[nodiscard]] Match align_global() const;
+  /// Needs no guess, but locked axes stay at one that is given.
+  [[nodiscard]] Match align_global(const std::optional<Pose>& guess) const;
 
  private:
   [[nodiscard]] PreparedCloud deskewed(const SweepMotion& motion) const;
@@ -39,7 +40,8 @@ class Matcher {
   [[nodiscard]] Match match_of(Result result, const PreparedCloud& cloud,
                                const SweepMotion& motion) const;
   [[nodiscard]] double voxels_apart(const SweepMotion& a, const SweepMotion& b) const;
-  [[nodiscard]] Match settled(Result result) const;
+  /// Deskewing again must keep at least `share` of the support.
+  [[nodiscard]] Match settled(Result result, double share = 0.8) const;
 
   Context& context_;
   const LocalMap& map_;

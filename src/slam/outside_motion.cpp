@@ -2,12 +2,26 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include <voxreg/errors.hpp>
 
 #include "slam/twist.hpp"
 
 namespace voxreg::slam {
+
+namespace {
+
+/// Whether a platform can get from one velocity to the other in that time, give or take some noise.
+bool can_change(const Vector6& from, const Vector6& to, double seconds) {
+  // A slower stream does not deskew, and the tracker survives a wrong prediction.
+  if (seconds > 0.06) return true;
+  const Vector6 surprise = (to - from) * seconds;
+  return surprise.head<3>().norm() < 0.05 + 60 * seconds * seconds &&
+         surprise.tail<3>().norm() < 0.1 + 30 * seconds * seconds;
+}
+
+}  // namespace
 
 Pose rigid(const Pose& pose, const char* name) {
   Pose exact = Pose::Identity();
@@ -28,7 +42,20 @@ void OutsideMotion::check_time(const Stream& stream, double time, const char* wh
 
 void OutsideMotion::add_pose(const Pose& T_world_body, double time) {
   check_time(poses_, time, "a pose");
-  poses_.push_back({time, rigid(T_world_body, "T_world_body") * T_body_sensor_});
+  const Pose given = rigid(T_world_body, "T_world_body") * T_body_sensor_;
+  const Pose before = std::exchange(last_given_, given);
+  if (poses_.empty()) {
+    poses_.push_back({time, Pose::Identity()});
+    return;
+  }
+  // The other odometry may close a loop or start again. Its velocity then holds through the jump.
+  const double seconds = time - poses_.back().time;
+  const Vector6 velocity = log(before.inverse() * given) / seconds;
+  const Vector6 given_before = std::exchange(given_velocity_, velocity);
+  if (poses_.size() == 1 || can_change(given_before, velocity, seconds) ||
+      can_change(kept_velocity_, velocity, seconds))
+    kept_velocity_ = velocity;
+  poses_.push_back({time, poses_.back().T_world_sensor * exp(kept_velocity_ * seconds)});
 }
 
 void OutsideMotion::add_gyro(const Eigen::Vector3d& rate, double time) {

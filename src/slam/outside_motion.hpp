@@ -42,7 +42,10 @@ class OutsideMotion {
 
   Pose T_body_sensor_;
   Eigen::Matrix3d R_sensor_imu_;
-  Stream poses_;
+  Stream poses_;  ///< Without the jumps.
+  Pose last_given_ = Pose::Identity();
+  Vector6 given_velocity_ = Vector6::Zero();
+  Vector6 kept_velocity_ = Vector6::Zero();
   Stream attitudes_;  ///< The integral of the gyro's rates.
   Eigen::Vector3d last_rate_ = Eigen::Vector3d::Zero();
 };

@@ -64,8 +64,7 @@ Vector6 Predictor::twist_between(double from, double to, double longest_interval
 
 Pose Predictor::pose_at(double time) const {
   if (!last_) return Pose::Identity();
-  const double period = step_ ? step_->duration() : options_->period;
-  return last_->T_map_sensor * exp(twist_between(last_->time, time, kGap * period));
+  return last_->T_map_sensor * exp(twist_between(last_->time, time, kGap * period()));
 }
 
 std::vector<Pose> Predictor::guesses_at(double time) const {

@@ -32,6 +32,8 @@ class Predictor {
 
   [[nodiscard]] const std::optional<Fix>& last() const { return last_; }
   [[nodiscard]] bool has_velocity() const { return step_.has_value(); }
+  /// The seconds between scans.
+  [[nodiscard]] double period() const { return step_ ? step_->duration() : options_->period; }
 
   /// The likeliest pose. Before any fix it is the identity.
   [[nodiscard]] Pose pose_at(double time) const;

@@ -25,8 +25,10 @@ struct Sweep {
 Sweep sweep_of(Context& context, const PointView& scan, double stamp, const CloudOptions& filter,
                double period);
 
-/// The median distance from their centroid of the points that pass `filter`, unless they are too few.
-std::optional<double> radius_of(Context& context, const PointView& scan, const CloudOptions& filter);
+/// The median distance from their centroid of the points that pass `filter`, unless they are too
+/// few.
+std::optional<double> radius_of(Context& context, const PointView& scan,
+                                const CloudOptions& filter);
 
 /// A copy of a timed sweep in host memory, so that it can be deskewed again later.
 class SavedSweep {

@@ -29,13 +29,17 @@ void Track::expect_at(const Fix& guess) {
 Expectation Track::expectation(const Sweep& sweep) const {
   // A caller's guess, which is for this very sweep, may be as poor as after a second unseen.
   const double unseen = predictor_.last() ? sweep.middle() - predictor_.last()->time : 0.0;
+  // Until a step has been measured, the period is only an option's default.
+  const bool recent =
+      !predictor_.has_velocity() || unseen < (kPatience - 0.5) * predictor_.period();
   return {predictor_.guesses_at(sweep.middle()), unseen > 0 ? unseen : 1.0,
-          predictor_.has_velocity()};
+          predictor_.has_velocity(), recent, recent};
 }
 
 Result Track::follow(const Sweep& sweep, const Predictor& motion, const Expectation& expected) {
   const bool first = !map_.is_prior() && map_.voxels().size() == 0;
-  map_.fit_sizes(sweep.points);
+  map_.fit_neighbors(sweep.points);
+  if (first) map_.fit_sizes(sweep.points);
   // While the map is one skewed sweep, the next fits it best with the same skew.
   const Matcher matcher(*context_, map_, sweep, motion, early_.size() != 1);
   Match match =
@@ -55,6 +59,7 @@ Result Track::follow(const Sweep& sweep, const Predictor& motion, const Expectat
     if (!first) straighten(match);
   }
   if (early_.size() == kEarlySweeps || !sweep.is_timed()) early_.clear();
+  if (!first) map_.fit_sizes(sweep.points);
   ++good_scans_;
   return last_.emplace(std::move(match)).result;
 }
@@ -91,6 +96,10 @@ void Track::straighten(Match& match) {
     map_ = std::move(map);
     match = std::move(next);
   }
+}
+
+void Track::carry_on(const Track& earlier) {
+  if (last_) map_.carry_on(earlier.map_, last_->cloud, last_->result.T_target_source);
 }
 
 Track Track::fresh_branch(const Predictor& motion) const {

@@ -7,6 +7,9 @@
 
 namespace voxreg::slam {
 
+/// For this many scans after a good one, a prediction is still worth trusting.
+inline constexpr int kPatience = 5;
+
 /// One unbroken trajectory in one map.
 class Track {
  public:
@@ -34,6 +37,8 @@ class Track {
   [[nodiscard]] Track fresh_branch(const Predictor& motion) const;
   /// A new track whose map holds this one's last good scan, which must exist.
   [[nodiscard]] Track joined_branch() const;
+  /// Takes the place of `earlier`, after at least one good scan.
+  void carry_on(const Track& earlier);
 
  private:
   void straighten(Match& match);

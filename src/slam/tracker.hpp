@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "slam/matcher.hpp"
@@ -27,20 +28,27 @@ class Tracker {
 
   /// The match is converged only if its pose can be trusted.
   [[nodiscard]] Match locate(const Matcher& matcher, const Expectation& expected) const;
-  /// Learns what support is usual here.
+  /// Learns what fit is usual here.
   void accept(const Result& result);
 
  private:
   [[nodiscard]] double least_support() const;
   [[nodiscard]] double usual_support() const;
   [[nodiscard]] bool has_usual_support(const Result& result) const;
+  /// Whether its inlier ratio is at least `share` of the usual one.
+  [[nodiscard]] bool overlaps(const Result& result, double share) const;
   /// Whether a pose is good enough without the evidence that it was predicted.
-  [[nodiscard]] bool stands_alone(const Result& result, bool in_prior_map) const;
+  [[nodiscard]] bool stands_alone(const Result& result, const Expectation& expected,
+                                  bool in_prior_map) const;
   [[nodiscard]] Match best_nearby(const Matcher& matcher, const Expectation& expected,
                                   const Match& predicted) const;
+  [[nodiscard]] std::optional<Match> anywhere(const Matcher& matcher,
+                                              const Expectation& expected) const;
 
   const OdometryOptions* options_;
-  std::vector<double> supports_;  ///< Of the last few good poses.
+  // Of the last few good poses.
+  std::vector<double> supports_;
+  std::vector<double> inlier_ratios_;
 };
 
 }  // namespace voxreg::slam

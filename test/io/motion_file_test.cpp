@@ -12,6 +12,10 @@ TEST(GyroFile, GivesTheSameSamplesAsPeopleSaveThem) {
            "10 0.5 0 -1\n10 0.5 0 -1\n\n# paused\n10.01 0.5 0 -1\n",
            "\xEF\xBB\xBFTime;Gyro X;Gyro Y;Gyro Z\r\n10;0,5;0;-1\r\n10,01;0,5;0;-1\r\n",
            "t,ax,ay,az,gx,gy,gz\n10,0,0,9.8,0.5,0,-1\n10.01,0,0,9.8,0.5,0,-1\n",
+           "time,ax,ay,az,roll_rate,pitch_rate,yaw_rate\ns,g,g,g,deg/s,deg/s,deg/s\n"
+           "10,0,0,1,28.648,0,-57.296\n10.01,0,0,1,28.648,0,-57.296\n",
+           "header.stamp.sec,header.stamp.nanosec,angular_velocity.x,angular_velocity.y,"
+           "angular_velocity.z\n10,0,0.5,0,-1\n10,10000000,0.5,0,-1\n",
            "#timestamp [ns],w_RS_S_x [rad s^-1],w_RS_S_y [rad s^-1],w_RS_S_z [rad s^-1],a,b,c\n"
            "10000000000,0.5,0,-1,0,0,9.8\n10010000000,0.5,0,-1,0,0,9.8\n",
            "time [ms],wx [deg/s],wy [deg/s],wz [deg/s]\n10000,28.648,0,-57.296\n"
@@ -33,6 +37,7 @@ TEST(GyroFile, NamesWhatIsWrong) {
            {"1,0,0,0\n1.01,0,0\n", "too short"},
            {"1,0,0,0\n1.01,0,nan,0\n", "finite"},
            {"1,0,0,0,0\n1.01,0,0,0,0\n", "header"},
+           {"time,a1,a2,a3,r1,r2,r3\n1,0,0,1,0,0,0\n1.01,0,0,1,0,0,0\n", "header"},
            {"1,0,0,180\n1.01,0,0,180\n", "degrees"},
            {"1,0,0,9.8,0,0,0\n1.01,0,0,9.8,0,0,0\n", "accelerometer"},
        })

@@ -68,6 +68,20 @@ TEST_P(OnBackend, WheelsThatJumpOrSlipDoNoHarm) {
   }
 }
 
+TEST_P(OnBackend, AJumpOfTheOtherOdometryDoesNotBendTheSweep) {
+  const sim::Simulator simulator(run_named("walk"));
+  const auto feed = [&](double jump) {
+    return [&simulator, jump](Odometry& odometry, double frame) {
+      odometry.add_pose(yawed(frame > 6.2 ? jump / 10 : 0.0, 0, frame > 6.2 ? jump : 0.0) *
+                            Pose(simulator.T_world_sensor(frame)),
+                        frame * sim::kPeriod);
+    };
+  };
+  const auto make = [&] { return Odometry(with_auto_sizes(), context_for(GetParam())); };
+  EXPECT_NEAR(degrees_off(simulator, make(), feed(3)), degrees_off(simulator, make(), feed(0)),
+              0.005);
+}
+
 TEST(OutsideMotion, BadSamplesAreRefused) {
   Odometry odometry;
   odometry.add_pose(Pose::Identity(), 1);

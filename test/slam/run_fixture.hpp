@@ -19,9 +19,9 @@ inline OdometryOptions with_auto_sizes() {
   return options;
 }
 
-inline sim::Settings run_named(std::string_view name) {
+inline sim::Settings run_named(std::string_view name, std::uint64_t seed = 7) {
   for (const sim::Run& run : sim::kRuns) {
-    if (name == run.name) return run.with_seed(7);
+    if (name == run.name) return run.with_seed(seed);
   }
   throw std::invalid_argument("no such run");
 }

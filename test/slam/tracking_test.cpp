@@ -55,6 +55,56 @@ TEST_P(OnBackend, TrackingResumesAfterTheSensorWasCovered) {
   }
 }
 
+TEST_P(OnBackend, ABoxOverTheSensorDoesNotReplaceTheMap) {
+  const sim::Simulator simulator = drive(0.1);
+  Odometry odometry(with_auto_sizes(), context_for(GetParam()));
+  for (int frame = 0; frame < 3; ++frame) odometry.add(view(simulator.scan(frame)));
+  Points box = random_points(4000, 2);
+  for (Eigen::Vector3f& point : box) point *= 0.7F / point.cwiseAbs().maxCoeff();
+  for (int covered = 0; covered < 7; ++covered) EXPECT_FALSE(odometry.add(view(box)).converged());
+  EXPECT_TRUE(is_near(odometry.add(view(simulator.scan(3))), truth_at(simulator, 3), 0.05, 0.2));
+}
+
+TEST_P(OnBackend, ANarrowSensorIsRightOrFlaggedAfterAGap) {
+  for (const auto& [name, first, gap] :
+       {std::tuple("solid-state", 6, 40), {"depth-camera", 26, 35}}) {
+    const sim::Simulator simulator(run_named(name, 1));
+    Odometry odometry(with_auto_sizes(), context_for(GetParam()));
+    for (const int frame : {first, first + 1, first + 2, first + 3, first + 4 + gap}) {
+      const Result result = odometry.add(view(simulator.scan(frame)), 0.1 * frame);
+      const Pose truth = truth_at(simulator, first).inverse() * truth_at(simulator, frame);
+      if (result.converged() || frame < first + gap) {
+        EXPECT_TRUE(is_near(result, truth, 0.3, 3)) << name << frame;
+      }
+    }
+  }
+}
+
+TEST_P(OnBackend, RecoveringLastsFiveScansAtAnyRate) {
+  const sim::Simulator simulator = drive(0.5);
+  Odometry odometry({}, context_for(GetParam()));
+  for (int frame = 0; frame < 3; ++frame) odometry.add(view(simulator.scan(frame)), frame);
+  EXPECT_EQ(tracking_of(odometry.add({}, 3)).state, TrackingState::Recovering);
+  EXPECT_EQ(tracking_of(odometry.add({}, 7)).state, TrackingState::Lost);
+}
+
+TEST_P(OnBackend, LockedAxesHoldThroughASearchWithNoGuess) {
+  const sim::Simulator simulator = drive(1.0);
+  OdometryOptions options;
+  Locks& locks = options.registration.solver.locks;
+  locks.z = locks.roll = locks.pitch = true;
+  Odometry odometry(options, context_for(GetParam()));
+  for (int frame = 0; frame < 5; ++frame) {
+    // No search around the prediction reaches that turn.
+    const Pose truth = yawed(frame < 3 ? 0.0 : 2.5, frame, 0) * translation(0, 0, 0.01 * frame);
+    const Result result =
+        odometry.add(view(simulator.scan_from(simulator.T_world_sensor(0) * truth, frame)));
+    EXPECT_TRUE(is_near(result, truth, 0.1, 0.3)) << frame;
+    EXPECT_NEAR(result.T_target_source(2, 3), 0, 1e-9);
+    EXPECT_NEAR(result.T_target_source(2, 2), 1, 1e-12);
+  }
+}
+
 TEST_P(OnBackend, AJumpOfTheClockDoesNotLoseTheMap) {
   const sim::Simulator simulator = drive(2.0);
   Odometry odometry({}, context_for(GetParam()));
@@ -65,14 +115,17 @@ TEST_P(OnBackend, AJumpOfTheClockDoesNotLoseTheMap) {
   }
 }
 
-TEST_P(OnBackend, ARestartIsReportedOnceAndTrackingGoesOn) {
+TEST_P(OnBackend, ARestartIsReportedOnceAndAnUnlimitedMapKeepsBothParts) {
   const sim::Simulator street = drive(0.5);
   const sim::Simulator hall(run_named("swing"));
-  Odometry odometry(with_auto_sizes(), context_for(GetParam()));
+  OdometryOptions options = with_auto_sizes();
+  options.map_radius = INFINITY;
+  Odometry odometry(options, context_for(GetParam()));
   for (int frame = 0; frame < 3; ++frame) odometry.add(view(street.scan(frame)));
+  const std::size_t street_voxels = odometry.map().size();
   int restarts = 0;
   Pose T_map_hall = Pose::Identity();
-  for (int frame = 0; frame < 9; ++frame) {
+  for (int frame = 0; frame < 7; ++frame) {
     const Pose truth = translation(0.1 * frame, 0, 0) * Pose(hall.T_world_sensor(0));
     const Result result = odometry.add(view(hall.scan_from(truth, frame)));
     if (tracking_of(result).restarted) {
@@ -85,6 +138,7 @@ TEST_P(OnBackend, ARestartIsReportedOnceAndTrackingGoesOn) {
     }
   }
   EXPECT_EQ(restarts, 1);
+  EXPECT_GT(odometry.map().size(), street_voxels);
 }
 
 /// A scan from `x` metres along a flat road between two rails, with a few sheds far to the side.
