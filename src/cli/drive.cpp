@@ -25,7 +25,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const DriveFlags& checked(const DriveFlags& flags) {
+void check_combinations(const DriveFlags& flags) {
   const auto needs = [](bool given, bool other, const char* message) {
     if (given && !other) throw InvalidArgument(message);
   };
@@ -37,7 +37,6 @@ const DriveFlags& checked(const DriveFlags& flags) {
         "--prior-extrinsic needs --prior-poses");
   needs(flags.arguments.given("--period"), flags.times.empty(),
         "give --times or --period, not both");
-  return flags;
 }
 
 /// Empty if the times come from the period.
@@ -68,10 +67,9 @@ void check_clock(const std::string& file, const std::vector<Sample>& samples,
 }  // namespace
 
 Drive::Drive(const DriveFlags& flags, std::vector<fs::path> inputs, const fs::path& output)
-    : flags_(checked(flags)),
-      options_(flags.odometry),
-      scans_(io::list_scans(flags.folder)),
-      output_(flags.output) {
+    : flags_(flags), options_(flags.odometry), output_(flags.output) {
+  check_combinations(flags);
+  scans_ = io::list_scans(flags.folder);
   io::require_format(scans_.front());
   const fs::path times_file = find_times_file(flags);
   read_times(times_file);

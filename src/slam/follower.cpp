@@ -121,7 +121,7 @@ std::optional<Result> Follower::start_detour(const Sweep& sweep) {
 Result Follower::follow_main(const Sweep& sweep, bool detour_follows) {
   Expectation expected = main_.expectation(sweep);
   expected.is_recent = expected.is_recent && failures_ < kPatience;
-  expected.is_reliable = expected.is_recent || (detour_follows && detour_->joined);
+  expected.is_reliable = expected.is_recent || (detour_follows && detour_ && detour_->joined);
   if (!detour_ || (!detour_follows && detour_->track.good_scans() < kPatience))
     return main_.follow(sweep, main_.predictor(), expected);
   const Predictor& motion = detour_->track.predictor();

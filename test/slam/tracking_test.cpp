@@ -21,7 +21,7 @@ TEST_P(OnBackend, OneSetOfDefaultsFollowsEverySensorAndMotion) {
 }
 
 TEST_P(OnBackend, AutomaticSizesFollowTheScaleOfTheScene) {
-  const Pair pair = street_pair();
+  const Pair& pair = street_pair();
   const auto resolution_at = [&](float scale, bool automatic) {
     OdometryOptions options;
     options.auto_sizes = automatic;
