@@ -47,6 +47,11 @@ def declared(body):
     )
 
 
+def a_map():
+    context = voxreg.Context(backend="cpu")
+    return context.build_map(context.prepare(numpy.random.default_rng(1).random((500, 3))))
+
+
 def test_the_stubs_match_the_module():
     assert (PACKAGE / "py.typed").exists()
     stubs = ast.parse((PACKAGE / "_core.pyi").read_text()).body
@@ -58,7 +63,7 @@ def test_the_stubs_match_the_module():
             assert declared(stub.body) == set(real.__members__)
             continue
         assert declared(stub.body) == public(vars(real))
-        instance = real()
+        instance = real(a_map()) if real is voxreg.Localizer else real()
         for node in stub.body:
             if "property" in map(ast.unparse, getattr(node, "decorator_list", [])):
                 assert_is_a(getattr(instance, node.name), ast.unparse(node.returns))
