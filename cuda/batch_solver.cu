@@ -1,4 +1,4 @@
-// Solves one problem from many initial guesses at once, with one thread block per guess.
+// Runs many solvers at once, with one thread block for each.
 
 #include "block_sum.cuh"
 #include "launch.cuh"
@@ -7,30 +7,43 @@ namespace voxreg::cuda {
 
 namespace {
 
-__global__ void __launch_bounds__(kBlock, 2)
-    solve_each(core::Problem problem, core::SolverSettings settings, uint32_t most_passes,
-               core::SolverState* states) {
+__device__ __forceinline__ void solve_in_block(core::SolverJob job, uint32_t most_passes,
+                                               core::SolverState& state) {
   __shared__ BlockSolver solver;
   __shared__ float warp_sums[kWarps][kWarp];
-  problem.by_voxels = true;  // Already true. This lets the compiler drop the other matcher.
+  job.problem.by_voxels = true;  // Already true. This lets the compiler drop the other matcher.
 
-  solver.start(problem, settings, states[blockIdx.x]);
+  solver.start(job.problem, job.settings, state);
   for (uint32_t passes = 0; passes < most_passes && !solver.state.finished; ++passes) {
     core::Sums sums{};
-    for (uint32_t i = threadIdx.x; i < problem.size; i += kBlock)
-      sums += core::point_terms(problem, solver.pass, i);
+    for (uint32_t i = threadIdx.x; i < job.problem.size; i += kBlock)
+      sums += core::point_terms(job.problem, solver.pass, i);
     const float total = sum_over_warps(warp_sum_each(sums.values), warp_sums);
-    solver.step(problem, settings, total);
+    solver.step(job.problem, job.settings, total);
   }
-  if (threadIdx.x == 0) states[blockIdx.x] = solver.state;
+  if (threadIdx.x == 0) state = solver.state;
+}
+
+__global__ void __launch_bounds__(kBlock, 2)
+    solve_common_job(core::SolverJob job, uint32_t most_passes, core::SolverState* states) {
+  solve_in_block(job, most_passes, states[blockIdx.x]);
+}
+
+__global__ void __launch_bounds__(kBlock, 2)
+    solve_own_job(const core::SolverJob* jobs, uint32_t most_passes, core::SolverState* states) {
+  solve_in_block(jobs[blockIdx.x], most_passes, states[blockIdx.x]);
 }
 
 }  // namespace
 
-void solve_batch(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
+void solve_batch(Queue& queue, const core::SolverJob& common_job, const core::SolverJob* own_jobs,
                  uint32_t most_passes, core::SolverState* states, uint32_t count) {
-  launch(queue, "the batch kernel", solve_each, count, kBlock, problem, settings, most_passes,
-         states);
+  constexpr const char* kName = "the batch kernel";
+  if (own_jobs == nullptr) {
+    launch(queue, kName, solve_common_job, count, kBlock, common_job, most_passes, states);
+  } else {
+    launch(queue, kName, solve_own_job, count, kBlock, own_jobs, most_passes, states);
+  }
 }
 
 }  // namespace voxreg::cuda

@@ -188,23 +188,31 @@ class CudaEngine final : public Engine {
     FusedLimits limits = fused_limits;
     limits.passes_per_launch =
         static_cast<uint32_t>(std::min<std::uint64_t>(limits.passes_per_launch, passes));
-    const auto [on_device, constraints] = uploaded(settings);
-    while (!state.finished) cuda::solve_fused(queue(), problem, on_device, limits, state);
+    const auto [on_device, constraints] = uploaded({{problem, settings}});
+    while (!state.finished) cuda::solve_fused(queue(), problem, on_device[0].settings, limits, state);
     return true;
   }
 
-  bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
+  bool solve_batch(const std::vector<core::SolverJob>& jobs,
                    std::vector<core::SolverState>& states) override {
-    const std::uint64_t lookups = std::uint64_t{problem.size} * problem.lookups_per_point();
+    std::uint64_t lookups = 1;
+    uint32_t points = 0;
+    int iterations = 0;
+    for (const auto& [problem, settings] : jobs) {
+      lookups = std::max(lookups, std::uint64_t{problem.size} * problem.lookups_per_point());
+      points = std::max(points, problem.size);
+      iterations = std::max(iterations, settings.max_iterations);
+    }
     // A single block cannot saturate its multiprocessor, so it gets half of the work limit.
-    const std::uint64_t passes = std::min<std::uint64_t>(
-        {kLookupsPerMultiprocessor / 2 / lookups,
-         static_cast<std::uint64_t>(settings.max_iterations), fused_limits.passes_per_launch});
+    const std::uint64_t passes = std::min<std::uint64_t>({kLookupsPerMultiprocessor / 2 / lookups,
+                                                          static_cast<std::uint64_t>(iterations),
+                                                          fused_limits.passes_per_launch});
     const std::size_t blocks_one_could_use =
-        std::min(groups_for(problem.size, cuda::kBlock), queue_.multiprocessors);
+        std::min(groups_for(points, cuda::kBlock), queue_.multiprocessors);
     if (passes == 0 || 8 * states.size() < blocks_one_could_use) return false;
 
-    const auto [on_device, constraints] = uploaded(settings);
+    const auto [on_device, constraints] = uploaded(jobs);
+    const auto own_jobs = from_host(on_device.data(), jobs.size() > 1 ? jobs.size() : 0);
     const auto buffer = from_host(states.data(), states.size());
     const std::size_t slice = kLookupsPerMultiprocessor /
                                   (passes * std::max<std::uint64_t>(lookups, 2048)) *
@@ -213,7 +221,8 @@ class CudaEngine final : public Engine {
     const auto unfinished = [](const core::SolverState& state) { return !state.finished; };
     while (std::any_of(states.begin(), states.end(), unfinished)) {
       for (std::size_t first = 0; first < states.size(); first += slice) {
-        cuda::solve_batch(queue(), problem, on_device, static_cast<uint32_t>(passes),
+        cuda::solve_batch(queue(), on_device[0], jobs.size() > 1 ? own_jobs.data() + first : nullptr,
+                          static_cast<uint32_t>(passes),
                           buffer.data() + first,
                           static_cast<uint32_t>(std::min(slice, states.size() - first)));
       }
@@ -236,12 +245,19 @@ class CudaEngine final : public Engine {
     return static_cast<uint32_t>(value);
   }
 
-  /// Uploads the constraints. Returns settings that point at them, and the buffer that owns them.
-  std::pair<core::SolverSettings, Buffer<core::Constraints>> uploaded(
-      core::SolverSettings settings) {
-    auto constraints = from_host(settings.constraints, settings.constraints != nullptr ? 1 : 0);
-    settings.constraints = constraints.data();
-    return {settings, std::move(constraints)};
+  /// Uploads the constraints. Returns jobs that point at them, and the buffer that owns them.
+  std::pair<std::vector<core::SolverJob>, Buffer<core::Constraints>> uploaded(
+      std::vector<core::SolverJob> jobs) {
+    std::vector<core::Constraints> all;
+    for (const core::SolverJob& job : jobs) {
+      if (job.settings.constraints != nullptr) all.push_back(*job.settings.constraints);
+    }
+    auto constraints = from_host(all.data(), all.size());
+    const core::Constraints* next = constraints.data();
+    for (core::SolverJob& job : jobs) {
+      if (job.settings.constraints != nullptr) job.settings.constraints = next++;
+    }
+    return {std::move(jobs), std::move(constraints)};
   }
 
   /// Returns the queue for adding work, and marks the stream as busy.

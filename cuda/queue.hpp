@@ -41,8 +41,9 @@ void search(Queue& queue, const core::BoxTree& tree, const detail::Search& job);
 core::Totals reduce(Queue& queue, const core::Problem& problem, const core::Pass& pass);
 void solve_fused(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
                  const detail::FusedLimits& limits, core::SolverState& state);
-/// Advances `count` states in device memory by up to `most_passes`, with one block per state.
-void solve_batch(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
+/// Advances `count` states in device memory by up to `most_passes`, with one block per state. Each
+/// has its job in `own_jobs`, in device memory, or if that is null they all have `common_job`.
+void solve_batch(Queue& queue, const core::SolverJob& common_job, const core::SolverJob* own_jobs,
                  uint32_t most_passes, core::SolverState* states, uint32_t count);
 std::vector<core::Totals> sum_support(Queue& queue, const core::SupportProblem& problem,
                                       const std::vector<core::FloatPose>& poses);

@@ -6,6 +6,7 @@ add_library(voxreg_objects OBJECT
   api/filters.cpp
   api/map_editing.cpp
   api/names.cpp
+  api/pairs.cpp
   api/validation.cpp
   engine/available_cores.cpp
   engine/cpu/cpu_engine.cpp

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include <voxreg/export.hpp>
@@ -24,6 +25,13 @@ namespace voxreg {
 namespace detail {
 struct ContextAccess;
 }
+
+/// One problem for `Context::align_pairs` or `Context::linearize_pairs`.
+struct CloudPair {
+  std::variant<PointView, PreparedCloud, VoxelMap> target;
+  std::variant<PointView, PreparedCloud> source;
+  Pose T_target_source = Pose::Identity();  ///< The guess, or the pose to linearise at.
+};
 
 /// The entry point of the library. It owns a backend's threads, stream and memory pool. Create one
 /// and reuse it: the first calls fill the pool, and later ones allocate nothing.
@@ -73,6 +81,12 @@ class VOXREG_API Context {
   /// first, and then by descending `Result::fit_ratio`.
   std::vector<Candidate> align_batch(const VoxelMap& target, const PreparedCloud& source,
                                      const std::vector<Pose>& guesses, const Options& options = {});
+
+  /// Registers each pair as `align` does, side by side, and returns the results in the same order.
+  /// Views are prepared with `options.cloud`, and pairs may share their clouds and maps. A list
+  /// that does not fit in memory runs in parts. Bad options throw, but a pair that is invalid or
+  /// too large only gets `Status::Failed`.
+  std::vector<Result> align_pairs(const std::vector<CloudPair>& pairs, const Options& options = {});
 
   /// Recovers the pose from a poor guess. It registers coarse to fine, using `options.solver`, from
   /// a fixed grid of starting poses that covers the region `options.search` around the guess.
@@ -134,6 +148,9 @@ class VOXREG_API Context {
                           const Pose& T_target_source, const Options& options = {});
   Linearization linearize(const PreparedCloud& target, const PreparedCloud& source,
                           const Pose& T_target_source, const Options& options = {});
+  /// The same for each pair, which it takes as `align_pairs` does.
+  std::vector<Linearization> linearize_pairs(const std::vector<CloudPair>& pairs,
+                                             const Options& options = {});
 
   /// Finds the exact `k` nearest points of `cloud` to each query, with no distance limit. For float
   /// input the distances are bit-identical to PCL's. A non-finite query has no neighbours.

@@ -125,6 +125,8 @@ enum class Status {
   NoProgress,
   OutsideSearch,  ///< A search's best pose lies outside the region that it covered.
   Ambiguous,      ///< A rival pose was found, which may as well be the right one.
+  /// Only for one of many pairs: a call on it alone would have thrown, and `error` says why.
+  Failed,
 };
 
 /// How far the pose of an `Odometry` or a `Localizer` can be trusted.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <voxreg/enums.hpp>
@@ -37,6 +38,7 @@ struct Linearization {
   /// `Converged` if enough points matched for these values to be used, which says nothing about the
   /// pose. Otherwise `NoOverlap`, `TooFewPoints` or `SparseVoxels`.
   Status status = Status::TooFewPoints;
+  std::string error;  ///< As in `Result`.
 };
 
 /// What `Odometry` and `Localizer` report with each pose.
@@ -77,6 +79,7 @@ struct Result {
   /// Each has the verdict that `Context::assess` gives it alone, which is too lax to pick one by.
   std::vector<Result> candidates;
   std::optional<Tracking> tracking;  ///< Only from `Odometry` and `Localizer`.
+  std::string error;  ///< The cause of `Status::Failed`, and otherwise empty.
 
   [[nodiscard]] bool converged() const { return status == Status::Converged; }
 };

@@ -1,7 +1,7 @@
 // The construction of a `Context`, and its preprocessing and registration calls.
 
 #include "api/context_state.hpp"
-#include "api/validation.hpp"
+#include "api/pairing.hpp"
 #include "engine/available_cores.hpp"
 #include "engine/backends.hpp"
 #include "pipeline/cloud/neighbors.hpp"
@@ -19,8 +19,10 @@ namespace {
 using detail::CallScope;
 using detail::Cloud;
 using detail::Map;
+using detail::paired;
 using detail::Pairing;
 using detail::validate;
+using detail::validate_for_clouds;
 using detail::validated_pose;
 
 std::unique_ptr<detail::Engine> choose_engine(const ContextOptions& options) {
@@ -31,27 +33,6 @@ std::unique_ptr<detail::Engine> choose_engine(const ContextOptions& options) {
       throw DeviceError("the CUDA backend is not available: " + gpu.description);
   }
   return detail::make_cpu_engine(options);
-}
-
-void validate_for_clouds(const Options& options) {
-  validate(options.method);
-  validate(options.map);
-  validate(options.solver, uses_voxel_map(options.method) ? options.map.resolution : 0.0);
-}
-
-/// Checks `options` against the target, and pairs it with the source.
-Pairing paired(const Cloud& target, const Cloud& source, const Options& options) {
-  validate_for_clouds(options);
-  return {nullptr, &target, &source, &options};
-}
-
-Pairing paired(const Map& target, const Cloud& source, const Options& options) {
-  if (target.size() > 0 && options.method != target.method) {
-    throw InvalidArgument(std::string("method is ") + to_string(options.method) +
-                          ", but the map was built for " + to_string(target.method));
-  }
-  validate(options.solver, target.options.resolution);
-  return {&target, nullptr, &source, &options};
 }
 
 /// Formulates the registration of `source` to `target`, and returns `step(call, problem, poses)`.
@@ -81,6 +62,10 @@ Result run_step(State& state, const Step& step, const PointView& target, const P
     return step(call, formulate(call, {{nullptr, &target_cloud, &source_cloud, &options}})[0],
                 pose);
   });
+}
+
+Linearization linearize_one(CallScope& call, const detail::Formulation& problem, const Pose& pose) {
+  return detail::linearize_each(call, {start_at(problem, pose)})[0];
 }
 
 }  // namespace
@@ -243,13 +228,13 @@ double Context::suggest_resolution(const PreparedCloud& target, const PreparedCl
 
 Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& source,
                                  const Pose& T_target_source, const Options& options) {
-  return run_step(state(), detail::linearize, target, source,
+  return run_step(state(), linearize_one, target, source,
                   validated_pose(T_target_source, "T_target_source"), options);
 }
 
 Linearization Context::linearize(const PreparedCloud& target, const PreparedCloud& source,
                                  const Pose& T_target_source, const Options& options) {
-  return run_step(state(), detail::linearize, target, source,
+  return run_step(state(), linearize_one, target, source,
                   validated_pose(T_target_source, "T_target_source"), options);
 }
 

@@ -114,9 +114,10 @@ class Engine {
     return false;
   }
 
-  /// Runs one solver per state in parallel, for voxel methods only. Returns false, having done
-  /// nothing, if solving them one by one is the better choice.
-  virtual bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
+  /// Runs one solver per state in parallel, for voxel methods only. There is one job for each
+  /// state, or one for all. Returns false, having done nothing, if solving them one by one is the
+  /// better choice.
+  virtual bool solve_batch(const std::vector<core::SolverJob>& jobs,
                            std::vector<core::SolverState>& states) = 0;
 
   /// Sums `core::add_support_terms` over the source at each pose, in a deterministic order.

@@ -119,7 +119,8 @@ struct EnumTable<Status> {
        "The best pose lies outside the searched region; search a larger one."},
       {"Ambiguous", "ambiguous",
        "Another pose fits nearly as well or better; give a better guess, search a smaller region, "
-       "or wait for a more distinct view."}};
+       "or wait for a more distinct view."},
+      {"Failed", "failed", "This pair is invalid or does not fit in memory; its error says why."}};
 };
 
 template <>

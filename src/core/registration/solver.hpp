@@ -17,6 +17,12 @@ struct SolverSettings {
   const Constraints* constraints = nullptr;  ///< Null if there are none.
 };
 
+/// What one solver of a batch works on.
+struct SolverJob {
+  Problem problem;
+  SolverSettings settings;
+};
+
 /// Detects that further steps are only noise. Either they are as small as float rounding, or a few
 /// correspondences keep switching and the pose oscillates with little net motion.
 struct NoiseFloor {

@@ -122,10 +122,11 @@ class CpuEngine final : public Engine {
   }
 
   /// Runs each solver on one thread, with the same summation order as `reduce`.
-  bool solve_batch(const core::Problem& problem, const core::SolverSettings& settings,
+  bool solve_batch(const std::vector<core::SolverJob>& jobs,
                    std::vector<core::SolverState>& states) override {
     if (states.size() < 2 * static_cast<std::size_t>(threads_.threads())) return false;
     threads_.run(static_cast<uint32_t>(states.size()), [&](uint32_t which) {
+      const auto& [problem, settings] = jobs[which % jobs.size()];
       for (core::SolverState& state = states[which]; !state.finished;) {
         const core::Pass pass = core::next_pass(problem, state, settings);
         core::Totals totals{};

@@ -12,16 +12,16 @@ namespace voxreg::detail {
 
 namespace {
 
-/// Solves from each guess, checks the solutions, and retries those that fail.
-std::vector<Assessment> solve_checked(CallScope& call, const Formulation& problem,
-                                      const std::vector<Pose>& guesses) {
+/// Solves each run, checks the solutions, and retries those that fail.
+std::vector<Assessment> solve_checked(CallScope& call, const std::vector<Solution>& runs) {
   // Queued now, these steps are launched while the GPU is still busy with the covariances.
-  if (!problem.refusal) patches_of(call, problem);
-  std::vector<Solution> runs;
-  runs.reserve(guesses.size());
-  for (const Pose& guess : guesses) runs.push_back(start_at(problem, guess));
-  std::vector<Assessment> assessments = assess(call, solve(call, std::move(runs)));
-  retry_failures(call, problem, guesses, assessments);
+  for_each_problem(runs, [&](auto first, auto /*last*/) {
+    if (!first->problem->refusal) patches_of(call, *first->problem);
+  });
+  std::vector<Assessment> assessments = assess(call, solve(call, runs));
+  for_each_problem(runs, [&](auto first, auto last) {
+    retry_failures(call, first, last, assessments.begin() + (first - runs.begin()));
+  });
   return assessments;
 }
 
@@ -67,7 +67,7 @@ Result hold_degenerate(CallScope& call, const Formulation& problem, const Pose& 
     }
     const int earlier_iterations = result.iterations;
     const bool retried = result.retried;
-    result = solve_checked(call, holding, {guess})[0].result;
+    result = solve_checked(call, {start_at(holding, guess)})[0].result;
     result.iterations += earlier_iterations;
     result.retried |= retried;
   }
@@ -77,26 +77,26 @@ Result hold_degenerate(CallScope& call, const Formulation& problem, const Pose& 
 
 }  // namespace
 
-std::vector<Result> align_each(CallScope& call, const Formulation& problem,
-                               const std::vector<Pose>& guesses) {
-  std::vector<Assessment> assessments = solve_checked(call, problem, guesses);
-  std::vector<Result> results(guesses.size());
-  for (std::size_t i = 0; i < guesses.size(); ++i) {
+std::vector<Result> align_each(CallScope& call, const std::vector<Solution>& runs) {
+  std::vector<Assessment> assessments = solve_checked(call, runs);
+  std::vector<Result> results(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const Formulation& problem = *runs[i].problem;
     results[i] = problem.options().hold_degenerate
-                     ? hold_degenerate(call, problem, guesses[i], std::move(assessments[i]))
+                     ? hold_degenerate(call, problem, runs[i].guess, std::move(assessments[i]))
                      : std::move(assessments[i].result);
   }
   return results;
 }
 
 Result align(CallScope& call, const Formulation& problem, const Pose& guess) {
-  return align_each(call, problem, {guess})[0];
+  return align_each(call, {start_at(problem, guess)})[0];
 }
 
 std::vector<Candidate> align_batch(CallScope& call, const Formulation& problem,
                                    const std::vector<Pose>& guesses) {
   std::vector<Candidate> candidates;
-  for (Result& result : align_each(call, problem, guesses)) {
+  for (Result& result : align_each(call, start_at_each(problem, guesses))) {
     candidates.push_back({candidates.size(), std::move(result)});
   }
   const auto merit = [](const Result& r) { return std::pair(r.converged(), r.fit_ratio); };

@@ -11,9 +11,8 @@ namespace voxreg::detail {
 /// As `Context::align`, from a rigid `guess`.
 Result align(CallScope& call, const Formulation& problem, const Pose& guess);
 
-/// One result for each guess, in their order.
-std::vector<Result> align_each(CallScope& call, const Formulation& problem,
-                               const std::vector<Pose>& guesses);
+/// One result for each run, in their order. The runs may be of different problems.
+std::vector<Result> align_each(CallScope& call, const std::vector<Solution>& runs);
 
 /// As `Context::align_batch`.
 std::vector<Candidate> align_batch(CallScope& call, const Formulation& problem,

@@ -91,22 +91,25 @@ void assess_together(CallScope& call, Solutions first, Solutions last,
 std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& solutions) {
   std::vector<Assessment> assessments;
   assessments.reserve(solutions.size());
-  for (auto first = solutions.begin(), last = first; first != solutions.end(); first = last) {
-    while (last != solutions.end() && last->problem == first->problem) ++last;
-    assess_together(call, first, last, assessments);
-  }
+  for_each_problem(solutions,
+                   [&](auto first, auto last) { assess_together(call, first, last, assessments); });
   return assessments;
 }
 
-Linearization linearize(CallScope& call, const Formulation& problem, const Pose& T_target_source) {
-  Linearization fit;
-  if (problem.refusal) {
-    fit.status = *problem.refusal;
-    return fit;
+std::vector<Linearization> linearize_each(CallScope& call, std::vector<Solution> runs) {
+  std::vector<Linearization> fits;
+  fits.reserve(runs.size());
+  for (const Solution& run : evaluate(call, std::move(runs))) {
+    const Formulation& problem = *run.problem;
+    Linearization& fit = fits.emplace_back();
+    if (problem.refusal) {
+      fit.status = *problem.refusal;
+      continue;
+    }
+    fit = to_linearization(run);
+    if (fit.status == Status::NoOverlap) fit.status = cause_of_no_overlap(call.engine(), problem);
   }
-  fit = to_linearization(evaluate(call, {start_at(problem, T_target_source)})[0]);
-  if (fit.status == Status::NoOverlap) fit.status = cause_of_no_overlap(call.engine(), problem);
-  return fit;
+  return fits;
 }
 
 Result assess_pose(CallScope& call, const Formulation& problem, const Pose& T_target_source) {

@@ -17,8 +17,8 @@ struct Assessment {
 
 std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& solutions);
 
-/// As `Context::linearize`.
-Linearization linearize(CallScope& call, const Formulation& problem, const Pose& T_target_source);
+/// As `Context::linearize`, for each run at its guess.
+std::vector<Linearization> linearize_each(CallScope& call, std::vector<Solution> runs);
 
 /// As `Context::assess`.
 Result assess_pose(CallScope& call, const Formulation& problem, const Pose& T_target_source);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "pipeline/cloud/neighbors.hpp"
 #include "pipeline/conversions.hpp"
@@ -182,6 +183,7 @@ void match_nearest_points(CallScope& call, Formulation& made, Method method) {
 std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& pairings) {
   std::vector<Formulation> problems;
   problems.reserve(pairings.size());
+  std::map<std::pair<const Cloud*, const Options*>, std::shared_ptr<const Map>> maps;
   for (const Pairing& pairing : pairings) {
     const Options& options = *pairing.options;
     Formulation& made = problems.emplace_back();
@@ -190,8 +192,10 @@ std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& 
     made.centre = pairing.source->centre();
     made.reduction = options.solver.reduction;
     if (pairing.map == nullptr && uses_voxel_map(options.method)) {
-      made.built_map =
-          std::make_shared<Map>(build_map(call, *pairing.cloud, options.method, options.map));
+      std::shared_ptr<const Map>& map = maps[{pairing.cloud, &options}];
+      if (!map)
+        map = std::make_shared<Map>(build_map(call, *pairing.cloud, options.method, options.map));
+      made.built_map = map;
       made.pairing.map = made.built_map.get();
     }
     made.pairing.map != nullptr ? match_voxels(call, made)

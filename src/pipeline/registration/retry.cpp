@@ -127,12 +127,14 @@ void refuse_if_turned_fits_better(CallScope& call, const Formulation& problem, c
 
 }  // namespace
 
-void retry_failures(CallScope& call, const Formulation& problem, const std::vector<Pose>& guesses,
-                    std::vector<Assessment>& assessments) {
+void retry_failures(CallScope& call, std::vector<Solution>::const_iterator first,
+                    std::vector<Solution>::const_iterator last,
+                    std::vector<Assessment>::iterator assessment) {
+  const Formulation& problem = *first->problem;
   std::vector<Attempt> attempts;
-  for (std::size_t i = 0; i < assessments.size(); ++i) {
-    if (deserves_retry(assessments[i].result, problem.options()))
-      attempts.push_back({&assessments[i], &guesses[i], {}});
+  for (; first != last; ++first, ++assessment) {
+    if (deserves_retry(assessment->result, problem.options()))
+      attempts.push_back({&*assessment, &first->guess, {}});
   }
   if (attempts.empty()) return;
   const Cloud source = thinned_source(call, problem);

@@ -8,9 +8,10 @@
 
 namespace voxreg::detail {
 
-/// Retries each of `assessments` that has failed, if the options allow, and keeps its best pose.
-/// `guesses` holds the guess that led to each.
-void retry_failures(CallScope& call, const Formulation& problem, const std::vector<Pose>& guesses,
-                    std::vector<Assessment>& assessments);
+/// For runs of one problem, and their assessments from `assessment` on. Retries each run that has
+/// failed, if the options allow, and keeps its best pose.
+void retry_failures(CallScope& call, std::vector<Solution>::const_iterator first,
+                    std::vector<Solution>::const_iterator last,
+                    std::vector<Assessment>::iterator assessment);
 
 }  // namespace voxreg::detail

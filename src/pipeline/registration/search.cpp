@@ -159,7 +159,7 @@ Result search(CallScope& call, const Formulation& given, const Pose& guess) {
   no_retry.solver.retry = false;
   Formulation once = given;
   once.pairing.options = &no_retry;
-  const std::vector<Result> finalists = align_each(call, once, starts);
+  const std::vector<Result> finalists = align_each(call, start_at_each(once, starts));
   Result best = best_of(finalists, given);
   if (!best.converged()) best = align(call, given, best.T_target_source);
   best.status = verdict(best, finalists, given, guess);

@@ -8,8 +8,6 @@ namespace voxreg::detail {
 
 namespace {
 
-using Runs = std::vector<Solution>::iterator;
-
 /// The solver skips its slower constrained step unless something is constrained.
 core::SolverSettings settings_of(const Formulation& problem) {
   const core::Constraints& constraints = problem.constraints;
@@ -35,15 +33,33 @@ void solve_one(Engine& engine, Solution& run) {
   while (!run.state.finished) core::advance(run.state, run_pass(engine, run), settings);
 }
 
-/// For runs of one problem. Returns false if the engine would rather take them one by one.
-bool solve_side_by_side(Engine& engine, Runs first, Runs last) {
-  const Formulation& problem = *first->problem;
-  if (!problem.problem.by_voxels) return false;
-  std::vector<core::SolverState> states(static_cast<std::size_t>(last - first));
-  std::transform(first, last, states.begin(), [](const Solution& run) { return run.state; });
-  if (!engine.solve_batch(problem.problem, settings_of(problem), states)) return false;
-  for (const core::SolverState& state : states) (first++)->state = state;
-  return true;
+bool are_of_one_problem(const std::vector<Solution>& runs) {
+  const auto differ = [](const Solution& a, const Solution& b) { return a.problem != b.problem; };
+  return std::adjacent_find(runs.begin(), runs.end(), differ) == runs.end();
+}
+
+/// Finishes the runs of voxel methods, with `settings(problem)`, unless the engine would rather
+/// take them one by one.
+template <typename Settings>
+void solve_side_by_side(Engine& engine, std::vector<Solution>& runs, const Settings& settings) {
+  if (runs.size() < 2) return;
+  const auto suits = [](const Solution& run) {
+    return !run.problem->refusal && run.problem->problem.by_voxels;
+  };
+  const bool shared = are_of_one_problem(runs);
+  std::vector<core::SolverJob> jobs;
+  std::vector<core::SolverState> states;
+  states.reserve(runs.size());
+  for (const Solution& run : runs) {
+    if (!suits(run)) continue;
+    if (!shared || jobs.empty()) jobs.push_back({run.problem->problem, settings(*run.problem)});
+    states.push_back(run.state);
+  }
+  if (states.size() < 2 || !engine.solve_batch(jobs, states)) return;
+  auto state = states.begin();
+  for (Solution& run : runs) {
+    if (suits(run)) run.state = *state++;
+  }
 }
 
 }  // namespace
@@ -54,13 +70,18 @@ Solution start_at(const Formulation& problem, const Pose& guess) {
                                    problem.options().initial_damping)};
 }
 
+std::vector<Solution> start_at_each(const Formulation& problem, const std::vector<Pose>& guesses) {
+  std::vector<Solution> runs;
+  runs.reserve(guesses.size());
+  for (const Pose& guess : guesses) runs.push_back(start_at(problem, guess));
+  return runs;
+}
+
 std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs) {
   return call.timed(&StageTimes::solve, [&] {
-    for (Runs first = runs.begin(), last = first; first != runs.end(); first = last) {
-      while (last != runs.end() && last->problem == first->problem) ++last;
-      if (first->problem->refusal) continue;
-      if (last - first > 1 && solve_side_by_side(call.engine(), first, last)) continue;
-      std::for_each(first, last, [&](Solution& run) { solve_one(call.engine(), run); });
+    solve_side_by_side(call.engine(), runs, settings_of);
+    for (Solution& run : runs) {
+      if (!run.problem->refusal && !run.state.finished) solve_one(call.engine(), run);
     }
     return std::move(runs);
   });
@@ -68,11 +89,21 @@ std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs) {
 
 std::vector<Solution> evaluate(CallScope& call, std::vector<Solution> runs) {
   return call.timed(&StageTimes::solve, [&] {
-    for (Solution& run : runs) {
-      if (run.problem->refusal) continue;
-      const Solution fresh{run.problem, run.guess, core::SolverState::start(run.state.pose, 0.0)};
-      run.state.accepted = run.state.pose;
-      run.state.totals = run_pass(call.engine(), fresh);
+    // A solver that stops after one iteration keeps the sums of its first pass.
+    std::vector<Solution> passes = runs;
+    for (Solution& pass : passes) pass.state = core::SolverState::start(pass.state.pose, 0.0);
+    if (!are_of_one_problem(runs)) {
+      solve_side_by_side(call.engine(), passes, [](const Formulation& problem) {
+        core::SolverSettings settings = problem.settings;
+        settings.max_iterations = 1;
+        return settings;
+      });
+    }
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (runs[i].problem->refusal) continue;
+      const core::SolverState& done = passes[i].state;
+      runs[i].state.accepted = runs[i].state.pose;
+      runs[i].state.totals = done.finished ? done.totals : run_pass(call.engine(), passes[i]);
     }
     return std::move(runs);
   });

@@ -17,10 +17,20 @@ struct Solution {
 
 /// A run that is yet to be made, from a rigid `guess`.
 Solution start_at(const Formulation& problem, const Pose& guess);
+std::vector<Solution> start_at_each(const Formulation& problem, const std::vector<Pose>& guesses);
 
-/// Takes each run to its end. The runs may be of different problems. Consecutive runs of one voxel
-/// problem go side by side where that is faster. The GPU then sums in another order, so the last
-/// bits can differ from those of a run on its own.
+/// Calls `visit(first, last)` for each stretch of consecutive runs that share a problem.
+template <typename Visit>
+void for_each_problem(const std::vector<Solution>& runs, const Visit& visit) {
+  for (auto first = runs.begin(), last = first; first != runs.end(); first = last) {
+    while (last != runs.end() && last->problem == first->problem) ++last;
+    visit(first, last);
+  }
+}
+
+/// Takes each run to its end. The runs may be of different problems. Those of voxel methods go side
+/// by side where that is faster. The GPU then sums in another order, so the last bits can differ
+/// from those of a run on its own.
 std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs);
 
 /// Linearises each run where it stands, and takes no step.

@@ -1,0 +1,132 @@
+// The calls that take a list of pairs.
+
+#include <map>
+#include <tuple>
+
+#include "api/context_state.hpp"
+#include "api/pairing.hpp"
+#include "pipeline/registration/align.hpp"
+#include "pipeline/registration/assess.hpp"
+
+namespace voxreg {
+
+namespace {
+
+using detail::CallScope;
+using detail::Cloud;
+using detail::Solution;
+using Pairs = std::vector<CloudPair>::const_iterator;
+
+/// A part of this size fills a large GPU.
+constexpr std::ptrdiff_t kPairsPerPart = 1024;
+constexpr std::size_t kPointsPerPart = std::size_t{1} << 23U;
+
+std::size_t points_in(const PointView& view) {
+  return std::min(view.index_count.value_or(view.count), kPointsPerPart);
+}
+std::size_t points_in(const PreparedCloud& cloud) {
+  return cloud.size();
+}
+std::size_t points_in(const VoxelMap& /*map*/) {
+  return 0;
+}
+
+Pairs end_of_part(Pairs first, Pairs end) {
+  const auto count = [](const auto& side) { return points_in(side); };
+  auto last = first;
+  for (std::size_t points = 0;
+       last != end && last - first < kPairsPerPart && points < kPointsPerPart; ++last)
+    points += std::visit(count, last->target) + std::visit(count, last->source);
+  return last;
+}
+
+auto fields_of(const PointView& view) {
+  return std::tuple(view.data, view.count, view.point_stride, view.component_stride, view.scalar,
+                    view.memory, view.indices, view.index_count, view.times, view.time_stride,
+                    view.attributes, view.attribute_count, view.attribute_stride);
+}
+
+/// Formulates the pairs, and returns `step(call, runs)`. Equal views are prepared once.
+template <typename State, typename Step>
+auto run_together(State& state, const Step& step, Pairs first, Pairs last, const Options& options) {
+  std::vector<Pose> poses;
+  for (auto pair = first; pair != last; ++pair)
+    poses.push_back(detail::validated_pose(pair->T_target_source, "T_target_source"));
+  return state.run([&](CallScope& call) {
+    std::map<decltype(fields_of({})), Cloud> prepared;
+    const auto read = [&](const auto& side, const char* name) -> const auto& {
+      if constexpr (std::is_same_v<decltype(side), const PointView&>) {
+        const auto [entry, is_new] = prepared.try_emplace(fields_of(side));
+        if (is_new) {
+          detail::validate(side, name);
+          entry->second = detail::prepare_cloud(call, side, options.cloud);
+        }
+        return entry->second;
+      } else {
+        return state.readable(side, name);
+      }
+    };
+    const auto pair_up = [&](const auto& target, const auto& source) {
+      const auto& held = read(target, "the target");
+      return detail::paired(held, read(source, "the source"), options);
+    };
+    std::vector<detail::Pairing> pairings;
+    for (auto pair = first; pair != last; ++pair)
+      pairings.push_back(std::visit(pair_up, pair->target, pair->source));
+    const std::vector<detail::Formulation> problems = formulate(call, pairings);
+    std::vector<Solution> runs;
+    runs.reserve(problems.size());
+    for (const detail::Formulation& problem : problems)
+      runs.push_back(start_at(problem, poses[runs.size()]));
+    return step(call, std::move(runs));
+  });
+}
+
+/// A part that throws is halved, until its halves fit in memory and each bad pair stands alone.
+template <typename Outcome, typename State, typename Step>
+std::vector<Outcome> run_in_parts(State& state, const Step& step,
+                                  const std::vector<CloudPair>& pairs, const Options& options) {
+  detail::validate(options.method);
+  detail::validate(options.cloud);
+  detail::validate(options.map);
+  detail::validate(options.solver, 0.0);
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(pairs.size());
+  std::vector<Pairs> ends;
+  for (auto first = pairs.begin(); first != pairs.end();) {
+    if (ends.empty()) ends.push_back(end_of_part(first, pairs.end()));
+    const auto last = ends.back();
+    try {
+      for (Outcome& outcome : run_together(state, step, first, last, options))
+        outcomes.push_back(std::move(outcome));
+    } catch (const DeviceError&) {
+      throw;
+    } catch (const Error& error) {
+      if (last - first > 1) {
+        ends.push_back(first + (last - first) / 2);
+        continue;
+      }
+      outcomes.emplace_back().status = Status::Failed;
+      outcomes.back().error = error.what();
+    }
+    first = last;
+    ends.pop_back();
+  }
+  return outcomes;
+}
+
+}  // namespace
+
+std::vector<Result> Context::align_pairs(const std::vector<CloudPair>& pairs,
+                                         const Options& options) {
+  std::vector<Result> results = run_in_parts<Result>(state(), detail::align_each, pairs, options);
+  for (Result& result : results) result.backend = backend();
+  return results;
+}
+
+std::vector<Linearization> Context::linearize_pairs(const std::vector<CloudPair>& pairs,
+                                                    const Options& options) {
+  return run_in_parts<Linearization>(state(), detail::linearize_each, pairs, options);
+}
+
+}  // namespace voxreg
