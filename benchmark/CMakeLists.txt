@@ -1,8 +1,8 @@
 # Everything but main and the peers, so that the tests can link the arithmetic.
 add_library(voxreg_benchmark_parts STATIC
   answer.cpp arguments.cpp filter_workloads.cpp folder_inputs.cpp global_workloads.cpp
-  hardware.cpp kitti_odometry.cpp large_clouds.cpp measure.cpp report.cpp simulated_inputs.cpp
-  slam_workloads.cpp suite.cpp workloads.cpp)
+  hardware.cpp kitti_odometry.cpp large_clouds.cpp many_scan_workloads.cpp measure.cpp report.cpp
+  simulated_inputs.cpp slam_workloads.cpp suite.cpp workloads.cpp)
 voxreg_compile_options(voxreg_benchmark_parts)
 target_include_directories(voxreg_benchmark_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(voxreg_benchmark_parts PUBLIC voxreg::voxreg voxreg_reporting voxreg_sim)

@@ -9,6 +9,7 @@
 #include "filter_workloads.hpp"
 #include "global_workloads.hpp"
 #include "large_clouds.hpp"
+#include "many_scan_workloads.hpp"
 #include "pcl_adapter.hpp"
 #include "slam_workloads.hpp"
 
@@ -234,6 +235,9 @@ const std::vector<Workload>& workloads() {
       {"scan-to-map", scan_to_map, Group::Standard, 1000},
       {"search", search},
       {"batch", batch},
+      {"pairs", pairs},
+      {"pairs-prepared", pairs_prepared},
+      {"refine", refine_loop},
       without_reduction({"global-upright", global_upright}),
       without_reduction({"global", global_any}),
       without_reduction({"global-map", global_map}),
@@ -254,6 +258,7 @@ const std::vector<Workload>& workloads() {
       {"scaling-sparse", scaling_sparse, Group::Scaling},
       without_reduction({"global-map-1x", global_map_1x, Group::Scaling}),
       without_reduction({"global-map-10x", global_map_10x, Group::Scaling}),
+      without_reduction({"refine-10x", refine_10x, Group::Scaling}),
       {"shape-ordinary", shaped<Shape::Ordinary>, Group::Scaling},
       {"shape-equal", shaped<Shape::Equal>, Group::Scaling},
       {"shape-line", shaped<Shape::Line>, Group::Scaling},

@@ -189,7 +189,8 @@ class CudaEngine final : public Engine {
     limits.passes_per_launch =
         static_cast<uint32_t>(std::min<std::uint64_t>(limits.passes_per_launch, passes));
     const auto [on_device, constraints] = uploaded({{problem, settings}});
-    while (!state.finished) cuda::solve_fused(queue(), problem, on_device[0].settings, limits, state);
+    while (!state.finished)
+      cuda::solve_fused(queue(), problem, on_device[0].settings, limits, state);
     return true;
   }
 
@@ -221,9 +222,9 @@ class CudaEngine final : public Engine {
     const auto unfinished = [](const core::SolverState& state) { return !state.finished; };
     while (std::any_of(states.begin(), states.end(), unfinished)) {
       for (std::size_t first = 0; first < states.size(); first += slice) {
-        cuda::solve_batch(queue(), on_device[0], jobs.size() > 1 ? own_jobs.data() + first : nullptr,
-                          static_cast<uint32_t>(passes),
-                          buffer.data() + first,
+        cuda::solve_batch(queue(), on_device[0],
+                          jobs.size() > 1 ? own_jobs.data() + first : nullptr,
+                          static_cast<uint32_t>(passes), buffer.data() + first,
                           static_cast<uint32_t>(std::min(slice, states.size() - first)));
       }
       states = to_host(buffer);

@@ -23,6 +23,12 @@ if(TARGET voxreg::pcl)
     pcl_registration)
 endif()
 
+find_package(Ceres 2.1 QUIET)
+if(Ceres_FOUND)
+  add_executable(ceres_factor ceres_factor.cpp)
+  target_link_libraries(ceres_factor PRIVATE voxreg::voxreg Ceres::ceres)
+endif()
+
 # It calls the CUDA runtime and has no kernel, so the C++ compiler builds it.
 find_package(CUDAToolkit QUIET)
 if(CUDAToolkit_FOUND)

@@ -1,7 +1,6 @@
 // Filters a KITTI scan, registers it and finds its objects, with one upload of the scan:
 // filter_register_cluster TARGET.bin SCAN.bin
 
-#include <fstream>
 #include <iostream>
 #include <stdexcept>
 #include <string>
@@ -9,17 +8,9 @@
 
 #include <voxreg/voxreg.hpp>
 
-namespace {
+#include "read_scan.hpp"
 
-std::vector<Eigen::Vector3f> read_scan(const char* path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw std::runtime_error(std::string("cannot read ") + path);
-  std::vector<Eigen::Vector3f> points;
-  for (float xyzi[4]; file.read(reinterpret_cast<char*>(xyzi), sizeof xyzi);) {
-    points.emplace_back(xyzi[0], xyzi[1], xyzi[2]);
-  }
-  return points;
-}
+namespace {
 
 /// `prepare` uploads the scan. Each filter's input and output then stay in the backend's memory.
 voxreg::PreparedCloud upload_and_filter(voxreg::Context& context, const char* path) {

@@ -48,6 +48,13 @@ add_library(voxreg_objects OBJECT
   slam/odometry.cpp
   slam/outside_motion.cpp
   slam/predictor.cpp
+  slam/refine/loops.cpp
+  slam/refine/network.cpp
+  slam/refine/optimize.cpp
+  slam/refine/refine.cpp
+  slam/refine/routes.cpp
+  slam/refine/sparse_step.cpp
+  slam/refine/tying.cpp
   slam/sweep.cpp
   slam/track.cpp
   slam/tracker.cpp)

@@ -2,6 +2,7 @@
 set(sources
   api/limits_test.cpp
   api/long_test.cpp
+  api/pairs_test.cpp
   core/core_test.cpp
   engine/resources_test.cpp
   library_fixture.cpp
@@ -24,6 +25,7 @@ set(sources
   slam/localizer_test.cpp
   slam/odometry_test.cpp
   slam/outside_motion_test.cpp
+  slam/refine_test.cpp
   slam/tracking_test.cpp)
 if(VOXREG_HAS_CUDA)
   list(APPEND sources engine/cuda_test.cpp)

@@ -79,7 +79,7 @@ struct Result {
   /// Each has the verdict that `Context::assess` gives it alone, which is too lax to pick one by.
   std::vector<Result> candidates;
   std::optional<Tracking> tracking;  ///< Only from `Odometry` and `Localizer`.
-  std::string error;  ///< The cause of `Status::Failed`, and otherwise empty.
+  std::string error;                 ///< The cause of `Status::Failed`, and otherwise empty.
 
   [[nodiscard]] bool converged() const { return status == Status::Converged; }
 };

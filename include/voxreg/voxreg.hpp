@@ -6,4 +6,5 @@
 #include <voxreg/context.hpp>
 #include <voxreg/errors.hpp>
 #include <voxreg/odometry.hpp>
+#include <voxreg/refine.hpp>
 #include <voxreg/version.hpp>

@@ -7,7 +7,7 @@
 
 #include "cli/cloud_report.hpp"
 #include "cli/files.hpp"
-#include "cli/json.hpp"
+#include "cli/json_matrix.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
 #include "io/atomic_file.hpp"
@@ -52,27 +52,10 @@ io::CloudFile move_cloud(const io::CloudFile& cloud, const Pose& T_target_source
     Eigen::Map<Eigen::Vector3d> point(&values[at]);
     point = T_target_source * Eigen::Vector3d(point);
   }
+  if (cloud.doubles.empty()) return io::narrowed(std::move(values));
   io::CloudFile moved;
-  if (cloud.doubles.empty() && io::fits_float(values)) {
-    moved.floats.assign(values.begin(), values.end());
-  } else {
-    moved.doubles = std::move(values);
-  }
+  moved.doubles = std::move(values);
   return moved;
-}
-
-template <typename Numbers>
-void add_numbers(JsonWriter& json, const Numbers& numbers) {
-  json.begin_array();
-  for (Eigen::Index i = 0; i < numbers.size(); ++i) json.value(numbers[i]);
-  json.end_array();
-}
-
-template <typename Matrix>
-void add_matrix(JsonWriter& json, const char* name, const Matrix& matrix) {
-  json.key(name).begin_array();
-  for (Eigen::Index row = 0; row < matrix.rows(); ++row) add_numbers(json, matrix.row(row));
-  json.end_array();
 }
 
 void print_json(const Report& report) {

@@ -65,7 +65,7 @@ void Arguments::add_number_or_auto(const std::string& name, const std::string& u
   };
   app_->add_option_function<std::string>(name, store, help)
       ->type_name(unit + "|auto")
-      ->default_str(initial);
+      ->default_str(automatic ? "auto" : initial);
 }
 
 void Arguments::add_count(const std::string& name, int& value, int least, const std::string& help) {
@@ -112,8 +112,8 @@ void Arguments::add_set(const std::string& name, const Choices<bool*>& words,
   app_->add_option_function<std::string>(name, store, help)->type_name(all);
 }
 
-void Arguments::require(const std::string& name) {
-  app_->get_option(name)->required()->default_str("");
+void Arguments::require(const std::string& name, bool required) {
+  app_->get_option(name)->required(required)->default_str("");
 }
 
 bool Arguments::given(const std::string& name) const {

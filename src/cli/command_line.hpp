@@ -59,8 +59,8 @@ class Arguments {
   /// Adds an option that takes a comma-separated list of `words`, and sets the flag of each.
   void add_set(const std::string& name, const Choices<bool*>& words, const std::string& help);
 
-  /// Marks an option that has already been added as required.
-  void require(const std::string& name);
+  /// Sets whether an argument that has already been added must be given.
+  void require(const std::string& name, bool required = true);
 
   /// After the parse: whether the user gave the option `name`.
   [[nodiscard]] bool given(const std::string& name) const;

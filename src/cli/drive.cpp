@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <numeric>
 #include <utility>
 
 #include <voxreg/errors.hpp>
 
 #include "cli/files.hpp"
 #include "cli/interruption.hpp"
-#include "cli/median.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/scan_reader.hpp"
 #include "cli/trajectory_svg.hpp"
@@ -35,16 +33,6 @@ void check_combinations(const DriveFlags& flags) {
   needs(!flags.imu_extrinsic.empty(), !flags.imu.empty(), "--imu-extrinsic needs --imu");
   needs(!flags.prior_extrinsic.empty(), !flags.prior_poses.empty(),
         "--prior-extrinsic needs --prior-poses");
-  needs(flags.arguments.given("--period"), flags.times.empty(),
-        "give --times or --period, not both");
-}
-
-/// Empty if the times come from the period.
-fs::path find_times_file(const DriveFlags& flags) {
-  if (flags.arguments.given("--period") || !flags.times.empty()) return flags.times;
-  const fs::path beside = (fs::path(flags.folder) / "../times.txt").lexically_normal();
-  std::error_code ignored;
-  return fs::is_regular_file(beside, ignored) ? beside : fs::path();
 }
 
 std::string seconds_between(double first, double last) {
@@ -71,8 +59,9 @@ Drive::Drive(const DriveFlags& flags, std::vector<fs::path> inputs, const fs::pa
   check_combinations(flags);
   scans_ = io::list_scans(flags.folder);
   io::require_format(scans_.front());
-  const fs::path times_file = find_times_file(flags);
-  read_times(times_file);
+  const fs::path times_file = flags.timing.times_file(flags.folder);
+  stamps_ = flags.timing.read_stamps(flags.folder, scans_);
+  options_.period = times_file.empty() ? flags.timing.period : flags.timing.period_of(stamps_);
   if (!flags.svg.empty()) io::check_writable(flags.svg);
   inputs.insert(inputs.end(), scans_.begin(), scans_.end());
   inputs.insert(inputs.end(), {times_file, flags.poses, flags.calib, flags.prior_poses,
@@ -85,20 +74,6 @@ Drive::Drive(const DriveFlags& flags, std::vector<fs::path> inputs, const fs::pa
   if (!flags.poses.empty())
     report_.reference = io::read_scan_poses(flags.poses, flags.calib, scans_);
   if (!flags.calib.empty()) report_.T_camera_lidar = io::read_calibration(flags.calib);
-}
-
-void Drive::read_times(const fs::path& file) {
-  if (file.empty()) {
-    // Dividing by the rate gives 0.3 where multiplying gives 0.30000000000000004.
-    for (std::size_t i = 0; i < scans_.size(); ++i)
-      stamps_.push_back(static_cast<double>(i) / (1.0 / options_.period));
-    return;
-  }
-  stamps_ = io::read_scan_times(file, scans_);
-  if (stamps_.size() < 2) return;
-  std::vector<double> gaps(stamps_.size());
-  std::adjacent_difference(stamps_.begin(), stamps_.end(), gaps.begin());
-  options_.period = median({gaps.begin() + 1, gaps.end()});
 }
 
 void Drive::read_outside_motion() {
@@ -118,12 +93,12 @@ void Drive::read_outside_motion() {
 void Drive::follow_scans(const AddScan& add, const char* title, const char* cause) {
   Interruption::watch();
   ScanReader reader(scans_);
-  io::SweepClock clock(options_.period, flags_.time_unit, flags_.stamp);
+  io::SweepClock clock(options_.period, flags_.timing.unit, flags_.timing.stamp);
   ProgressBar progress(title, scans_.size());
   bool warned_of_times = false;
   for (std::size_t i = 0; i < scans_.size() && !Interruption::requested(); ++i) {
     Scan scan = reader.next();
-    if (flags_.no_deskew) scan.cloud.stamps.clear();
+    if (flags_.timing.no_deskew) scan.cloud.stamps.clear();
     const io::SweepTimes times = clock.next(scan.cloud, stamps_[i]);
     PointView points = scan.cloud.view();
     if (!times.offsets.empty()) {
@@ -174,8 +149,8 @@ void Drive::write_rows() {
   for (; rows_written_ < poses.size(); ++rows_written_) {
     Pose pose = poses[rows_written_];
     if (flags_.camera_poses) pose = T_camera_lidar * pose * T_camera_lidar.inverse();
-    rows += flags_.format == RowFormat::Tum ? io::tum_row(pose_times_[rows_written_], pose)
-                                            : io::kitti_row(pose);
+    rows += flags_.timing.format == RowFormat::Tum ? io::tum_row(pose_times_[rows_written_], pose)
+                                                   : io::kitti_row(pose);
   }
   output_.append(rows);
 }
@@ -183,8 +158,8 @@ void Drive::write_rows() {
 int Drive::finish() {
   if (!report_.reference.empty()) report_.reference.resize(report_.poses.size(), Pose::Identity());
   if (!flags_.svg.empty()) {
-    io::write_atomically(flags_.svg,
-                         trajectory_svg(flags_.folder, report_.poses, report_.reference));
+    io::write_atomically(flags_.svg, trajectory_svg(flags_.folder, {"estimate", report_.poses},
+                                                    {"ground truth", report_.reference}));
   }
   (flags_.json ? print_drive_json : print_drive_text)(report_);
   if (report_.poses.size() < report_.scans) {

@@ -41,7 +41,6 @@ class Drive {
  private:
   using AddScan = std::function<Result(const PointView&, double)>;
 
-  void read_times(const std::filesystem::path& file);
   void read_outside_motion();
   void follow_scans(const AddScan& add, const char* title, const char* cause);
   /// Adds a result to the report, and returns what the user must be told of it, if anything.

@@ -7,34 +7,12 @@ DriveFlags::DriveFlags(Arguments given)
   arguments.add_path("DIR", "DIR", folder, "A folder of scans, taken in natural order");
   arguments.add_path("--output", "POSES", output, "Write the sensor's pose for each scan");
   arguments.require("--output");
-  arguments.add_choice<RowFormat>(
-      "--format", format, {{"kitti", RowFormat::Kitti}, {"tum", RowFormat::Tum}}, "Of the rows");
-  arguments.add_path("--times", "FILE", times,
-                     "Each scan's time in seconds; by default a times.txt beside DIR");
-  arguments.add_number("--period", "S", odometry.period, Range::Positive,
-                       "Seconds between scans, in place of a file of times");
+  timing.declare(arguments, "The moment of its sweep that a scan's time marks");
   arguments.add_number("--max-speed", "M/S", odometry.max_speed, Range::NotNegative,
                        "A search for the pose grows at this rate");
   arguments.add_number("--map-radius", "M", odometry.map_radius, Range::PositiveOrInfinite,
                        "Odometry drops voxels farther from the sensor; inf keeps them all");
 
-  arguments.add_flag("--no-deskew", no_deskew, "Ignore per-point times");
-  using io::TimeUnit;
-  arguments.add_choice<TimeUnit>("--time-unit", time_unit,
-                                 {{"auto", TimeUnit::Auto},
-                                  {"s", TimeUnit::Seconds},
-                                  {"ms", TimeUnit::Milli},
-                                  {"us", TimeUnit::Micro},
-                                  {"ns", TimeUnit::Nano},
-                                  {"period", TimeUnit::Period}},
-                                 "Of the per-point times");
-  using io::StampPlace;
-  arguments.add_choice<StampPlace>("--stamp", stamp,
-                                   {{"auto", StampPlace::Auto},
-                                    {"start", StampPlace::Start},
-                                    {"middle", StampPlace::Middle},
-                                    {"end", StampPlace::End}},
-                                   "The moment of its sweep that a scan's time marks");
   arguments.add_path("--prior-poses", "FILE", prior_poses,
                      "Poses from wheels or another odometry, as TUM rows");
   arguments.add_path("--prior-extrinsic", "FILE", prior_extrinsic,

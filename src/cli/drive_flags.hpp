@@ -1,16 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include <voxreg/odometry.hpp>
 
 #include "cli/registration_flags.hpp"
-#include "io/sweep_clock.hpp"
+#include "cli/scan_timing.hpp"
 
 namespace voxreg::cli {
-
-enum class RowFormat : std::uint8_t { Kitti, Tum };
 
 /// The arguments that `odometry` and `localize` share. An empty path was not given.
 struct DriveFlags {
@@ -21,11 +18,7 @@ struct DriveFlags {
   RegistrationFlags registration;
   std::string folder;
   std::string output;
-  RowFormat format = RowFormat::Kitti;
-  std::string times;
-  bool no_deskew = false;
-  io::TimeUnit time_unit = io::TimeUnit::Auto;
-  io::StampPlace stamp = io::StampPlace::Auto;
+  TimingFlags timing;
   std::string prior_poses;
   std::string prior_extrinsic;
   std::string imu;

@@ -4,6 +4,7 @@
 #include <voxreg/build_info.hpp>
 
 #include "cli/json.hpp"
+#include "cli/saved_map.hpp"
 #include "cli/subcommands.hpp"
 #include "io/cloud_format.hpp"
 
@@ -49,9 +50,13 @@ void print_text(const BuildInfo& build, const GpuInfo& gpu) {
 
 Action declare_info(Arguments arguments) {
   const auto json = std::make_shared<bool>(false);
+  const auto map = std::make_shared<std::string>();
+  arguments.add_path("MAP", "MAP", *map, "A saved map to describe, in place of the build");
+  arguments.require("MAP", false);
   arguments.add_flag("--json", *json, "Print one JSON object");
-  return [json] {
-    (*json ? print_json : print_text)(build_info(), gpu_info());
+  return [json, map] {
+    map->empty() ? (*json ? print_json : print_text)(build_info(), gpu_info())
+                 : describe_map(*map, *json);
     return kExitSuccess;
   };
 }

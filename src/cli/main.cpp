@@ -15,11 +15,12 @@ int main(int argc, char** argv) {
     const int code =
         dispatch(argc, argv, voxreg::build_info().version,
                  {{"align", "Find the pose that moves SOURCE onto TARGET", declare_align},
-                  {"map", "Build a voxel map from a cloud, or from scans and poses", declare_map},
+                  {"map", "Merge scans into a voxel map or a cloud, or export a map", declare_map},
                   {"odometry", "Follow a folder of scans, and write the poses", declare_odometry},
                   {"localize", "Follow a folder of scans in a saved map", declare_localize},
+                  {"refine", "Close loops, and make the poses of scans agree", declare_refine},
                   {"cluster", "Split a cloud into groups of nearby points", declare_cluster},
-                  {"info", "Show the build and the GPU", declare_info}});
+                  {"info", "Show the build and the GPU, or describe a map", declare_info}});
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
     std::perror("voxreg: cannot write to standard output");
   } catch (const std::bad_alloc&) {

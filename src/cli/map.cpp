@@ -6,81 +6,127 @@
 
 #include "cli/cloud_report.hpp"
 #include "cli/files.hpp"
-#include "cli/progress_bar.hpp"
+#include "cli/merged_cloud.hpp"
+#include "cli/posed_scans.hpp"
 #include "cli/registration_flags.hpp"
+#include "cli/saved_map.hpp"
 #include "cli/subcommands.hpp"
-#include "io/cloud_file.hpp"
-#include "io/pose_file.hpp"
-#include "io/scan_folder.hpp"
+#include "io/atomic_file.hpp"
+#include "io/cloud_format.hpp"
 
 namespace voxreg::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 struct Request {
-  explicit Request(Arguments arguments) : registration(arguments, Job::Map) {}
+  explicit Request(Arguments given) : arguments(given), registration(given, Job::Map) {}
 
+  Arguments arguments;
   RegistrationFlags registration;
   std::string input;
   std::string output;
-  std::string poses;
-  std::string calib;
+  PosedScanFlags scans;
   bool json = false;
 };
 
-std::vector<fs::path> clouds_of(const Request& request) {
-  if (!request.calib.empty() && request.poses.empty()) {
-    throw InvalidArgument("--calib needs --poses");
-  }
-  std::error_code ignored;
-  if (!fs::is_directory(request.input, ignored)) return {request.input};
-  if (request.poses.empty()) throw InvalidArgument("a folder of scans needs --poses");
-  return io::list_scans(request.input);
-}
+/// One run on a cloud or on a folder of scans.
+class Mapping {
+ public:
+  explicit Mapping(const Request& request)
+      : request_(request),
+        scans_(request.input, request.scans, {request.output}),
+        context_(request.registration.context_options()),
+        options_(request.registration.options_for(context_, scans_.files(), 1)),
+        input_{request.input, 0, {}} {}
 
-void print(const Request& request, const VoxelMap& map, std::size_t scans,
-           const CloudReport& input) {
-  if (request.json) {
+  void write_map() {
+    VoxelMap map = context_.build_map({}, options_);
+    merge([&](const PreparedCloud& scan, const Pose& pose) { context_.insert(map, scan, pose); });
+    if (map.size() == 0) throw FileError(request_.input, "none of its points can go into a map");
+    context_.save_map(map, request_.output);
+    input_.counts = map.counts();
     JsonWriter json;
-    json.begin_object().field("output", request.output).field("method", to_string(map.method()));
-    json.field("resolution", map.options().resolution).field("voxels", map.size());
-    add_cloud(json.field("scans", scans), "input", input);
-    std::puts(json.end_object().str().c_str());
-    return;
+    if (request_.json) {
+      json.begin_object().field("output", request_.output).field("method", to_string(map.method()));
+      json.field("resolution", map.options().resolution).field("voxels", map.size());
+    } else {
+      std::printf("map      %zu voxels of %g m for %s", map.size(), map.options().resolution,
+                  to_string(map.method()));
+    }
+    print_input(json);
   }
-  std::printf("map      %zu voxels of %g m for %s, from %zu cloud%s\n", map.size(),
-              map.options().resolution, to_string(map.method()), scans, scans == 1 ? "" : "s");
-  print_cloud("input", input);
-}
+
+  void write_cloud() {
+    MergedCloud merged(context_, options_.cloud.downsample);
+    PointCounts& all = input_.counts;
+    merge([&](const PreparedCloud& scan, const Pose& pose) {
+      merged.add(scan, pose);
+      for (const auto count : {&PointCounts::input, &PointCounts::non_finite,
+                               &PointCounts::filtered, &PointCounts::out_of_range})
+        all.*count += scan.counts().*count;
+    });
+    const io::CloudFile cloud = merged.finish();
+    if (cloud.size() == 0) throw FileError(request_.input, "none of its points can go into a map");
+    io::write_cloud(request_.output, cloud);
+    all.out_of_range += merged.out_of_range();
+    all.used = cloud.size();
+    JsonWriter json;
+    if (request_.json) {
+      json.begin_object().field("output", request_.output).field("points", cloud.size());
+      json.field("downsample", options_.cloud.downsample);
+    } else {
+      std::printf("cloud    %zu points", cloud.size());
+      if (options_.cloud.downsample > 0)
+        std::printf(" in cells of %g m", options_.cloud.downsample);
+    }
+    print_input(json);
+  }
+
+ private:
+  void merge(const std::function<void(const PreparedCloud&, const Pose&)>& add) {
+    scans_.for_each(context_, options_.cloud, "Map",
+                    [&](std::size_t i, const Scan& scan, const PreparedCloud& cloud) {
+                      if (!scan.error.empty()) throw Error(scan.error);
+                      input_.missing_returns += scan.cloud.missing_returns;
+                      add(cloud, scans_.poses()[i]);
+                    });
+  }
+
+  /// Ends the report that the caller has begun.
+  void print_input(JsonWriter& json) const {
+    const std::size_t count = scans_.files().size();
+    if (request_.json) {
+      add_cloud(json.field("scans", count).field("deskewed", scans_.deskewed()), "input", input_);
+      std::puts(json.end_object().str().c_str());
+      return;
+    }
+    std::printf(", from %zu cloud%s", count, count == 1 ? "" : "s");
+    if (scans_.deskewed() > 0) std::printf(", %zu deskewed", scans_.deskewed());
+    std::putchar('\n');
+    print_cloud("input", input_);
+  }
+
+  const Request& request_;
+  PosedScans scans_;
+  Context context_;
+  Options options_;
+  CloudReport input_;
+};
 
 int make_map(const Request& request) {
-  Options options = request.registration.options();
-  check_map_output(request.output);
-  const std::vector<fs::path> clouds = clouds_of(request);
-  check_distinct({request.output}, {request.input, request.poses, request.calib});
-  const std::vector<Pose> T_map_cloud =
-      request.poses.empty() ? std::vector<Pose>{Pose::Identity()}
-                            : io::read_scan_poses(request.poses, request.calib, clouds);
-
-  Context context(request.registration.context_options());
-  VoxelMap map;
-  std::size_t missing_returns = 0;
-  ProgressBar progress("Map", clouds.size());
-  for (std::size_t i = 0; i < clouds.size(); ++i) {
-    const io::CloudFile cloud = io::read_cloud(clouds[i]);
-    if (i == 0) {
-      options = request.registration.options_for(context, cloud.view(), cloud.view());
-      map = context.build_map({}, options);
+  if (is_map(request.input)) {
+    for (const char* flag : {"--poses", "--calib", "--method", "--resolution", "--downsample",
+                             "--min-range", "--max-range"}) {
+      if (request.arguments.given(flag))
+        throw InvalidArgument(std::string("a saved map is exported as it is, without ") + flag);
     }
-    missing_returns += cloud.missing_returns;
-    context.insert(map, context.prepare(cloud.view(), options.cloud), T_map_cloud[i]);
-    progress.advance();
+    export_map(request.input, request.output, request.json);
+    return kExitSuccess;
   }
-  progress.finish();
-  if (map.size() == 0) throw FileError(request.input, "none of its points can go into a map");
-  context.save_map(map, request.output);
-  print(request, map, clouds.size(), {request.input, missing_returns, map.counts()});
+  const bool as_cloud = io::find_format(request.output).has_value();
+  if (as_cloud) io::require_format(request.output);
+  io::check_writable(request.output);
+  Mapping mapping(request);
+  as_cloud ? mapping.write_cloud() : mapping.write_map();
   return kExitSuccess;
 }
 
@@ -88,12 +134,12 @@ int make_map(const Request& request) {
 
 Action declare_map(Arguments arguments) {
   const auto request = std::make_shared<Request>(arguments);
-  arguments.add_path("INPUT", "CLOUD|DIR", request->input, "One cloud, or a folder of scans");
-  arguments.add_path("--output", "MAP", request->output, "The map to write: .voxmap");
+  arguments.add_path("INPUT", "CLOUD|DIR|MAP", request->input,
+                     "One cloud, a folder of scans, or a saved map to export");
+  arguments.add_path("--output", "MAP|CLOUD", request->output,
+                     "A voxel map (.voxmap), or the merged points in any cloud format");
   arguments.require("--output");
-  arguments.add_path("--poses", "FILE", request->poses, "Each scan's pose, as KITTI rows");
-  arguments.add_path("--calib", "FILE", request->calib,
-                     "KITTI's calib.txt, if the poses are the camera's");
+  request->scans.declare(arguments);
   arguments.add_flag("--json", request->json, "Print one JSON object");
   return [request] { return make_map(*request); };
 }

@@ -8,6 +8,8 @@
 #include <voxreg/detail/option_fields.hpp>
 #include <voxreg/errors.hpp>
 
+#include "cli/median.hpp"
+#include "cli/scan_reader.hpp"
 #include "io/text.hpp"
 
 namespace voxreg::cli {
@@ -61,7 +63,8 @@ RegistrationFlags::RegistrationFlags(Arguments arguments, Job job, Options defau
     : arguments_(arguments),
       job_(job),
       options_(std::move(defaults)),
-      default_resolution_(options_.map.resolution) {
+      default_resolution_(options_.map.resolution),
+      auto_resolution_(job == Job::Refine) {
   const auto methods = choices_of<Method>(job == Job::Align ? nullptr : uses_voxel_map);
   arguments.add_choice("--method", options_.method, methods, "How points are matched and scored");
   add_cloud_flags();
@@ -132,6 +135,21 @@ Options RegistrationFlags::options_for(Context& context, const PointView& target
                                        const PointView& source) const {
   Options options = options_;
   if (auto_resolution_) options.map.resolution = suggest_resolution(context, target, source);
+  return completed(options);
+}
+
+Options RegistrationFlags::options_for(Context& context,
+                                       const std::vector<std::filesystem::path>& files,
+                                       std::size_t samples) const {
+  Options options = options_;
+  samples = auto_resolution_ ? std::min(samples, files.size()) : 0;
+  std::vector<double> sizes;
+  for (std::size_t i = 0; i < samples; ++i) {
+    const Scan scan = ScanReader::read(files[i * files.size() / samples]);
+    const PointView points = scan.cloud.view();
+    if (points.count > 0) sizes.push_back(suggest_resolution(context, points, points));
+  }
+  if (!sizes.empty()) options.map.resolution = median(sizes);
   return completed(options);
 }
 

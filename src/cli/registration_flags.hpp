@@ -15,6 +15,7 @@ enum class Job : std::uint8_t {
   Align,
   Map,       ///< Has no solver, and only the voxel methods.
   Odometry,  ///< Has only the voxel methods, and downsamples no more coarsely than its defaults.
+  Refine,    ///< Has only the voxel methods, and its resolution is `auto` by default.
 };
 
 /// The flags of every subcommand that registers clouds or builds a map. The default floors and
@@ -31,6 +32,10 @@ class RegistrationFlags {
   /// The same, with --resolution auto resolved for these clouds.
   [[nodiscard]] Options options_for(Context& context, const PointView& target,
                                     const PointView& source) const;
+  /// The same for a list of files, of which up to `samples` are read. Unreadable ones are skipped.
+  [[nodiscard]] Options options_for(Context& context,
+                                    const std::vector<std::filesystem::path>& files,
+                                    std::size_t samples) const;
   /// The same with the method and the grid of `target`, which the flags must not contradict.
   [[nodiscard]] Options options_for(const VoxelMap& target) const;
   /// The resolution that --resolution auto would choose.
@@ -49,7 +54,7 @@ class RegistrationFlags {
   Job job_;
   Options options_;
   double default_resolution_;
-  bool auto_resolution_ = false;
+  bool auto_resolution_;
   bool no_retry_ = false;
   ContextOptions context_;
 };

@@ -34,7 +34,6 @@ class ScanReader {
     return scan;
   }
 
- private:
   static Scan read(const std::filesystem::path& file) {
     Scan scan;
     try {
@@ -45,6 +44,7 @@ class ScanReader {
     return scan;
   }
 
+ private:
   std::vector<std::filesystem::path> files_;
   std::size_t started_ = 0;
   std::deque<std::future<Scan>> pending_;

@@ -12,5 +12,6 @@ Action declare_info(Arguments arguments);
 Action declare_localize(Arguments arguments);
 Action declare_map(Arguments arguments);
 Action declare_odometry(Arguments arguments);
+Action declare_refine(Arguments arguments);
 
 }  // namespace voxreg::cli

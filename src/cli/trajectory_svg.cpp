@@ -44,12 +44,13 @@ Path from_above(const std::vector<Pose>& poses, const Pose& T_drawing_world) {
 
 }  // namespace
 
-std::string trajectory_svg(std::string_view title, const std::vector<Pose>& estimate,
-                           const std::vector<Pose>& reference) {
-  const Path found = from_above(estimate, Pose::Identity());
-  const Pose first = estimate.empty() ? Pose::Identity() : estimate[0];
-  const Path truth =
-      reference.empty() ? Path() : from_above(reference, first * reference[0].inverse());
+std::string trajectory_svg(std::string_view title, const Trajectory& estimate,
+                           const Trajectory& reference) {
+  const Path found = from_above(estimate.poses, Pose::Identity());
+  const Pose first = estimate.poses.empty() ? Pose::Identity() : estimate.poses[0];
+  const Path truth = reference.poses.empty()
+                         ? Path()
+                         : from_above(reference.poses, first * reference.poses[0].inverse());
   const Eigen::Vector2d origin = from_above({first}, Pose::Identity())[0];
   Eigen::AlignedBox2d box(origin);
   for (const Path* path : {&found, &truth}) {
@@ -73,8 +74,8 @@ std::string trajectory_svg(std::string_view title, const std::vector<Pose>& esti
   svg << "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 800 800' font-family='sans-serif' "
          "font-size='16'>\n<rect width='800' height='800' fill='white'/>\n<text x='20' y='32'>"
       << xml_text(title) << "</text>\n";
-  if (!truth.empty()) draw(truth, "ground truth", "#888888", 570);
-  draw(found, "estimate", "#0b62c4", 700);
+  if (!truth.empty()) draw(truth, reference.label, "#888888", 570);
+  draw(found, estimate.label, "#0b62c4", 700);
   const Eigen::Vector2d start = on_page(origin);
   const double bar = std::pow(10.0, std::floor(std::log10(extent / 2.0)));
   svg << "<circle r='5' cx='" << start.x() << "' cy='" << start.y() << "'/>\n"

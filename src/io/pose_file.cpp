@@ -110,6 +110,8 @@ std::vector<Pose> parse_poses(std::string_view text) {
   for (Lines lines(text); lines.next();) {
     std::vector<double> numbers;
     append_line(lines, poses.empty(), numbers);
+    if (numbers.size() == 8 && poses.empty())
+      lines.fail("a KITTI row is 12 numbers, but there are 8, as in the rows of --format tum");
     if (!numbers.empty()) poses.push_back(pose_of_line(lines, numbers));
   }
   if (poses.empty()) throw ParseError("it holds no poses");

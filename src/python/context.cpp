@@ -59,6 +59,7 @@ void bind_context(nb::module_& module) {
                (device == Place::kHost ? "the CPU" : "GPU " + std::to_string(device)) + ">";
       });
   bind_registration(type);
+  bind_many_scans(type);
   bind_map_editing(type);
   bind_filters(type);
   bind_downloads(type);

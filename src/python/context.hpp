@@ -27,6 +27,7 @@ T or_default(Copied<T> options) {
 }
 
 void bind_registration(ContextClass& type);
+void bind_many_scans(ContextClass& type);
 void bind_map_editing(ContextClass& type);
 void bind_filters(ContextClass& type);
 void bind_downloads(ContextClass& type);

@@ -10,8 +10,10 @@
 #include <vector>
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include <voxreg/errors.hpp>
+#include <voxreg/result.hpp>
 
 #include "python/arrays.hpp"
 
@@ -106,6 +108,25 @@ struct Member<std::optional<T>> {
   }
 };
 
+/// A list that is copied on each read.
+template <typename T>
+struct Member<std::vector<T>> {
+  static std::string type() { return "list[" + element() + "]"; }
+  static std::string accepted() { return type(); }
+  static nb::object get(std::vector<T>& member, nb::handle /*owner*/) {
+    return nb::cast(member, nb::rv_policy::copy);
+  }
+  static std::vector<T> read(nb::handle value, const char* name) {
+    std::vector<T> elements;
+    if (!nb::try_cast(value, elements)) refuse(value, name, "a " + type());
+    return elements;
+  }
+
+ private:
+  /// `Result` holds a list of its own type, which is not bound yet when its fields are described.
+  static std::string element() { return std::is_same_v<T, Result> ? "Result" : Member<T>::type(); }
+};
+
 struct ArrayOfDoubles {
   static std::string type() { return "numpy.typing.NDArray[numpy.float64]"; }
   static std::string accepted() { return "numpy.typing.ArrayLike"; }
@@ -150,6 +171,19 @@ struct Member<std::vector<Vector6>> : ArrayOfDoubles {
     std::vector<Vector6> rows(numbers.size() / 6);
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = Vector6(&numbers[6 * i]);
     return rows;
+  }
+};
+
+/// Only for read-only fields, for the same reason.
+template <>
+struct Member<std::vector<Pose>> : ArrayOfDoubles {
+  static nb::object get(std::vector<Pose>& member, nb::handle owner) {
+    static_assert(sizeof(Pose) == 16 * sizeof(double));
+    member.reserve(1);
+    return nb::cast(Array<double>(member.data(), {member.size(), 4, 4}, owner, {16, 1, 4}));
+  }
+  static std::vector<Pose> read(nb::handle value, const char* name) {
+    return read_poses(value, name);
   }
 };
 

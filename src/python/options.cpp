@@ -45,6 +45,7 @@ void bind_options(nb::module_& module) {
                       "Everything about one registration. Pass the same object to each step.");
   bind_table<OdometryOptions>(module, "OdometryOptions",
                               "For `Odometry` and `Localizer`. Indoors, set `auto_sizes`.");
+  bind_table<RefineOptions>(module, "RefineOptions", "For `Context.refine`.");
   bind_table<VoxelGridOptions>(module, "VoxelGridOptions", "For `Context.voxel_grid`.");
   bind_table<RadiusOutlierOptions>(module, "RadiusOutlierOptions",
                                    "A point stays if enough others are near it.");

@@ -1,28 +1,13 @@
 #include "python/results.hpp"
 
-#include <nanobind/stl/vector.h>
-
 #include <voxreg/build_info.hpp>
+#include <voxreg/refine.hpp>
 #include <voxreg/result.hpp>
 #include <voxreg/statistics.hpp>
 
 #include "python/record.hpp"
 
 namespace voxreg::python {
-
-template <>
-struct Member<std::vector<Result>> {
-  static std::string type() { return "list[Result]"; }
-  static std::string accepted() { return type(); }
-  static nb::object get(std::vector<Result>& member, nb::handle /*owner*/) {
-    return nb::cast(member, nb::rv_policy::copy);
-  }
-  static std::vector<Result> read(nb::handle value, const char* name) {
-    std::vector<Result> results;
-    if (!nb::try_cast(value, results)) refuse(value, name, "a list of results");
-    return results;
-  }
-};
 
 namespace {
 
@@ -78,6 +63,7 @@ void bind_outcomes(nb::module_& module) {
             VOXREG_FIELD(retried, "Whether the first pose failed its check, and a retry ran."),
             VOXREG_FIELD(candidates, "Only from `align_global`: a few distinct poses, best first."),
             VOXREG_FIELD(tracking, "Only from `Odometry` and `Localizer`; otherwise None."),
+            VOXREG_FIELD(error, "With the status `Failed`, what was wrong with the pair."),
         })
         .def_prop_ro("converged", &Result::converged, "Whether the status is `Converged`.");
   }
@@ -109,6 +95,29 @@ void bind_outcomes(nb::module_& module) {
                          "`Ndt` only: the mean of each point's best pair score."),
             VOXREG_FIELD(status,
                          "`Converged` if enough points matched for these values to be used."),
+            VOXREG_FIELD(error, "As in `Result`."),
+        });
+  }
+  {
+    using Struct = Tie;
+    bind_record<Struct>(
+        module, "Tie", Role::Result, "Two scans whose registration passed its check.",
+        {
+            VOXREG_FIELD(target, "An index into the scans."),
+            VOXREG_FIELD(source, "A second index into the scans."),
+            VOXREG_FIELD(T_target_source, "4 x 4, as these two scans alone have it."),
+            VOXREG_FIELD(support, "As in `Result`."),
+            VOXREG_FIELD(loop, "Whether the sensor went away between the two, and came back."),
+        });
+  }
+  {
+    using Struct = Refinement;
+    bind_record<Struct>(
+        module, "Refinement", Role::Result, "The result of `Context.refine`.",
+        {
+            VOXREG_FIELD(poses, "N x 4 x 4: `T_map_scan` for each scan. The first is unchanged."),
+            VOXREG_FIELD(ties, "The pairs of scans that hold the poses together."),
+            VOXREG_FIELD(untied, "The scans with no tie, which keep their place among the rest."),
         });
   }
   {

@@ -126,6 +126,10 @@ Settings parse_settings(const std::vector<std::string>& words) {
       settings.beams = whole_number(value());
     } else if (flag == "--columns") {
       settings.columns = whole_number(value());
+    } else if (flag == "--ring") {
+      settings.ring_lots = whole_number(value());
+    } else if (flag == "--repeat") {
+      settings.repeat_lots = whole_number(value());
     } else if (flag == "--noise") {
       settings.range_noise = io::parse_number(value()).value_or(-1.0);
     } else if (flag == "--moving-cars") {
@@ -154,7 +158,7 @@ int run(const std::vector<std::string>& words) {
   std::fputs(
       "usage: voxreg-simulate pair FOLDER\n"
       "       voxreg-simulate drive FOLDER FRAMES [--seed N] [--beams N] [--columns N]\n"
-      "                       [--noise M] [--moving-cars]\n"
+      "                       [--noise M] [--moving-cars] [--ring LOTS] [--repeat LOTS]\n"
       "       voxreg-simulate RUN FOLDER FRAMES SEED, where RUN is one of:\n",
       stderr);
   for (const Run& run : kRuns) std::fprintf(stderr, "  %-12s %s\n", run.name, run.summary);

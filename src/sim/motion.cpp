@@ -22,7 +22,7 @@ Eigen::Matrix3d attitude(double yaw, double pitch, double roll) {
 
 Eigen::Isometry3d T_world_body(const Settings& settings, double frame) {
   const double distance = frame * settings.step;
-  const RoadPoint road = road_at(settings.scene, distance);
+  const RoadPoint road = road_at(settings, distance);
   const double ground = ground_height(settings.scene, road.x, road.y);
   Random random(settings.seed, Random::Stream::Drive);
   Eigen::Isometry3d T = Eigen::Isometry3d::Identity();

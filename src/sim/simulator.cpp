@@ -109,6 +109,9 @@ Simulator::Simulator(const Settings& settings) : settings_(settings) {
     throw std::invalid_argument("range_noise must be finite and at least 0");
   }
   if (!std::isfinite(settings.step)) throw std::invalid_argument("step must be finite");
+  if (settings.repeat_lots > 0 && settings.ring_lots % settings.repeat_lots != 0) {
+    throw std::invalid_argument("the lots that repeat must fit the ring a whole number of times");
+  }
 }
 
 Eigen::Isometry3d Simulator::T_world_sensor(double frame) const {

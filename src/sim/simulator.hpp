@@ -28,7 +28,8 @@ enum class Motion {
   Swing,  ///< The same, and swung from side to side at up to 180 degrees a second.
 };
 
-inline constexpr double kPeriod = 0.1;  ///< Seconds per frame.
+inline constexpr double kPeriod = 0.1;      ///< Seconds per frame.
+inline constexpr double kLotLength = 11.0;  ///< Metres of street for each building.
 
 struct Settings {
   Scene scene = Scene::Street;
@@ -41,6 +42,10 @@ struct Settings {
   bool moving_cars = false;   ///< `Street` only: traffic in both directions.
   Sensor sensor = Sensor::Spinning;
   Motion motion = Motion::Drive;
+  /// `Street` only. Above 0, the road is a ring of this many lots, each `kLotLength` long.
+  int ring_lots = 0;
+  int repeat_lots = 0;  ///< Above 0, the lots and all that is on them repeat after this many. It
+                        ///< must divide `ring_lots`.
 };
 
 /// A scan with motion distortion. Each point is in the sensor's frame at the time it was measured.

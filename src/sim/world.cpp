@@ -14,7 +14,6 @@ constexpr double kBendRadius = 160.0;
 constexpr double kBendLength = 90.0;
 constexpr double kHalfBend = kBendLength / (2.0 * kBendRadius);
 
-constexpr double kLotLength = 11.0;
 constexpr double kTrafficGap = 28.0;
 constexpr double kTreeCell = 30.0;
 
@@ -37,10 +36,14 @@ double mean_advance() {
   return std::sin(kHalfBend) / kHalfBend;
 }
 
+double ring_radius(const Settings& settings) {
+  return settings.ring_lots * kLotLength / (2 * kPi);
+}
+
 /// A solid at `along` the street and `across` it to the left.
-Solid by_road(Shape shape, double along, double across, double bottom, const Vec3& size,
-              float reflectivity, double turn = 0.0) {
-  const RoadPoint road = road_at(Scene::Street, along);
+Solid by_road(const Settings& settings, Shape shape, double along, double across, double bottom,
+              const Vec3& size, float reflectivity, double turn = 0.0) {
+  const RoadPoint road = road_at(settings, along);
   return {shape,
           {road.x - across * std::sin(road.heading), road.y + across * std::cos(road.heading),
            bottom + size.z / 2},
@@ -49,13 +52,15 @@ Solid by_road(Shape shape, double along, double across, double bottom, const Vec
           reflectivity};
 }
 
-void add_car(std::vector<Solid>& solids, Random& random, double along, double across) {
+void add_car(std::vector<Solid>& solids, const Settings& settings, Random& random, double along,
+             double across) {
   const double length = random.uniform(3.8, 4.9);
   const double cabin = random.uniform(0.5, 1.1);
   const double turn = random.uniform(-0.06, 0.06);
-  solids.push_back(by_road(Shape::Box, along, across, 0.2, {length, 1.8, 0.8}, 0.7F, turn));
   solids.push_back(
-      by_road(Shape::Box, along - 0.2, across, 1.0, {0.55 * length, 1.6, cabin}, 0.1F, turn));
+      by_road(settings, Shape::Box, along, across, 0.2, {length, 1.8, 0.8}, 0.7F, turn));
+  solids.push_back(by_road(settings, Shape::Box, along - 0.2, across, 1.0,
+                           {0.55 * length, 1.6, cabin}, 0.1F, turn));
 }
 
 void add_tree(std::vector<Solid>& solids, Random& random, const Vec3& foot) {
@@ -69,38 +74,42 @@ void add_tree(std::vector<Solid>& solids, Random& random, const Vec3& foot) {
 
 // Only walls that face along the street constrain the direction of travel. So building fronts
 // differ in setback and angle, and have bays, gaps and garden walls.
-void add_building(std::vector<Solid>& solids, Random& random, double middle, double side) {
+void add_building(std::vector<Solid>& solids, const Settings& settings, Random& random,
+                  double middle, double side) {
   const double front = random.uniform(9.0, 15.0);
   const Vec3 size{random.uniform(6.0, 10.0), random.uniform(8.0, 14.0), random.uniform(5.0, 16.0)};
   const double turn = random.uniform(-0.35, 0.35);
   const auto reflectivity = static_cast<float>(random.uniform(0.3, 0.6));
-  solids.push_back(
-      by_road(Shape::Box, middle, side * (front + size.y / 2), 0.0, size, reflectivity, turn));
-  const Vec3 bay{random.uniform(1.5, 3.5), random.uniform(2.0, 4.0), random.uniform(2.5, 5.0)};
-  solids.push_back(by_road(Shape::Box, middle + random.uniform(-2.0, 2.0), side * front, 0.0, bay,
+  solids.push_back(by_road(settings, Shape::Box, middle, side * (front + size.y / 2), 0.0, size,
                            reflectivity, turn));
+  const Vec3 bay{random.uniform(1.5, 3.5), random.uniform(2.0, 4.0), random.uniform(2.5, 5.0)};
+  solids.push_back(by_road(settings, Shape::Box, middle + random.uniform(-2.0, 2.0), side * front,
+                           0.0, bay, reflectivity, turn));
 }
 
-void add_lot(std::vector<Solid>& solids, Random random, double start, double side) {
+void add_lot(std::vector<Solid>& solids, const Settings& settings, Random random, double start,
+             double side) {
   const double middle = start + kLotLength / 2;
   if (random.chance(0.85)) {
-    add_building(solids, random, middle, side);
+    add_building(solids, settings, random, middle, side);
   } else {
-    const Solid site = by_road(Shape::Box, middle, side * random.uniform(8.0, 13.0), 0.0, {}, 0.0F);
+    const Solid site =
+        by_road(settings, Shape::Box, middle, side * random.uniform(8.0, 13.0), 0.0, {}, 0.0F);
     add_tree(solids, random, site.center);
   }
   if (random.chance(0.6)) {
     const Vec3 wall{0.3, random.uniform(4.0, 7.0), random.uniform(1.2, 2.6)};
-    solids.push_back(by_road(Shape::Box, start + random.uniform(-1.0, 1.0),
+    solids.push_back(by_road(settings, Shape::Box, start + random.uniform(-1.0, 1.0),
                              side * (7.0 + wall.y / 2), 0.0, wall, 0.4F));
   }
   if (random.chance(0.7)) {
     const double width = random.uniform(0.2, 0.45);
     const Vec3 pole{width, width, random.uniform(4.0, 8.0)};
-    solids.push_back(by_road(Shape::Cylinder, start + random.uniform(0.0, kLotLength), side * 6.5,
-                             0.0, pole, 0.8F));
+    solids.push_back(by_road(settings, Shape::Cylinder, start + random.uniform(0.0, kLotLength),
+                             side * 6.5, 0.0, pole, 0.8F));
   }
-  if (random.chance(0.6)) add_car(solids, random, middle + random.uniform(-2.5, 2.5), side * 5.0);
+  if (random.chance(0.6))
+    add_car(solids, settings, random, middle + random.uniform(-2.5, 2.5), side * 5.0);
 }
 
 void add_traffic(std::vector<Solid>& solids, const Settings& settings, double from, double to,
@@ -111,7 +120,7 @@ void add_traffic(std::vector<Solid>& solids, const Settings& settings, double fr
     for (auto i = cell_of(from - moved, kTrafficGap); i <= cell_of(to - moved, kTrafficGap); ++i) {
       Random random(settings.seed, Random::Stream::Traffic, i, side);
       const double start = (static_cast<double>(i) + random.uniform(0.1, 0.9)) * kTrafficGap;
-      add_car(solids, random, start + moved, side * 2.7);
+      add_car(solids, settings, random, start + moved, side * 2.7);
     }
   }
 }
@@ -119,13 +128,23 @@ void add_traffic(std::vector<Solid>& solids, const Settings& settings, double fr
 std::vector<Solid> street_near(const Settings& settings, const Vec3& origin, int frame) {
   // The margin covers a building's depth, swung forward by a bend.
   const double reach = settings.max_range + 25.0;
-  const double from = (origin.x - reach) / mean_advance();
-  const double to = (origin.x + reach) / mean_advance();
+  double from = (origin.x - reach) / mean_advance();
+  double to = (origin.x + reach) / mean_advance();
+  if (settings.ring_lots > 0) {
+    const double radius = ring_radius(settings);
+    const double along = radius * std::atan2(origin.x, radius - origin.y);
+    const double half = std::min(1.2 * reach, kPi * radius);
+    from = along - half;
+    to = along + half;
+  }
+  const int period = settings.repeat_lots > 0 ? settings.repeat_lots : settings.ring_lots;
   std::vector<Solid> solids;
   for (auto lot = cell_of(from, kLotLength); lot <= cell_of(to, kLotLength); ++lot) {
     const double start = static_cast<double>(lot) * kLotLength;
-    add_lot(solids, {settings.seed, Random::Stream::LeftLot, lot}, start, 1.0);
-    add_lot(solids, {settings.seed, Random::Stream::RightLot, lot}, start + kLotLength / 2, -1.0);
+    const std::int64_t kind = period > 0 ? (lot % period + period) % period : lot;
+    add_lot(solids, settings, {settings.seed, Random::Stream::LeftLot, kind}, start, 1.0);
+    add_lot(solids, settings, {settings.seed, Random::Stream::RightLot, kind},
+            start + kLotLength / 2, -1.0);
   }
   if (settings.moving_cars) add_traffic(solids, settings, from, to, frame);
   return solids;
@@ -141,7 +160,7 @@ std::vector<Solid> trees_near(const Settings& settings, const Vec3& origin) {
       Random random(settings.seed, Random::Stream::Tree, i, j);
       const double x = (static_cast<double>(i) + random.uniform(0.0, 1.0)) * kTreeCell;
       const double y = (static_cast<double>(j) + random.uniform(0.0, 1.0)) * kTreeCell;
-      const bool on_road = std::abs(y - road_at(Scene::OpenField, x / mean_advance()).y) < 4.0;
+      const bool on_road = std::abs(y - road_at(settings, x / mean_advance()).y) < 4.0;
       if (on_road || !random.chance(0.6)) continue;
       add_tree(solids, random, {x, y, ground_height(Scene::OpenField, x, y)});
     }
@@ -210,8 +229,14 @@ double hill_range(const Vec3& origin, const Vec3& d, double max_range) {
 
 }  // namespace
 
-RoadPoint road_at(Scene scene, double distance) {
+RoadPoint road_at(const Settings& settings, double distance) {
+  const Scene scene = settings.scene;
   if (scene == Scene::Corridor || scene == Scene::Hall) return {distance, 0.0, 0.0};
+  if (scene == Scene::Street && settings.ring_lots > 0) {
+    const double radius = ring_radius(settings);
+    const double heading = distance / radius;
+    return {radius * std::sin(heading), radius * (1 - std::cos(heading)), heading};
+  }
   const double bend = std::round(distance / kBendLength);
   const double angle = (distance - bend * kBendLength) / kBendRadius;
   const double sign = std::fmod(bend, 2.0) == 0.0 ? 1.0 : -1.0;

@@ -15,7 +15,7 @@ struct RoadPoint {
 };
 
 /// The road `distance` metres from the origin, where it points along x.
-RoadPoint road_at(Scene scene, double distance);
+RoadPoint road_at(const Settings& settings, double distance);
 
 double ground_height(Scene scene, double x, double y);
 

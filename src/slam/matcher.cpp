@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "slam/twist.hpp"
+#include <voxreg/detail/twist.hpp>
 
 namespace voxreg::slam {
 
@@ -18,8 +18,8 @@ std::optional<Pose> with_locks(const Pose& pose, const Pose& guess, const Locks&
   const Eigen::Array<bool, 3, 1> turns(locks.roll, locks.pitch, locks.yaw);
   if (!shifts.any() && !turns.any()) return std::nullopt;
   Vector6 turn = Vector6::Zero();
-  turn.head<3>() = turns.select(0.0, log(pose * guess.inverse()).head<3>());
-  Pose held = exp(turn) * guess;
+  turn.head<3>() = turns.select(0.0, detail::se3_log(pose * guess.inverse()).head<3>());
+  Pose held = detail::se3_exp(turn) * guess;
   held.translation() = shifts.select(guess.translation(), pose.translation());
   return held;
 }

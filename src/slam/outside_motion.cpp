@@ -6,7 +6,7 @@
 
 #include <voxreg/errors.hpp>
 
-#include "slam/twist.hpp"
+#include <voxreg/detail/twist.hpp>
 
 namespace voxreg::slam {
 
@@ -50,12 +50,13 @@ void OutsideMotion::add_pose(const Pose& T_world_body, double time) {
   }
   // The other odometry may close a loop or start again. Its velocity then holds through the jump.
   const double seconds = time - poses_.back().time;
-  const Vector6 velocity = log(before.inverse() * given) / seconds;
+  const Vector6 velocity = detail::se3_log(before.inverse() * given) / seconds;
   const Vector6 given_before = std::exchange(given_velocity_, velocity);
   if (poses_.size() == 1 || can_change(given_before, velocity, seconds) ||
       can_change(kept_velocity_, velocity, seconds))
     kept_velocity_ = velocity;
-  poses_.push_back({time, poses_.back().T_world_sensor * exp(kept_velocity_ * seconds)});
+  poses_.push_back(
+      {time, poses_.back().T_world_sensor * detail::se3_exp(kept_velocity_ * seconds)});
 }
 
 void OutsideMotion::add_gyro(const Eigen::Vector3d& rate, double time) {
@@ -68,7 +69,7 @@ void OutsideMotion::add_gyro(const Eigen::Vector3d& rate, double time) {
   if (!attitudes_.empty()) {
     Vector6 turn = Vector6::Zero();
     turn.head<3>() = (last_rate_ + in_sensor) / 2 * (time - attitudes_.back().time);
-    attitude = attitudes_.back().T_world_sensor * exp(turn);
+    attitude = attitudes_.back().T_world_sensor * detail::se3_exp(turn);
   }
   attitudes_.push_back({time, attitude});
   last_rate_ = in_sensor;
@@ -99,7 +100,8 @@ std::optional<Vector6> OutsideMotion::twist_in(const Stream& stream, double from
     const double share = (time - start.time) / (end->time - start.time);
     if (is_gap(start, *end) || share < -1 || share > 2) return std::nullopt;
     return start.T_world_sensor *
-           exp(share * log(start.T_world_sensor.inverse() * end->T_world_sensor));
+           detail::se3_exp(share *
+                           detail::se3_log(start.T_world_sensor.inverse() * end->T_world_sensor));
   };
   const std::optional<Pose> first = pose_at(from);
   const std::optional<Pose> last = pose_at(to);
@@ -108,7 +110,7 @@ std::optional<Vector6> OutsideMotion::twist_in(const Stream& stream, double from
   if (!may_span_gaps &&
       std::adjacent_find(end_of_interval(stream, std::min(from, to)), end, is_gap) != end)
     return std::nullopt;
-  return log(first->inverse() * *last);
+  return detail::se3_log(first->inverse() * *last);
 }
 
 PartialMotion OutsideMotion::between(double from, double to, double longest_interval) const {

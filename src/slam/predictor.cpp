@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "slam/twist.hpp"
+#include <voxreg/detail/twist.hpp>
 
 namespace voxreg::slam {
 
@@ -25,7 +25,8 @@ constexpr double kForgetting = 0.9;
 void Predictor::add(const Fix& fix) {
   const std::optional<Fix> before = std::exchange(last_, fix);
   if (!before || !(fix.time > before->time)) return;
-  const Step step{before->time, fix.time, log(before->T_map_sensor.inverse() * fix.T_map_sensor)};
+  const Step step{before->time, fix.time,
+                  detail::se3_log(before->T_map_sensor.inverse() * fix.T_map_sensor)};
   const std::optional<double> usual = std::exchange(interval_, step.duration());
   const Eigen::Vector3d earlier = std::exchange(angular_acceleration_, Eigen::Vector3d::Zero());
   if ((step_ && usual && step.duration() > kGap * *usual) ||
@@ -64,15 +65,16 @@ Vector6 Predictor::twist_between(double from, double to, double longest_interval
 
 Pose Predictor::pose_at(double time) const {
   if (!last_) return Pose::Identity();
-  return last_->T_map_sensor * exp(twist_between(last_->time, time, kGap * period()));
+  return last_->T_map_sensor * detail::se3_exp(twist_between(last_->time, time, kGap * period()));
 }
 
 std::vector<Pose> Predictor::guesses_at(double time) const {
   if (!last_) return {};
   std::vector<Pose> guesses{pose_at(time)};
   if (step_) {
-    guesses.push_back(last_->T_map_sensor * exp(step_->velocity() * (time - last_->time)));
-    guesses.push_back(last_->T_map_sensor * exp(step_->twist));
+    guesses.push_back(last_->T_map_sensor *
+                      detail::se3_exp(step_->velocity() * (time - last_->time)));
+    guesses.push_back(last_->T_map_sensor * detail::se3_exp(step_->twist));
   }
   guesses.push_back(last_->T_map_sensor);
   return guesses;

@@ -6,7 +6,7 @@
 
 #include <voxreg/errors.hpp>
 
-#include "slam/twist.hpp"
+#include <voxreg/detail/twist.hpp>
 
 namespace voxreg::slam {
 
@@ -99,7 +99,7 @@ Sweep SavedSweep::sweep() const {
 }
 
 Pose SweepMotion::after(double seconds) const {
-  return exp((velocity + acceleration * (seconds / 2)) * seconds);
+  return detail::se3_exp((velocity + acceleration * (seconds / 2)) * seconds);
 }
 
 }  // namespace voxreg::slam

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "slam/twist.hpp"
+#include <voxreg/detail/twist.hpp>
 
 namespace voxreg::slam {
 
@@ -32,7 +32,7 @@ constexpr double kWidestSearch = 0.9;
 
 /// How far apart two poses put a scan's typical point.
 double voxels_between(const Pose& a, const Pose& b, double resolution) {
-  const Vector6 twist = log(a.inverse() * b);
+  const Vector6 twist = detail::se3_log(a.inverse() * b);
   return twist.head<3>().norm() * kVoxelsInRadius + twist.tail<3>().norm() / resolution;
 }
 

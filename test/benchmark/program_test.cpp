@@ -41,9 +41,13 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
   EXPECT_EQ(outcome.out.front(), '[');
   EXPECT_EQ(outcome.out.find("]\n"), outcome.out.size() - 2);
   EXPECT_EQ(column(outcome, "workload"),
-            (Words{"pair", "pair-ndt", "dense", "odometry", "map-build", "localize", "pair-direct7",
-                   "pair-direct27", "scan-to-map", "search", "batch", "global-upright", "global",
-                   "global-map", "cluster", "voxel-grid", "radius-outliers", "statistical-outliers",
+            (Words{"pair",           "pair-ndt",        "dense",
+                   "odometry",       "map-build",       "localize",
+                   "pair-direct7",   "pair-direct27",   "scan-to-map",
+                   "search",         "batch",           "pairs",
+                   "pairs-prepared", "refine",          "global-upright",
+                   "global",         "global-map",      "cluster",
+                   "voxel-grid",     "radius-outliers", "statistical-outliers",
                    "normals"}));
   const std::vector<JsonRow> rows = outcome.rows();
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -63,13 +67,13 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
     EXPECT_GT(row.number("peak_bytes"), 0.0);
     EXPECT_EQ(row["checked"], aligns ? "" : "false");
     if (!aligns) continue;
-    EXPECT_GE(row.number("iterations"), 1.0);
+    EXPECT_EQ(row.number("iterations") >= 1.0, row["workload"] != "refine");
     EXPECT_GT(row.number("solve"), 0.0);
     EXPECT_EQ(row["misses"], "0");
     if (global) continue;
-    EXPECT_EQ(row.number("map") == 0.0, row["workload"] == "localize" ||
-                                            row["workload"] == "batch" ||
-                                            row["workload"] == "search");
+    EXPECT_EQ(row.number("map") == 0.0,
+              row["workload"] == "localize" || row["workload"] == "batch" ||
+                  row["workload"] == "pairs-prepared" || row["workload"] == "search");
   }
 }
 

@@ -57,10 +57,11 @@ std::vector<Pose> straight_line(int poses, double step) {
 }
 
 TEST(TrajectorySvg, KeepsANameAsText) {
-  const std::string svg = cli::trajectory_svg("<b>&\x01\xE9é", straight_line(3, 1.0), {});
+  const std::string svg = cli::trajectory_svg("<b>&\x01\xE9é", {"a", straight_line(3, 1.0)}, {});
   EXPECT_TRUE(contains(svg, ">&#60;b&#62;&#38;\uFFFD\uFFFDé</text>"));
   EXPECT_TRUE(contains(svg, "points='70,400 400,400 730,400 '"));
-  EXPECT_TRUE(contains(cli::trajectory_svg("", straight_line(1, 0.0), {}), "points='400,400 '"));
+  EXPECT_TRUE(
+      contains(cli::trajectory_svg("", {"a", straight_line(1, 0.0)}, {}), "points='400,400 '"));
 }
 
 TEST(KittiError, AveragesSegmentsFromEveryTenthPose) {

@@ -107,7 +107,6 @@ TEST_F(Maps, BadInputIsNamed) {
   scratch_.write("nothing.xyz", "0 0 0\n");
   expect_refusal({"map", "scans/0.bin"}, "--output");
   expect_refusal({"map", "scans", "--output", "a.voxmap"}, "--poses");
-  expect_refusal({"map", "scans/0.bin", "--output", "a.pcd"}, ".voxmap");
   expect_refusal({"map", "scans/0.bin", "--output", "a.voxmap", "--method", "icp"}, "--method");
   expect_refusal({"map", "nothing.xyz", "--output", "a.voxmap"}, "none of its points");
   expect_refusal({"align", "a.bin", "b.bin", "--lock", "x,w"}, "--lock");

@@ -45,6 +45,21 @@ TEST_F(Docs, OdometryFollowsTwoScans) {
   expect_right_pose(result);
 }
 
+TEST_F(Docs, RefineCorrectsARoughPose) {
+  voxreg::Context context;
+  const std::vector<voxreg::Pose> rough_poses(2, voxreg::Pose::Identity());
+#include "mapping_1.cpp.inc"
+  EXPECT_NEAR(refined.poses.at(1).translation().x(), 1.0, 0.05);
+}
+
+TEST_F(Docs, ManyPairsGoInOneCall) {
+  voxreg::Context context;
+  const voxreg::Pose guess(Eigen::Translation3d(0.9, 0, 0));
+#include "mapping_2.cpp.inc"
+  expect_right_pose(results.at(0));
+  EXPECT_TRUE(results.at(1).converged());
+}
+
 TEST_F(Docs, TheFiltersFeedRegistrationAndClustering) {
   voxreg::Context context;
   const voxreg::VoxelMap map = context.build_map(context.prepare(voxreg::view(target)));

@@ -34,7 +34,7 @@ function(add_package_test step)
   endif()
 endfunction()
 
-foreach(step install programs native avx2 pcl device_input components cxx14 cuda_parent
+foreach(step install programs native avx2 pcl ceres device_input components cxx14 cuda_parent
     without_tests manual release_0_1 soname)
   add_package_test(${step})
 endforeach()

@@ -9,6 +9,7 @@
 #include <voxreg/filters.hpp>
 #include <voxreg/odometry.hpp>
 #include <voxreg/options.hpp>
+#include <voxreg/refine.hpp>
 
 namespace voxreg::detail {
 
@@ -185,6 +186,13 @@ void for_each_field(const OdometryOptions& options, const Visit& visit) {
   VOXREG_OPTION(deskew, "False ignores `PointView.times`, for scans that are already deskewed.");
   VOXREG_OPTION(T_sensor_body, "Where the body of `add_pose` is, seen from the sensor; 4 x 4.");
   VOXREG_OPTION(T_sensor_imu, "The same for `add_gyro`. Only its rotation matters.");
+}
+
+template <typename Visit>
+void for_each_field(const RefineOptions& options, const Visit& visit) {
+  VOXREG_OPTION(registration,
+                "How scans are prepared and registered: a voxel method, with no locks or prior.");
+  VOXREG_OPTION(max_drift, "A loop may move a scan by this share of the way round the loop.");
 }
 
 template <typename Visit>

@@ -1,16 +1,17 @@
 #pragma once
 
-// Conversions between a rigid motion and the constant twist that makes it in unit time.
+// Conversions between a rigid motion and the constant twist that makes it in unit time. It is not
+// part of the public API.
 
 #include <algorithm>
 #include <cmath>
 
 #include <voxreg/geometry.hpp>
 
-namespace voxreg::slam {
+namespace voxreg::detail {
 
 /// The SE(3) exponential.
-inline Pose exp(const Vector6& twist) {
+inline Pose se3_exp(const Vector6& twist) {
   const Eigen::Vector3d turn = twist.head<3>();
   const Eigen::Vector3d shift = twist.tail<3>();
   const double angle = std::max(turn.norm(), 1e-4);  // Avoids 0 / 0.
@@ -23,7 +24,7 @@ inline Pose exp(const Vector6& twist) {
 }
 
 /// The SE(3) logarithm.
-inline Vector6 log(const Pose& motion) {
+inline Vector6 se3_log(const Pose& motion) {
   const Eigen::AngleAxisd rotation{Eigen::Matrix3d(motion.linear())};
   const Eigen::Vector3d turn = rotation.angle() * rotation.axis();
   const Eigen::Vector3d shift = motion.translation();
@@ -33,4 +34,4 @@ inline Vector6 log(const Pose& motion) {
       .finished();
 }
 
-}  // namespace voxreg::slam
+}  // namespace voxreg::detail

@@ -1,0 +1,149 @@
+#include "many_scan_workloads.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <voxreg/refine.hpp>
+
+#include "sim/random.hpp"
+
+namespace voxreg::bench {
+namespace {
+
+constexpr int kPairs = 256;
+constexpr cli::PoseError kRefineBound{0.8, 0.0};
+
+Scan moved(Scan scan, const Pose& pose) {
+  Eigen::Map<Eigen::Matrix4Xf> points(scan.floats.data(), 4,
+                                      static_cast<Eigen::Index>(scan.size()));
+  points.topRows<3>() = (pose * points.topRows<3>().cast<double>()).cast<float>();
+  return scan;
+}
+
+/// Copies of one pair, each in buffers and a frame of its own.
+struct MovedPairs {
+  explicit MovedPairs(ScanPair scans) : original(std::move(scans)) {
+    for (int i = 0; i < kPairs; ++i) {
+      sim::Random random(1, sim::Random::Stream::Guess, i);
+      Pose& frame = frames.emplace_back(
+          Eigen::AngleAxisd(random.uniform(-180.0, 180.0) * kDegree, Eigen::Vector3d::UnitZ()));
+      for (int axis = 0; axis < 3; ++axis) frame.translation()[axis] = random.uniform(-10.0, 10.0);
+      targets.push_back(moved(original.target, frame));
+      sources.push_back(moved(original.source, frame));
+    }
+  }
+
+  /// The result that is farthest from passing, in the original's frame.
+  [[nodiscard]] Result worst_of(std::vector<Result> results) const {
+    std::vector<double> excess;
+    for (Result& result : results) {
+      const Pose& frame = frames[excess.size()];
+      result.T_target_source = frame.inverse() * result.T_target_source * frame;
+      const cli::PoseError error =
+          cli::pose_error(original.T_target_source, result.T_target_source);
+      excess.push_back(result.converged() ? std::max(error.metres / original.bound.metres,
+                                                     error.degrees / original.bound.degrees)
+                                          : HUGE_VAL);
+    }
+    return results[std::max_element(excess.begin(), excess.end()) - excess.begin()];
+  }
+
+  ScanPair original;
+  std::vector<Pose> frames;
+  std::vector<Scan> targets;
+  std::vector<Scan> sources;
+};
+
+JobMaker in_one_call(const WorkloadInputs& inputs, bool prepared) {
+  return [all = MovedPairs(inputs.scans.small_pair()), prepared](Context& context,
+                                                                 const Options& options) {
+    std::vector<CloudPair> list;
+    for (int i = 0; i < kPairs; ++i) {
+      const PointView target = all.targets[i].view();
+      const PointView source = all.sources[i].view();
+      list.push_back(
+          prepared ? CloudPair{context.build_map(context.prepare(target, options.cloud), options),
+                               context.prepare(source, options.cloud)}
+                   : CloudPair{target, source});
+    }
+    Job job;
+    job.expected = {all.original.T_target_source};
+    job.bound = all.original.bound;
+    job.points = kPairs * (all.original.target.size() + all.original.source.size());
+    job.run = [&context, &all, list, options](std::size_t) {
+      return all.worst_of(context.align_pairs(list, options));
+    };
+    return job;
+  };
+}
+
+/// The RMS distance between the positions, after the rigid motion that fits them best.
+double fitted_error(const std::vector<Pose>& reference, const std::vector<Pose>& estimate) {
+  const auto positions = [](const std::vector<Pose>& poses) {
+    Eigen::Matrix3Xd columns(3, poses.size());
+    for (Eigen::Index i = 0; i < columns.cols(); ++i) columns.col(i) = poses[i].translation();
+    return columns;
+  };
+  const Eigen::Matrix3Xd from = positions(estimate);
+  const Eigen::Matrix3Xd to = positions(reference);
+  const Eigen::Affine3d fit(Eigen::Matrix4d(Eigen::umeyama(from, to, false)));
+  return std::sqrt((fit * from - to).colwise().squaredNorm().mean());
+}
+
+/// The survey's route is driven `laps` times, there and back in turn, with drift in every step.
+JobMaker refined(const WorkloadInputs& inputs, std::size_t laps) {
+  return [survey = inputs.scans.survey(), laps](Context& context, const Options& chosen) {
+    const Pose drift = Eigen::Translation3d(0.005, 0, 0) *
+                       Eigen::AngleAxisd(0.004 * kDegree, Eigen::Vector3d::UnitZ());
+    const std::size_t count = survey.scans.size();
+    std::vector<PointView> scans;
+    std::vector<Pose> truth;
+    std::vector<Pose> drifted;
+    Job job;
+    for (std::size_t i = 0; i < laps * count; ++i) {
+      const std::size_t scan = i / count % 2 == 0 ? i % count : count - 1 - i % count;
+      const Pose& pose = survey.T_map_scan[scan];
+      drifted.push_back(i == 0 ? pose : drifted.back() * truth.back().inverse() * pose * drift);
+      truth.push_back(pose);
+      scans.push_back(survey.scans[scan].view());
+      job.points += scans.back().count;
+    }
+    RefineOptions options;
+    options.registration.cloud.downsample = kOdometryDownsample;
+    options.registration.solver.reduction = chosen.solver.reduction;
+    job.bound = kRefineBound;
+    job.run = [&context, scans, truth, drifted, options](std::size_t) {
+      std::vector<PreparedCloud> clouds;
+      clouds.reserve(scans.size());
+      for (const PointView& scan : scans)
+        clouds.push_back(context.prepare(scan, options.registration.cloud));
+      Result result;
+      result.status = Status::Converged;
+      result.T_target_source.translation().x() =
+          fitted_error(truth, refine(context, clouds, drifted, options).poses);
+      return result;
+    };
+    return job;
+  };
+}
+
+}  // namespace
+
+JobMaker pairs(const WorkloadInputs& inputs) {
+  return in_one_call(inputs, false);
+}
+
+JobMaker pairs_prepared(const WorkloadInputs& inputs) {
+  return in_one_call(inputs, true);
+}
+
+JobMaker refine_loop(const WorkloadInputs& inputs) {
+  return refined(inputs, 1);
+}
+
+JobMaker refine_10x(const WorkloadInputs& inputs) {
+  return refined(inputs, 10);
+}
+
+}  // namespace voxreg::bench

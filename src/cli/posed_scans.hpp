@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <voxreg/context.hpp>
+
+#include "cli/scan_reader.hpp"
+#include "cli/scan_timing.hpp"
+
+namespace voxreg::cli {
+
+/// The arguments that `map` and `refine` share. An empty path was not given.
+struct PosedScanFlags {
+  void declare(Arguments arguments);
+
+  std::string poses;
+  std::string calib;
+  TimingFlags timing;
+};
+
+/// A folder of scans with a pose for each, or one cloud. The poses give the motion that deskews.
+class PosedScans {
+ public:
+  /// Reads the small files. `outputs` must not clash with any input.
+  PosedScans(const std::string& input, const PosedScanFlags& flags,
+             const std::vector<std::filesystem::path>& outputs);
+
+  [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
+  [[nodiscard]] const std::vector<Pose>& poses() const { return poses_; }
+  [[nodiscard]] std::size_t deskewed() const { return deskewed_; }
+
+  /// Gets a scan's number, the scan, and that scan prepared with its intensity as an attribute.
+  using Visit = std::function<void(std::size_t, const Scan&, const PreparedCloud&)>;
+  /// Reads and prepares each scan in turn, and shows progress. An unreadable scan has no points.
+  void for_each(Context& context, CloudOptions options, const char* title, const Visit& visit);
+
+  /// Writes other poses for these scans, in the form in which theirs were read.
+  void write(const std::filesystem::path& path, const std::vector<Pose>& poses) const;
+
+ private:
+  void read_poses();
+  /// Sets the velocity and acceleration at a scan. Returns false if its neighbours do not give
+  /// them.
+  bool set_motion(std::size_t scan, double period, CloudOptions& options) const;
+
+  const PosedScanFlags& flags_;
+  std::string input_;
+  std::vector<std::filesystem::path> files_;
+  std::vector<Pose> poses_;
+  /// Unless the poses bring them, they are read when a scan first has times.
+  std::vector<double> stamps_;
+  Pose T_camera_lidar_ = Pose::Identity();
+  std::size_t deskewed_ = 0;
+};
+
+}  // namespace voxreg::cli

@@ -1,0 +1,69 @@
+#include "cli/scan_timing.hpp"
+
+#include <numeric>
+
+#include <voxreg/errors.hpp>
+
+#include "cli/median.hpp"
+#include "io/pose_file.hpp"
+
+namespace voxreg::cli {
+
+namespace fs = std::filesystem;
+
+void TimingFlags::declare(Arguments given, const char* stamp_help) {
+  using io::StampPlace;
+  using io::TimeUnit;
+  period_is_given = [given] { return given.given("--period"); };
+  given.add_choice<RowFormat>("--format", format,
+                              {{"kitti", RowFormat::Kitti}, {"tum", RowFormat::Tum}},
+                              "Of the rows of poses");
+  given.add_path("--times", "FILE", times,
+                 "Each scan's time in seconds; by default a times.txt beside the folder");
+  given.add_number("--period", "S", period, Range::Positive,
+                   "Seconds between scans, in place of a file of times");
+  given.add_flag("--no-deskew", no_deskew, "Ignore per-point times");
+  given.add_choice<TimeUnit>("--time-unit", unit,
+                             {{"auto", TimeUnit::Auto},
+                              {"s", TimeUnit::Seconds},
+                              {"ms", TimeUnit::Milli},
+                              {"us", TimeUnit::Micro},
+                              {"ns", TimeUnit::Nano},
+                              {"period", TimeUnit::Period}},
+                             "Of the per-point times");
+  given.add_choice<StampPlace>("--stamp", stamp,
+                               {{"auto", StampPlace::Auto},
+                                {"start", StampPlace::Start},
+                                {"middle", StampPlace::Middle},
+                                {"end", StampPlace::End}},
+                               stamp_help);
+}
+
+fs::path TimingFlags::times_file(const std::string& folder) const {
+  if (period_is_given() && !times.empty())
+    throw InvalidArgument("give --times or --period, not both");
+  if (period_is_given() || !times.empty()) return times;
+  const fs::path beside = (fs::path(folder) / "../times.txt").lexically_normal();
+  std::error_code ignored;
+  return fs::is_regular_file(beside, ignored) ? beside : fs::path();
+}
+
+std::vector<double> TimingFlags::read_stamps(const std::string& folder,
+                                             const std::vector<fs::path>& scans) const {
+  if (const fs::path file = times_file(folder); !file.empty())
+    return io::read_scan_times(file, scans);
+  std::vector<double> stamps(scans.size());
+  // Dividing by the rate gives 0.3 where multiplying gives 0.30000000000000004.
+  for (std::size_t i = 0; i < scans.size(); ++i)
+    stamps[i] = static_cast<double>(i) / (1.0 / period);
+  return stamps;
+}
+
+double TimingFlags::period_of(const std::vector<double>& stamps) const {
+  if (stamps.size() < 2) return period;
+  std::vector<double> gaps(stamps.size());
+  std::adjacent_difference(stamps.begin(), stamps.end(), gaps.begin());
+  return median({gaps.begin() + 1, gaps.end()});
+}
+
+}  // namespace voxreg::cli

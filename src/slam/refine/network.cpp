@@ -1,0 +1,105 @@
+#include "slam/refine/network.hpp"
+
+#include <algorithm>
+
+#include <voxreg/detail/twist.hpp>
+
+namespace voxreg::slam {
+
+namespace {
+
+/// A scan with fewer points says nothing of its place.
+constexpr std::size_t kFewestPoints = 100;
+constexpr double kKeyframesInRadius = 4;
+constexpr std::size_t kMostScansPerKeyframe = 10;
+/// A short list, such as a survey's, has at least this many keyframes.
+constexpr std::size_t kFewestKeyframes = 32;
+
+double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+/// Returns the centroid and the radius of the points. Medians keep stray points from moving either.
+std::pair<Eigen::Vector3d, double> extent_of(const std::vector<Eigen::Vector3d>& points) {
+  const std::size_t step = points.size() / 1000 | 1U;
+  const auto median_by = [&](const auto& measure) {
+    std::vector<double> values;
+    for (std::size_t i = 0; i < points.size(); i += step) values.push_back(measure(points[i]));
+    return median_of(std::move(values));
+  };
+  Eigen::Vector3d centroid;
+  for (int axis = 0; axis < 3; ++axis)
+    centroid[axis] = median_by([&](const Eigen::Vector3d& point) { return point[axis]; });
+  return {centroid,
+          median_by([&](const Eigen::Vector3d& point) { return (point - centroid).norm(); })};
+}
+
+}  // namespace
+
+Network::Network(Context& on, const std::vector<PreparedCloud>& clouds,
+                 const std::vector<Pose>& T_map_cloud, const RefineOptions& chosen,
+                 const Progress& listener)
+    : context(on),
+      scans(clouds),
+      options(chosen),
+      progress(listener),
+      T_cloud_centroid(scans.size(), Pose::Identity()),
+      maps(scans.size()) {
+  std::vector<double> radii;
+  for (std::size_t i = 0; i < scans.size(); ++i) {
+    if (scans[i].size() > 0) {
+      const auto [centroid, spread] = extent_of(context.points(scans[i]));
+      T_cloud_centroid[i].translation() = centroid;
+      if (scans[i].size() >= kFewestPoints) radii.push_back(spread);
+    }
+    given.push_back(T_map_cloud[i] * T_cloud_centroid[i]);
+  }
+  poses = given;
+  radius = std::max(radii.empty() ? 0.0 : median_of(radii), options.registration.map.resolution);
+
+  const std::size_t most_apart = std::min(scans.size() / kFewestKeyframes, kMostScansPerKeyframe);
+  for (std::size_t i = 0; i < scans.size(); ++i) {
+    report("Maps", i + 1, scans.size());
+    if (scans[i].size() < kFewestPoints) continue;
+    if (!keyframes.empty() && i - keyframes.back() < most_apart &&
+        distance(keyframes.back(), i) < radius / kKeyframesInRadius)
+      continue;
+    keyframes.push_back(i);
+    maps[i] = context.build_map(scans[i], options.registration);
+  }
+}
+
+double Network::reach() const {
+  return 2 * radius;
+}
+
+double Network::distance(std::size_t a, std::size_t b) const {
+  return (poses[a].translation() - poses[b].translation()).norm();
+}
+
+Pose Network::relative(std::size_t target, std::size_t source) const {
+  return poses[target].inverse() * poses[source];
+}
+
+double Network::voxels_moved(const Vector6& motion) const {
+  return (motion.head<3>().norm() * radius + motion.tail<3>().norm()) /
+         options.registration.map.resolution;
+}
+
+double Network::voxels_between(const Pose& a, const Pose& b) const {
+  return voxels_moved(detail::se3_log(a.inverse() * b));
+}
+
+CloudPair Network::pair_of(std::size_t target, std::size_t source,
+                           const Pose& T_target_source) const {
+  return {maps[target], scans[source],
+          T_cloud_centroid[target] * T_target_source * T_cloud_centroid[source].inverse()};
+}
+
+void Network::report(const char* stage, std::size_t done, std::size_t total) const {
+  if (progress) progress(stage, done, total);
+}
+
+}  // namespace voxreg::slam

@@ -1,0 +1,58 @@
+#pragma once
+
+// The state that the steps of `refine` share: the scans, their poses and the links between them.
+//
+// Each scan's pose here is that of its centroid, with the scan's own axes. That keeps the equations
+// well conditioned when a scan's origin is far away, as in UTM coordinates.
+
+#include <vector>
+
+#include <voxreg/refine.hpp>
+
+namespace voxreg::slam {
+
+/// A registration of two scans that passed its check.
+struct Link {
+  std::size_t target;
+  std::size_t source;
+  Pose T_target_source;
+  Matrix6 information;
+  /// Removes from a tangent vector the directions that the scene leaves free, as in a corridor.
+  Matrix6 keep_constrained;
+  double support;
+};
+
+struct Network {
+  /// The arguments must outlive it. The poses are rigid.
+  Network(Context& on, const std::vector<PreparedCloud>& clouds,
+          const std::vector<Pose>& T_map_cloud, const RefineOptions& chosen,
+          const Progress& listener);
+
+  Context& context;
+  const std::vector<PreparedCloud>& scans;
+  const RefineOptions& options;
+  const Progress& progress;
+
+  std::vector<Pose> T_cloud_centroid;
+  std::vector<Pose> given;  ///< The caller's poses.
+  std::vector<Pose> poses;
+  double radius = 0;  ///< The usual distance of a scan's points from their centroid.
+  /// The scans that others are registered to, in order. There are a few in each `radius` of travel.
+  std::vector<std::size_t> keyframes;
+  std::vector<VoxelMap> maps;  ///< For each scan, but empty unless it is a keyframe.
+  std::vector<Link> links;
+
+  /// Scans whose centroids are farther apart overlap too little to be worth a link.
+  [[nodiscard]] double reach() const;
+  [[nodiscard]] double distance(std::size_t a, std::size_t b) const;
+  [[nodiscard]] Pose relative(std::size_t target, std::size_t source) const;
+  /// How far a small motion moves a scan's usual point, in voxels.
+  [[nodiscard]] double voxels_moved(const Vector6& motion) const;
+  [[nodiscard]] double voxels_between(const Pose& a, const Pose& b) const;
+  /// The problem that the library's calls take, with the pose between the clouds' own frames.
+  [[nodiscard]] CloudPair pair_of(std::size_t target, std::size_t source,
+                                  const Pose& T_target_source) const;
+  void report(const char* stage, std::size_t done, std::size_t total) const;
+};
+
+}  // namespace voxreg::slam

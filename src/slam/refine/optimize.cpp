@@ -1,0 +1,188 @@
+#include "slam/refine/optimize.hpp"
+
+#include <algorithm>
+
+#include <Eigen/Cholesky>
+
+#include <voxreg/detail/option_fields.hpp>
+#include <voxreg/detail/twist.hpp>
+
+#include "slam/refine/sparse_step.hpp"
+#include "slam/refine/tying.hpp"
+
+namespace voxreg::slam {
+
+namespace {
+
+using detail::se3_log;
+
+/// The weight of the caller's relative poses, as a share of a link's usual one.
+constexpr double kWeightOfGiven = 1e-5;
+// In voxels: the residual at which a link has half its weight, and the one at which it is dropped.
+constexpr double kHalfWeight = 0.25;
+constexpr double kWrongLink = 1.0;
+constexpr int kMostIterations = 12;
+/// In voxels: the joint refinement ends when no link changes by more.
+constexpr double kSettled = 0.002;
+// In multiples of the matching's noise: the mean change of a link, and the largest, that it
+// explains. Exact poses of simulated scans give about 1.5 and 15.
+constexpr double kExplainedChange = 4;
+constexpr double kExplainedPeak = 200;
+
+double cauchy_weight(double voxels) {
+  return 1 / (1 + voxels * voxels / (kHalfWeight * kHalfWeight));
+}
+
+Vector6 residual_of(const Network& network, const Link& link) {
+  return link.keep_constrained *
+         se3_log(link.T_target_source.inverse() * network.relative(link.target, link.source));
+}
+
+/// Weak terms that hold each scan to the one before, where the caller had it. They place a scan
+/// with no link, and decide the directions that the links leave free.
+std::vector<PairTerm> given_terms(const Network& network) {
+  double strength = 0;
+  for (const Link& link : network.links)
+    strength +=
+        link.information.diagonal().tail<3>().sum() / static_cast<double>(network.links.size());
+  Vector6 weights = Vector6::Constant(kWeightOfGiven * strength);
+  weights.head<3>() *= network.radius * network.radius;
+  std::vector<PairTerm> terms;
+  for (std::size_t i = 1; i < network.poses.size(); ++i) {
+    const Vector6 residual =
+        se3_log(network.given[i].inverse() * network.given[i - 1] * network.relative(i - 1, i));
+    // Huber's weight: a step that the links contradict must not bend them, however wrong it is.
+    const Matrix6 information =
+        (weights / std::max(network.voxels_moved(residual), 1.0)).asDiagonal();
+    terms.push_back({i - 1, i, information, information * residual});
+  }
+  return terms;
+}
+
+/// Takes steps until none changes a link by `tolerance` voxels. `add_terms(terms)` appends the
+/// links' terms at the current poses.
+template <typename AddTerms>
+void iterate(Network& network, double tolerance, const AddTerms& add_terms) {
+  if (network.links.empty()) return;
+  SparseStep step;
+  for (int iteration = 0; iteration < kMostIterations; ++iteration) {
+    std::vector<PairTerm> terms = given_terms(network);
+    add_terms(terms);
+    const std::vector<Pose> before = network.poses;
+    if (!step.take(terms, network.poses)) return;
+    double largest = 0;
+    for (const Link& link : network.links) {
+      largest = std::max(largest,
+                         network.voxels_between(before[link.target].inverse() * before[link.source],
+                                                network.relative(link.target, link.source)));
+    }
+    if (largest < tolerance) return;
+  }
+}
+
+/// Matching both ways round cancels much of the bias that comes from the target's voxels.
+std::vector<Link> both_ways(const Network& network) {
+  std::vector<Link> links = network.links;
+  for (Link link : network.links) {
+    if (network.maps[link.source].size() == 0) continue;
+    link.keep_constrained = adjoint(link.T_target_source) * link.keep_constrained *
+                            adjoint(link.T_target_source.inverse());
+    std::swap(link.target, link.source);
+    links.push_back(link);
+  }
+  return links;
+}
+
+std::vector<Linearization> linearized(const Network& network, const std::vector<Link>& links,
+                                      const Options& options) {
+  std::vector<CloudPair> pairs;
+  pairs.reserve(links.size());
+  for (const Link& link : links)
+    pairs.push_back(
+        network.pair_of(link.target, link.source, network.relative(link.target, link.source)));
+  return unless_failed(network.context.linearize_pairs(pairs, options));
+}
+
+PairTerm term_of(const Network& network, const Link& link, const Linearization& fit) {
+  const Matrix6 to_cloud = adjoint(network.T_cloud_centroid[link.source]) * link.keep_constrained;
+  return {link.target, link.source, to_cloud.transpose() * fit.hessian * to_cloud,
+          to_cloud.transpose() * fit.gradient};
+}
+
+/// Moves the Cauchy kernel's width c towards the one at which ln(1 + s / c^2) has a mean of 1. That
+/// is an M-estimate of the residuals' scale, so clean scans get a narrow kernel.
+double fitted_width(const std::vector<Linearization>& fits, const Options& options) {
+  double cost = 0;
+  double inliers = 1;
+  for (const Linearization& fit : fits) {
+    cost += fit.cost;
+    inliers += static_cast<double>(fit.inliers);
+  }
+  const double width = options.solver.kernel_width;
+  const double mean = 2 * cost / (inliers * width * width);
+  return std::clamp(width * std::clamp(mean, 0.5, 2.0), detail::kShortest, detail::kLongest);
+}
+
+/// Whether the change from the given poses is one that the noise of the matching could explain.
+/// That noise shows in how much each term could still gain by itself.
+bool given_fits_as_well(const Network& network, const std::vector<PairTerm>& terms) {
+  double noise = 0;
+  double change = 0;
+  double largest = 0;
+  for (const auto& [target, source, hessian, gradient] : terms) {
+    const Matrix6 damped = hessian + 1e-9 * Matrix6(hessian.diagonal().asDiagonal());
+    noise += gradient.dot(damped.ldlt().solve(gradient));
+    const Vector6 step = se3_log(network.relative(target, source).inverse() *
+                                 network.given[target].inverse() * network.given[source]);
+    change += step.dot(hessian * step);
+    largest = std::max(largest, step.dot(hessian * step));
+  }
+  return change < kExplainedChange * noise &&
+         largest * static_cast<double>(terms.size()) < kExplainedPeak * noise;
+}
+
+}  // namespace
+
+void spread_errors(Network& network) {
+  // A new loop starts far from its relative pose, so the robust weights have to wait.
+  for (const bool robust : {false, true}) {
+    iterate(network, robust ? 0.02 : 0.1, [&](std::vector<PairTerm>& terms) {
+      for (const Link& link : network.links) {
+        const Vector6 residual = residual_of(network, link);
+        const Matrix6 information =
+            link.information * (robust ? cauchy_weight(network.voxels_moved(residual)) : 1.0);
+        terms.push_back({link.target, link.source, information, information * residual});
+      }
+    });
+  }
+  const auto is_wrong = [&](const Link& link) {
+    return network.voxels_moved(residual_of(network, link)) > kWrongLink;
+  };
+  std::vector<Link>& links = network.links;
+  links.erase(std::remove_if(links.begin(), links.end(), is_wrong), links.end());
+}
+
+void match_jointly(Network& network) {
+  const std::vector<Link> links = both_ways(network);
+  Options options = network.options.registration;
+  const bool fits_kernel = options.method == Method::Vgicp && options.solver.kernel == Kernel::None;
+  if (fits_kernel) {
+    options.solver.kernel = Kernel::Cauchy;
+    options.solver.kernel_width = options.map.resolution;
+    options.solver.max_weight_points = 1;
+  }
+  std::vector<PairTerm> matched;
+  std::size_t iteration = 0;
+  iterate(network, kSettled, [&](std::vector<PairTerm>& terms) {
+    const std::vector<Linearization> fits = linearized(network, links, options);
+    matched.clear();
+    for (std::size_t i = 0; i < links.size(); ++i)
+      matched.push_back(term_of(network, links[i], fits[i]));
+    terms.insert(terms.end(), matched.begin(), matched.end());
+    if (fits_kernel) options.solver.kernel_width = fitted_width(fits, options);
+    network.report("Refine", ++iteration, kMostIterations);
+  });
+  if (given_fits_as_well(network, matched)) network.poses = network.given;
+}
+
+}  // namespace voxreg::slam

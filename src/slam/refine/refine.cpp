@@ -1,0 +1,99 @@
+// The public call: it checks the arguments, runs the steps, and converts the result.
+
+#include <numeric>
+#include <string>
+
+#include <voxreg/errors.hpp>
+#include <voxreg/refine.hpp>
+
+#include "slam/refine/loops.hpp"
+#include "slam/refine/optimize.hpp"
+#include "slam/refine/tying.hpp"
+
+namespace voxreg {
+
+namespace {
+
+using slam::Network;
+
+void validate(Context& context, const RefineOptions& options) {
+  const SolverOptions& solver = options.registration.solver;
+  const Locks& locks = solver.locks;
+  if (solver.prior || locks.x || locks.y || locks.z || locks.roll || locks.pitch || locks.yaw)
+    throw InvalidArgument("refine takes no locks and no prior");
+  if (!(options.max_drift >= 0 && options.max_drift <= 1))
+    throw InvalidArgument("max_drift must be from 0 to 1");
+  // A dry run on no points checks the rest.
+  context.align_global(context.build_map({}, options.registration), {}, options.registration);
+}
+
+/// The poses, made exactly rigid by the library's own check.
+std::vector<Pose> validated(Context& context, const std::vector<Pose>& poses) {
+  std::vector<CloudPair> pairs;
+  pairs.reserve(poses.size());
+  for (const Pose& pose : poses) pairs.push_back({VoxelMap(), PreparedCloud(), pose});
+  std::vector<Pose> rigid;
+  for (const Result& result : context.align_pairs(pairs)) {
+    if (result.status == Status::Failed)
+      throw InvalidArgument("the pose of scan " + std::to_string(rigid.size()) +
+                            " is bad: " + result.error);
+    rigid.push_back(result.T_target_source);
+  }
+  return rigid;
+}
+
+/// For each scan, how far the sensor has come by the last keyframe.
+std::vector<double> distances_travelled(const Network& network) {
+  std::vector<double> travelled(network.scans.size(), 0.0);
+  for (std::size_t k = 1; k < network.keyframes.size(); ++k) {
+    const std::size_t scan = network.keyframes[k];
+    travelled[scan] = network.distance(network.keyframes[k - 1], scan);
+  }
+  std::partial_sum(travelled.begin(), travelled.end(), travelled.begin());
+  return travelled;
+}
+
+void write_result(const Network& network, Refinement& result) {
+  const std::vector<Pose>& centroids = network.T_cloud_centroid;
+  for (std::size_t i = 1; i < network.poses.size(); ++i)
+    result.poses[i] = network.poses[i] * centroids[i].inverse();
+  const std::vector<double> travelled = distances_travelled(network);
+  for (const slam::Link& link : network.links) {
+    const double detour = travelled[link.source] - travelled[link.target] -
+                          network.distance(link.target, link.source);
+    result.ties.push_back(
+        {link.target, link.source,
+         network.pair_of(link.target, link.source, link.T_target_source).T_target_source,
+         link.support, detour > 2 * network.reach()});
+  }
+}
+
+}  // namespace
+
+Refinement refine(Context& context, const std::vector<PreparedCloud>& scans,
+                  const std::vector<Pose>& poses, const RefineOptions& options,
+                  const Progress& progress) {
+  if (scans.size() != poses.size()) {
+    throw InvalidArgument("there are " + std::to_string(scans.size()) + " scans, but " +
+                          std::to_string(poses.size()) + " poses");
+  }
+  validate(context, options);
+  Network network(context, scans, validated(context, poses), options, progress);
+  link(network, neighbors(network), slam::Guess::Rough, "Neighbours");
+  spread_errors(network);
+  link(network, earlier_keyframes(network), slam::Guess::Close, "Overlaps");
+  spread_errors(network);
+  close_loops(network);
+  match_jointly(network);
+
+  Refinement result{poses, {}, {}};
+  if (!network.links.empty()) write_result(network, result);
+  std::vector<bool> tied(scans.size(), false);
+  for (const Tie& tie : result.ties) tied[tie.target] = tied[tie.source] = true;
+  for (std::size_t i = 0; i < scans.size(); ++i) {
+    if (!tied[i]) result.untied.push_back(i);
+  }
+  return result;
+}
+
+}  // namespace voxreg

@@ -1,0 +1,61 @@
+#include "slam/refine/sparse_step.hpp"
+
+#include <Eigen/SparseCholesky>
+
+#include <voxreg/detail/twist.hpp>
+
+namespace voxreg::slam {
+
+struct SparseStep::Cholesky : Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>, Eigen::Lower> {};
+
+SparseStep::SparseStep() = default;
+SparseStep::~SparseStep() = default;
+
+Matrix6 adjoint(const Pose& pose) {
+  const Eigen::Matrix3d rotation = pose.linear();
+  const Eigen::Vector3d shift = pose.translation();
+  Matrix6 matrix;
+  matrix << rotation, Eigen::Matrix3d::Zero(), -rotation.colwise().cross(shift), rotation;
+  return matrix;
+}
+
+bool SparseStep::take(const std::vector<PairTerm>& terms, std::vector<Pose>& poses) {
+  const auto first_row = [](std::size_t pose) { return 6 * (static_cast<int>(pose) - 1); };
+  const int size = first_row(poses.size());
+  std::vector<Eigen::Triplet<double>> entries;
+  entries.reserve(36 * (terms.size() + poses.size()));
+  const auto add_block = [&](std::size_t row, std::size_t column, const Matrix6& block) {
+    for (int i = 0; i < 36 && column > 0; ++i)
+      entries.emplace_back(first_row(row) + i % 6, first_row(column) + i / 6, block(i));
+  };
+  std::vector<Matrix6> diagonal(poses.size(), Matrix6::Zero());
+  Eigen::VectorXd gradient = Eigen::VectorXd::Zero(size);
+  for (const auto& [target, source, hessian, slope] : terms) {
+    // The relative pose moves by the source's step, plus this matrix times the target's.
+    const Matrix6 of_target = -adjoint(poses[source].inverse() * poses[target]);
+    const Matrix6 mixed = hessian * of_target;
+    diagonal[source] += hessian;
+    diagonal[target] += of_target.transpose() * mixed;
+    source > target ? add_block(source, target, mixed)
+                    : add_block(target, source, mixed.transpose());
+    if (source > 0) gradient.segment<6>(first_row(source)) += slope;
+    if (target > 0) gradient.segment<6>(first_row(target)) += of_target.transpose() * slope;
+  }
+  for (std::size_t i = 1; i < poses.size(); ++i) add_block(i, i, diagonal[i]);
+
+  Eigen::SparseMatrix<double> matrix(size, size);
+  matrix.setFromTriplets(entries.begin(), entries.end());
+  if (!cholesky_) {
+    cholesky_ = std::make_unique<Cholesky>();
+    cholesky_->analyzePattern(matrix);
+  }
+  cholesky_->factorize(matrix);
+  if (cholesky_->info() != Eigen::Success) return false;
+  const Eigen::VectorXd step = cholesky_->solve(-gradient);
+  if (!step.allFinite()) return false;
+  for (std::size_t i = 1; i < poses.size(); ++i)
+    poses[i] = poses[i] * detail::se3_exp(step.segment<6>(first_row(i)));
+  return true;
+}
+
+}  // namespace voxreg::slam

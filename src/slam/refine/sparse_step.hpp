@@ -1,0 +1,40 @@
+#pragma once
+
+// One Gauss-Newton step for many poses, from costs on pairs of them.
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include <voxreg/geometry.hpp>
+
+namespace voxreg::slam {
+
+/// A cost of `inverse(poses[target]) * poses[source]`, linearised in that pose's tangent space.
+struct PairTerm {
+  std::size_t target;
+  std::size_t source;
+  Matrix6 hessian;
+  Vector6 gradient;
+};
+
+/// The matrix that satisfies `pose * exp(delta) = exp(adjoint(pose) * delta) * pose`.
+Matrix6 adjoint(const Pose& pose);
+
+class SparseStep {
+ public:
+  SparseStep();
+  ~SparseStep();
+  SparseStep(const SparseStep&) = delete;
+  SparseStep& operator=(const SparseStep&) = delete;
+
+  /// Moves all poses but the first. The terms must connect all poses, and be on the same pairs in
+  /// each call. Returns false, having moved nothing, if the equations cannot be solved.
+  bool take(const std::vector<PairTerm>& terms, std::vector<Pose>& poses);
+
+ private:
+  struct Cholesky;
+  std::unique_ptr<Cholesky> cholesky_;  ///< Kept for its ordering of the unknowns.
+};
+
+}  // namespace voxreg::slam

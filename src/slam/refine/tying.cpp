@@ -1,0 +1,136 @@
+#include "slam/refine/tying.hpp"
+
+#include <algorithm>
+
+#include "slam/refine/sparse_step.hpp"
+
+namespace voxreg::slam {
+
+namespace {
+
+constexpr std::size_t kAttemptsPerCall = 512;
+/// In voxels: how far a pose may end from a close guess.
+constexpr double kFarthestFromClose = 1.5;
+/// In voxels: a pose that moves farther may have slid to where the scan lines of both clouds meet.
+constexpr double kPossibleSlide = 0.25;
+
+Pose between_centroids(const Network& network, const Attempt& attempt, const Result& result) {
+  return network.T_cloud_centroid[attempt.target].inverse() * result.T_target_source *
+         network.T_cloud_centroid[attempt.source];
+}
+
+/// The projection that removes the `free` directions, with rotations measured by how far they move
+/// the points.
+Matrix6 without(const std::vector<Vector6>& free, const Matrix6& to_centroid, double radius) {
+  Vector6 scale = Vector6::Ones();
+  scale.head<3>() *= radius;
+  Matrix6 projection = Matrix6::Identity();
+  for (const Vector6& direction : free) {
+    const Vector6 unit = (projection * scale.cwiseProduct(to_centroid * direction)).normalized();
+    projection -= unit * unit.transpose();
+  }
+  return scale.cwiseInverse().asDiagonal() * projection * scale.asDiagonal();
+}
+
+Link link_of(const Network& network, const Attempt& attempt, const Result& result) {
+  const Pose& T_cloud_centroid = network.T_cloud_centroid[attempt.source];
+  const Matrix6 keep =
+      without(result.degenerate_directions, adjoint(T_cloud_centroid.inverse()), network.radius);
+  const Matrix6 to_cloud = adjoint(T_cloud_centroid) * keep;
+  return {attempt.target,
+          attempt.source,
+          between_centroids(network, attempt, result),
+          to_cloud.transpose() * result.hessian * to_cloud,
+          keep,
+          result.support};
+}
+
+std::vector<Result> align_all(const Network& network, const Attempt* attempts, std::size_t count,
+                              Options options) {
+  std::vector<CloudPair> pairs;
+  pairs.reserve(count);
+  for (std::size_t i = 0; i < count; ++i)
+    pairs.push_back(network.pair_of(attempts[i].target, attempts[i].source, attempts[i].guess));
+  options.solver.hold_degenerate = false;
+  std::vector<Result> results = unless_failed(network.context.align_pairs(pairs, options));
+
+  // Finding the free directions takes longer, so only the pairs that may have some are asked.
+  std::vector<std::size_t> doubtful;
+  std::vector<CloudPair> again;
+  for (std::size_t i = 0; i < count; ++i) {
+    const double moved = network.voxels_between(
+        attempts[i].guess, between_centroids(network, attempts[i], results[i]));
+    if (!results[i].converged() || (results[i].degenerate_directions.empty() &&
+                                    (moved < kPossibleSlide || results[i].retried)))
+      continue;
+    doubtful.push_back(i);
+    again.push_back(pairs[i]);
+  }
+  options.solver.hold_degenerate = true;
+  std::vector<Result> held = unless_failed(network.context.align_pairs(again, options));
+  for (std::size_t i = 0; i < held.size(); ++i) results[doubtful[i]] = std::move(held[i]);
+  return results;
+}
+
+Attempt as_given(const Network& network, std::size_t target, std::size_t source) {
+  return {target, source, network.given[target].inverse() * network.given[source]};
+}
+
+}  // namespace
+
+std::vector<std::optional<Link>> try_links(const Network& network,
+                                           const std::vector<Attempt>& attempts, Guess guess,
+                                           const char* stage) {
+  Options options = network.options.registration;
+  options.solver.retry = options.solver.retry && guess == Guess::Rough;
+  std::vector<std::optional<Link>> links;
+  while (links.size() < attempts.size()) {
+    const std::size_t count = std::min(attempts.size() - links.size(), kAttemptsPerCall);
+    for (const Result& result : align_all(network, &attempts[links.size()], count, options)) {
+      const Attempt& attempt = attempts[links.size()];
+      const Link found = link_of(network, attempt, result);
+      const bool strayed =
+          guess == Guess::Close &&
+          network.voxels_between(attempt.guess, found.T_target_source) > kFarthestFromClose;
+      links.push_back(result.converged() && !strayed ? std::optional(found) : std::nullopt);
+    }
+    if (stage != nullptr) network.report(stage, links.size(), attempts.size());
+  }
+  return links;
+}
+
+void link(Network& network, const std::vector<Attempt>& attempts, Guess guess, const char* stage) {
+  for (const std::optional<Link>& found : try_links(network, attempts, guess, stage)) {
+    if (found) network.links.push_back(*found);
+  }
+}
+
+std::vector<Attempt> neighbors(const Network& network) {
+  const std::vector<std::size_t>& keyframes = network.keyframes;
+  std::vector<Attempt> attempts;
+  for (std::size_t scan = 0, next = 0; scan < network.scans.size(); ++scan) {
+    const bool is_keyframe = next < keyframes.size() && keyframes[next] == scan;
+    if (next > 0) attempts.push_back(as_given(network, keyframes[next - 1], scan));
+    if (is_keyframe && next > 1) attempts.push_back(as_given(network, keyframes[next - 2], scan));
+    if (!is_keyframe && next < keyframes.size())
+      attempts.push_back(as_given(network, keyframes[next], scan));
+    if (is_keyframe) ++next;
+  }
+  return attempts;
+}
+
+std::vector<Attempt> earlier_keyframes(const Network& network) {
+  std::vector<Attempt> attempts;
+  for (std::size_t k = 0; k < network.keyframes.size(); ++k) {
+    for (const std::size_t back : std::initializer_list<std::size_t>{3, 4, 6, 8, kFarthestBack}) {
+      if (back > k) break;
+      const std::size_t target = network.keyframes[k - back];
+      const std::size_t source = network.keyframes[k];
+      if (network.distance(target, source) < network.reach())
+        attempts.push_back({target, source, network.relative(target, source)});
+    }
+  }
+  return attempts;
+}
+
+}  // namespace voxreg::slam

@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include "slam/run_fixture.hpp"
+
+namespace voxreg::test {
+namespace {
+
+struct Survey {
+  Survey(Context& context, const sim::Settings& settings, int count, Reduction reduction) {
+    options.registration.cloud.downsample = 0.25;
+    options.registration.solver.reduction = reduction;
+    const sim::Simulator simulator(settings);
+    for (int frame = 0; frame < count; ++frame) {
+      scans.push_back(context.prepare(view(simulator.scan(frame)), options.registration.cloud));
+      truth.emplace_back(simulator.T_world_sensor(frame));
+    }
+  }
+
+  /// The true poses with `error` added to each step.
+  [[nodiscard]] std::vector<Pose> drifted(const Pose& error) const {
+    std::vector<Pose> poses = {truth[0]};
+    for (std::size_t i = 1; i < truth.size(); ++i)
+      poses.push_back(poses.back() * truth[i - 1].inverse() * truth[i] * error);
+    return poses;
+  }
+
+  [[nodiscard]] double worst_error(const std::vector<Pose>& poses) const {
+    double worst = 0;
+    for (std::size_t i = 0; i < truth.size(); ++i)
+      worst = std::max(worst, (poses[i].translation() - truth[i].translation()).norm());
+    return worst;
+  }
+
+  void expect_true_ties(const Refinement& refined) const {
+    for (const Tie& tie : refined.ties) {
+      EXPECT_TRUE(
+          is_near(tie.T_target_source, truth[tie.target].inverse() * truth[tie.source], 0.3, 1))
+          << tie.target << " and " << tie.source;
+      EXPECT_GE(tie.support, options.registration.solver.min_support);
+    }
+  }
+
+  RefineOptions options;
+  std::vector<PreparedCloud> scans;
+  std::vector<Pose> truth;
+};
+
+sim::Settings street(double step, int ring_lots = 0, int repeat_lots = 0) {
+  sim::Settings settings;
+  settings.seed = 7;
+  settings.step = step;
+  settings.ring_lots = ring_lots;
+  settings.repeat_lots = repeat_lots;
+  settings.max_range = 40;
+  return settings;
+}
+
+std::ptrdiff_t loops_in(const Refinement& refined) {
+  return std::count_if(refined.ties.begin(), refined.ties.end(),
+                       [](const Tie& tie) { return tie.loop; });
+}
+
+TEST_P(OnBackend, RefineClosesALoopThatDriftHasLeftOpen) {
+  Survey ring(context(), street(4.0, 24), 70, GetParam().reduction);
+  // Where nothing ties a scan, the drift of the given poses stays until a loop removes it.
+  std::vector<Pose> poses = ring.truth;
+  for (std::size_t i = 30; i < 40; ++i) ring.scans[i] = {};
+  for (std::size_t i = 35; i < poses.size(); ++i) poses[i] = yawed(0.03, 4, -3) * poses[i];
+  ASSERT_GT(ring.worst_error(poses), 5);
+  const Refinement refined = refine(context(), ring.scans, poses, ring.options);
+  EXPECT_GT(loops_in(refined), 3);
+  ring.expect_true_ties(refined);
+  EXPECT_EQ(refined.untied.size(), 10U);
+  EXPECT_EQ(refined.poses[0].matrix(), poses[0].matrix());
+  for (std::size_t i = 0; i < poses.size(); ++i) {
+    if (ring.scans[i].size() > 0) {
+      EXPECT_TRUE(is_near(refined.poses[i], ring.truth[i], 0.15, 0.2)) << i;
+    }
+  }
+}
+
+TEST_P(OnBackend, RefineClosesNoFalseLoopAmongRepeatedFacades) {
+  const Survey ring(context(), street(4.0, 24, 2), 70, GetParam().reduction);
+  const Refinement refined =
+      refine(context(), ring.scans, ring.drifted(yawed(0.002, 0.1, 0)), ring.options);
+  EXPECT_GT(loops_in(refined), 0);
+  ring.expect_true_ties(refined);
+  EXPECT_LT(ring.worst_error(refined.poses), 0.15);
+}
+
+TEST_P(OnSolver, RefineLeavesExactPosesAndGivesTheSameBitsAnywhere) {
+  Survey road(context(), street(1.5), 8, GetParam().reduction);
+  const Refinement refined = refine(context(), road.scans, road.truth, road.options);
+  EXPECT_LT(road.worst_error(refined.poses), 0.02);
+  EXPECT_EQ(loops_in(refined), 0);
+  EXPECT_TRUE(refined.untied.empty());
+  const Refinement again = refine(context(), road.scans, road.truth, road.options);
+  EXPECT_EQ(again.poses.back().matrix(), refined.poses.back().matrix());
+
+  for (Pose& pose : road.truth) pose = yawed(2, 5e5, 5e6) * pose;
+  const std::vector<Pose> rough = road.drifted(yawed(0.01, 0.3, -0.2));
+  EXPECT_LT(road.worst_error(refine(context(), road.scans, rough, road.options).poses), 0.02);
+}
+
+TEST_P(OnBackend, AScanThatTiesToNothingKeepsItsPlaceAmongItsNeighbors) {
+  Survey road(context(), street(1.0), 8, GetParam().reduction);
+  road.scans[4] = context().prepare(view(random_points(3000, 30)));
+  std::vector<Pose> poses = road.truth;
+  for (std::size_t i = 2; i < poses.size(); ++i) poses[i] = yawed(0.02, 0.3, 0.2) * poses[i];
+  const Refinement refined = refine(context(), road.scans, poses, road.options);
+  EXPECT_EQ(refined.untied, std::vector<std::size_t>{4});
+  EXPECT_LT(road.worst_error(refined.poses), 0.02);
+}
+
+TEST_P(OnBackend, RefineKeepsTheGivenStepsAlongACorridor) {
+  sim::Settings settings = street(0.5);
+  settings.scene = sim::Scene::Corridor;
+  const Survey corridor(context(), settings, 10, GetParam().reduction);
+  const std::vector<Pose> poses = corridor.drifted(translation(0, 0.05, 0));
+  EXPECT_LT(corridor.worst_error(refine(context(), corridor.scans, poses, corridor.options).poses),
+            0.05);
+}
+
+TEST_P(OnBackend, RefineNamesBadInputAndTakesShortLists) {
+  Survey road(context(), street(1.0), 2, GetParam().reduction);
+  EXPECT_TRUE(refine(context(), {}, {}).poses.empty());
+  const Refinement one = refine(context(), {road.scans[1]}, {road.truth[1]});
+  EXPECT_EQ(one.poses.at(0).matrix(), road.truth[1].matrix());
+  EXPECT_EQ(one.untied.size(), 1U);
+
+  const auto call = [&] { refine(context(), road.scans, road.truth, road.options); };
+  road.options.max_drift = -1;
+  EXPECT_TRUE(refuses("max_drift", call));
+  road.options = {};
+  road.options.registration.method = Method::Icp;
+  EXPECT_TRUE(refuses("voxel", call));
+  road.options = {};
+  road.options.registration.solver.locks.z = true;
+  EXPECT_TRUE(refuses("locks", call));
+  road.options = {};
+  road.truth[1](0, 0) = 3;
+  EXPECT_TRUE(refuses("scan 1", call));
+  road.truth.pop_back();
+  EXPECT_TRUE(refuses("2 scans, but 1 poses", call));
+}
+
+}  // namespace
+}  // namespace voxreg::test
