@@ -11,6 +11,7 @@
   <depend>eigen</depend>
   <depend>libpcl-all-dev</depend>
   <build_depend>cli11</build_depend>
+  <build_depend>liblzf-dev</build_depend>
   <test_depend>gtest</test_depend>
 
   <export>

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include <voxreg/geometry.hpp>
+#include <voxreg/io.hpp>
 
 #include "cli/trajectory_error.hpp"
-#include "io/cloud_file.hpp"
 
 namespace voxreg::bench {
 

@@ -5,12 +5,12 @@
 #include <numeric>
 #include <utility>
 
+#include <voxreg/io.hpp>
+
 #include "cli/progress_bar.hpp"
 #include "cli/trajectory_error.hpp"
-#include "io/cloud_file.hpp"
 #include "io/file_error.hpp"
 #include "io/pose_file.hpp"
-#include "io/scan_folder.hpp"
 #include "report.hpp"
 #include "timing.hpp"
 #include "workloads.hpp"
@@ -105,7 +105,7 @@ bool run_kitti_odometry(const Arguments& arguments) {
   if (scans.size() < 2) throw io::FileError(arguments.velodyne, "odometry needs two scans or more");
   const std::vector<Pose> reference =
       arguments.poses.empty() ? std::vector<Pose>()
-                              : io::read_scan_poses(arguments.poses, arguments.calib, scans);
+                              : io::read_scan_poses(arguments.poses, arguments.calib, scans).poses;
   const std::vector<Variant> variants = variants_of(arguments);
   if (!arguments.json) print_hardware(variants.back().context.threads);
 

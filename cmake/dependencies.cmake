@@ -1,4 +1,4 @@
-# Finds the dependencies, and sets VOXREG_HAS_CUDA, VOXREG_HAS_PCL and VOXREG_HAS_NANOFLANN.
+# Finds the dependencies, and sets VOXREG_HAS_CUDA, VOXREG_HAS_PCL and so on.
 
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Threads REQUIRED)
@@ -38,6 +38,14 @@ if(VOXREG_NANOFLANN)
   find_package(nanoflann QUIET)
 endif()
 voxreg_settle(NANOFLANN "${nanoflann_FOUND}")
+
+if(VOXREG_LZF)
+  find_package(liblzf QUIET NO_MODULE)
+endif()
+voxreg_settle(LZF "${liblzf_FOUND}" "compressed PCD files need liblzf (liblzf-dev)")
+if(VOXREG_HAS_LZF)
+  enable_language(C)
+endif()
 
 # Turns VOXREG_<part> off for this run if it is AUTO and its package is missing.
 macro(voxreg_needs part package debian_package)

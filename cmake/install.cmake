@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/voxreg)
 
-install(TARGETS voxreg EXPORT voxreg_targets)
+install(TARGETS voxreg voxreg_io_shared EXPORT voxreg_targets)
 install(EXPORT voxreg_targets NAMESPACE voxreg:: FILE voxregTargets.cmake DESTINATION ${package_dir})
 install(DIRECTORY include/voxreg TYPE INCLUDE)
 

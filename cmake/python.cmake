@@ -3,7 +3,8 @@
 # The build loads the module to write its stubs, which Python cannot do with a sanitized one.
 if(VOXREG_PYTHON AND NOT VOXREG_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
-  if(Python_FOUND)
+  find_package(CLI11 QUIET)
+  if(Python_FOUND AND CLI11_FOUND)
     execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
       OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     # Always use the nanobind installed in this Python, since it also writes the stubs.
@@ -16,7 +17,8 @@ set(python_usable OFF)
 if(nanobind_FOUND AND nanobind_VERSION VERSION_GREATER_EQUAL 2.4)
   set(python_usable ON)
 elseif(VOXREG_PYTHON AND NOT VOXREG_PYTHON STREQUAL "AUTO")
-  message(FATAL_ERROR "The Python module needs Python 3.10 or later with its headers (python3-dev), "
-    "nanobind 2.4 or later in that Python, and a native build without sanitizers")
+  message(FATAL_ERROR "The Python module needs Python 3.10 or later with its headers (sudo apt "
+    "install python3-dev), nanobind 2.4 or later in that Python (pip install nanobind), and a native "
+    "build without sanitizers")
 endif()
 voxreg_settle(PYTHON ${python_usable})

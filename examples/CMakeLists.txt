@@ -3,14 +3,14 @@ cmake_minimum_required(VERSION 3.22)
 project(voxreg_examples LANGUAGES CXX)
 
 if(NOT TARGET voxreg::voxreg)
-  find_package(voxreg 0.1 REQUIRED)
+  find_package(voxreg 0.2 REQUIRED)
 endif()
 
 add_executable(native native.cpp)
 target_link_libraries(native PRIVATE voxreg::voxreg)
 
 add_executable(filter_register_cluster filter_register_cluster.cpp)
-target_link_libraries(filter_register_cluster PRIVATE voxreg::voxreg)
+target_link_libraries(filter_register_cluster PRIVATE voxreg::voxreg voxreg::io)
 
 if(TARGET voxreg::pcl)
   enable_language(C) # PCL's io component looks for MPI through VTK.
@@ -26,7 +26,7 @@ endif()
 find_package(Ceres 2.1 QUIET)
 if(Ceres_FOUND)
   add_executable(ceres_factor ceres_factor.cpp)
-  target_link_libraries(ceres_factor PRIVATE voxreg::voxreg Ceres::ceres)
+  target_link_libraries(ceres_factor PRIVATE voxreg::voxreg voxreg::io Ceres::ceres)
 endif()
 
 # It calls the CUDA runtime and has no kernel, so the C++ compiler builds it.

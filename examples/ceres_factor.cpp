@@ -1,4 +1,4 @@
-// voxreg's matching cost as a factor in Ceres: ceres_factor SCAN.bin SCAN.bin...
+// voxreg's matching cost as a factor in Ceres: ceres_factor SCAN SCAN...
 //
 // Each scan is tied to the two before it, and Ceres solves for all poses at once. They start at one
 // place, so the scans must lie within about a voxel of each other; your own would start from
@@ -12,9 +12,8 @@
 
 #include <ceres/ceres.h>
 
+#include <voxreg/io.hpp>
 #include <voxreg/voxreg.hpp>
-
-#include "read_scan.hpp"
 
 namespace {
 
@@ -72,7 +71,7 @@ struct MatchingCost {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 3) throw std::runtime_error("usage: ceres_factor SCAN.bin SCAN.bin...");
+  if (argc < 3) throw std::runtime_error("usage: ceres_factor SCAN SCAN...");
   voxreg::Context context;
   voxreg::CloudOptions thinning;
   thinning.downsample = 0.25;
@@ -83,7 +82,7 @@ int main(int argc, char** argv) try {
   std::vector<voxreg::VoxelMap> maps;
   ceres::Problem problem;
   for (int i = 0; i < argc - 1; ++i) {
-    const auto scan = context.prepare(voxreg::view(read_scan(argv[i + 1])), thinning);
+    const auto scan = context.prepare(voxreg::io::read_cloud(argv[i + 1]).view(), thinning);
     maps.push_back(context.build_map(scan));
     double* rotation = nodes[i].rotation.coeffs().data();
     problem.AddParameterBlock(rotation, 4, new ceres::EigenQuaternionManifold);

@@ -1,20 +1,19 @@
 // Filters a KITTI scan, registers it and finds its objects, with one upload of the scan:
-// filter_register_cluster TARGET.bin SCAN.bin
+// filter_register_cluster TARGET.bin SCAN
 
 #include <iostream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include <voxreg/io.hpp>
 #include <voxreg/voxreg.hpp>
-
-#include "read_scan.hpp"
 
 namespace {
 
 /// `prepare` uploads the scan. Each filter's input and output then stay in the backend's memory.
 voxreg::PreparedCloud upload_and_filter(voxreg::Context& context, const char* path) {
-  const voxreg::PreparedCloud raw = context.prepare(voxreg::view(read_scan(path)));
+  const voxreg::PreparedCloud raw = context.prepare(voxreg::io::read_cloud(path).view());
 
   voxreg::VoxelGridOptions grid;
   grid.leaf_size.setConstant(0.25);
@@ -33,7 +32,7 @@ voxreg::PreparedCloud upload_and_filter(voxreg::Context& context, const char* pa
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw std::runtime_error("usage: filter_register_cluster TARGET.bin SCAN.bin");
+  if (argc != 3) throw std::runtime_error("usage: filter_register_cluster TARGET.bin SCAN");
   voxreg::Context context;  // The GPU if there is one.
   const voxreg::VoxelMap map = context.build_map(upload_and_filter(context, argv[1]));
 

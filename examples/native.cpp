@@ -1,11 +1,26 @@
 // Frame-to-frame odometry over KITTI scans: native SCAN.bin SCAN.bin...
 
+#include <fstream>
 #include <iostream>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 #include <voxreg/voxreg.hpp>
 
-#include "read_scan.hpp"
+namespace {
+
+std::vector<Eigen::Vector3f> read_scan(const char* path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error(std::string("cannot read ") + path);
+  std::vector<Eigen::Vector3f> points;
+  for (float xyzi[4]; file.read(reinterpret_cast<char*>(xyzi), sizeof xyzi);) {
+    points.emplace_back(xyzi[0], xyzi[1], xyzi[2]);
+  }
+  return points;
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
   if (argc < 3) throw std::runtime_error("usage: native SCAN.bin SCAN.bin...");

@@ -6,7 +6,8 @@ build=${VOXREG_BUILD_DIR:-$root/build}
 python_tools=${VOXREG_PYTHON_TOOLS:-$build/python-tools}
 
 # What the library and both programs need. CUDA is used when nvcc is there, and never installed.
-build_packages=(g++ cmake ninja-build libeigen3-dev libcli11-dev libnanoflann-dev libpcl-dev)
+build_packages=(g++ cmake ninja-build libeigen3-dev libcli11-dev liblzf-dev libnanoflann-dev
+  libpcl-dev)
 
 # With no GPU visible, these scripts build for two architectures instead of all, to save minutes.
 export VOXREG_FEW_ARCHITECTURES=1

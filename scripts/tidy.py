@@ -17,8 +17,9 @@ from pathlib import Path
 def translation_units(build: Path) -> list[str]:
     commands = json.loads((build / "compile_commands.json").read_text())
     files = {entry["file"] for entry in commands}
-    # The build compiles nanobind's own sources too.
-    return sorted(file for file in files if not file.endswith(".cu") and "/nanobind/" not in file)
+    # The build compiles the sources of nanobind and liblzf too.
+    ours = (file for file in files if not file.endswith((".cu", ".c")) and "/nanobind/" not in file)
+    return sorted(ours)
 
 
 def main() -> int:

@@ -30,7 +30,7 @@ set(sources
 if(VOXREG_HAS_CUDA)
   list(APPEND sources engine/cuda_test.cpp)
 endif()
-voxreg_add_test(library_test SOURCES ${sources} LIBRARIES voxreg_objects voxreg_sim)
+voxreg_add_test(library_test SOURCES ${sources} LIBRARIES voxreg_objects voxreg_io voxreg_sim)
 target_compile_definitions(library_test PRIVATE VOXREG_TEST_FILES="${PROJECT_SOURCE_DIR}/test/data")
 # Parsing Eigen and GoogleTest once per batch rather than once per file.
 set_target_properties(library_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)

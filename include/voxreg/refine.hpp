@@ -32,6 +32,9 @@ struct Refinement {
   std::vector<Tie> ties;
   /// The scans that have no tie. Each keeps its place relative to the scans before and after it.
   std::vector<std::size_t> untied;
+  /// The first scan of each group that no tie joins to the first group. Only the given poses place
+  /// such a group.
+  std::vector<std::size_t> breaks;
 };
 
 /// Told that `done` of the `total` steps of a stage are over. It may throw, to cancel the work.

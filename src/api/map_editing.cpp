@@ -87,7 +87,10 @@ VoxelMap Context::map_from_bytes(std::string_view bytes) {
 }
 
 void Context::save_map(const VoxelMap& map, const std::filesystem::path& path) {
-  io::write_atomically(path, map_to_bytes(map));
+  const Map& held = state().readable(map, "the map");
+  const detail::StoredMap stored =
+      state().run([&](CallScope& call) { return detail::download_map(call.engine(), held); });
+  io::write_atomically(path, [&](const io::Sink& write) { detail::encode_map(stored, write); });
 }
 
 VoxelMap Context::load_map(const std::filesystem::path& path) {

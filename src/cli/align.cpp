@@ -4,16 +4,15 @@
 
 #include <voxreg/context.hpp>
 #include <voxreg/errors.hpp>
+#include <voxreg/io.hpp>
 
+#include "cli/cloud_files.hpp"
 #include "cli/cloud_report.hpp"
 #include "cli/files.hpp"
 #include "cli/json_matrix.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
-#include "io/atomic_file.hpp"
 #include "io/cloud_encoder.hpp"
-#include "io/cloud_file.hpp"
-#include "io/cloud_format.hpp"
 #include "io/pose_file.hpp"
 
 namespace voxreg::cli {
@@ -26,6 +25,7 @@ struct Request {
   RegistrationFlags registration;
   std::string target;
   std::string source;
+  InputFlags input;
   std::string guess;
   std::string output;
   double search_translation = 0.0;
@@ -163,15 +163,13 @@ int align(const Request& request) {
   check_global_flags(request);
   Options options = request.registration.options();
   const bool searching = set_search(request, options);
-  if (!request.output.empty()) {
-    io::require_format(request.output);
-    io::check_writable(request.output);
-  }
+  if (!request.output.empty()) check_cloud_output(request.output);
   check_distinct({request.output}, {request.target, request.source, request.guess});
   const Pose guess = request.guess.empty() ? Pose::Identity() : io::read_pose(request.guess);
   const bool saved_map = is_map(request.target);
-  const io::CloudFile target = saved_map ? io::CloudFile() : io::read_cloud(request.target);
-  const io::CloudFile source = io::read_cloud(request.source);
+  const io::CloudFile target =
+      saved_map ? io::CloudFile() : read_cloud(request.target, request.input);
+  const io::CloudFile source = read_cloud(request.source, request.input);
   Context context(request.registration.context_options());
   VoxelMap map;
   if (saved_map) map = context.load_map(request.target);
@@ -196,7 +194,8 @@ int align(const Request& request) {
 
   // Write the file before printing, so that exit code 2 always comes with an empty stdout.
   if (!request.output.empty()) {
-    io::write_cloud(request.output, move_cloud(source, result.T_target_source));
+    write_cloud(request.output, move_cloud(source, result.T_target_source), {},
+                {request.source, true});
   }
   const Report report{result,
                       options.method,
@@ -221,9 +220,9 @@ int align(const Request& request) {
 
 Action declare_align(Arguments arguments) {
   const auto request = std::make_shared<Request>(arguments);
-  arguments.add_path("TARGET", "CLOUD|MAP", request->target,
-                     "What stays: .bin, .pcd, .ply, .xyz, .txt, .csv, or a .voxmap");
+  arguments.add_path("TARGET", "CLOUD|MAP", request->target, "What stays: a cloud, or a .voxmap");
   arguments.add_path("SOURCE", "CLOUD", request->source, "The cloud that moves");
+  request->input.declare(arguments);
   arguments.add_path("--guess", "FILE", request->guess,
                      "The first T_target_source: 12 or 16 numbers, row-major");
   arguments.add_number("--search-translation", "M", request->search_translation, Range::NotNegative,

@@ -6,13 +6,14 @@
 
 #include <voxreg/context.hpp>
 #include <voxreg/errors.hpp>
+#include <voxreg/io.hpp>
 
+#include "cli/cloud_files.hpp"
 #include "cli/cloud_report.hpp"
 #include "cli/files.hpp"
 #include "cli/json.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
-#include "io/cloud_file.hpp"
 #include "io/cluster_file.hpp"
 
 namespace voxreg::cli {
@@ -20,6 +21,7 @@ namespace {
 
 struct Request {
   std::string input;
+  InputFlags reading;
   std::string output;
   double tolerance = 0.0;
   int min_size = 1;
@@ -65,9 +67,9 @@ int cluster(const Request& request) {
   if (request.min_size > request.max_size) {
     throw InvalidArgument("--min-size must not be above --max-size");
   }
-  if (!request.output.empty()) io::check_cluster_output(request.output);
+  if (!request.output.empty()) check_cloud_output(request.output, "colour");
   check_distinct({request.output}, {request.input});
-  const io::CloudFile cloud = io::read_cloud(request.input);
+  const io::CloudFile cloud = read_cloud(request.input, request.reading);
   Context context(request.context);
   ClusterOptions options;
   options.tolerance = request.tolerance;
@@ -79,7 +81,8 @@ int cluster(const Request& request) {
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 
   // Write the file before printing, so that exit code 2 always comes with an empty stdout.
-  if (!request.output.empty()) io::write_clusters(request.output, cloud, clusters.labels);
+  if (!request.output.empty())
+    write_cloud(request.output, cloud, io::cluster_marks(clusters.labels), {request.input, true});
   const PointCounts counts = context.prepare(cloud.view()).counts();
   const std::size_t unlabelled = std::count(clusters.labels.begin(), clusters.labels.end(), -1);
   const Report report{clusters.sizes,
@@ -95,7 +98,8 @@ int cluster(const Request& request) {
 
 Action declare_cluster(Arguments arguments) {
   const auto request = std::make_shared<Request>();
-  arguments.add_path("CLOUD", "CLOUD", request->input, ".bin, .pcd, .ply, .xyz, .txt or .csv");
+  arguments.add_path("CLOUD", "CLOUD", request->input, "The cloud to split");
+  request->reading.declare(arguments);
   arguments.add_number("--tolerance", "M", request->tolerance, Range::Positive,
                        "Points nearer to each other than this are in one cluster");
   arguments.require("--tolerance");

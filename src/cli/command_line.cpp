@@ -33,7 +33,7 @@ double to_number(const std::string& name, const std::string& text, Range range) 
 void Arguments::add_path(const std::string& name, const std::string& kind, std::string& value,
                          const std::string& help) {
   const auto store = [&value, name](const std::string& text) {
-    if (text.empty()) refuse(name, text, "a file's name");
+    if (text.empty()) refuse(name, text, "a name");
     value = text;
   };
   app_->add_option_function<std::string>(name, store, help)

@@ -6,16 +6,14 @@
 #include <utility>
 
 #include <voxreg/errors.hpp>
+#include <voxreg/io.hpp>
 
 #include "cli/files.hpp"
 #include "cli/interruption.hpp"
 #include "cli/progress_bar.hpp"
-#include "cli/scan_reader.hpp"
 #include "cli/trajectory_svg.hpp"
 #include "io/atomic_file.hpp"
-#include "io/cloud_format.hpp"
 #include "io/pose_file.hpp"
-#include "io/scan_folder.hpp"
 #include "io/text.hpp"
 
 namespace voxreg::cli {
@@ -23,16 +21,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void check_combinations(const DriveFlags& flags) {
+const DriveFlags& checked(const DriveFlags& flags) {
   const auto needs = [](bool given, bool other, const char* message) {
     if (given && !other) throw InvalidArgument(message);
   };
   needs(!flags.calib.empty(), !flags.poses.empty() || flags.camera_poses,
         "--calib needs --poses or --camera-poses");
   needs(flags.camera_poses, !flags.calib.empty(), "--camera-poses needs --calib");
-  needs(!flags.imu_extrinsic.empty(), !flags.imu.empty(), "--imu-extrinsic needs --imu");
+  needs(!flags.imu_extrinsic.empty(), !flags.imu.empty() || !flags.input.imu_topic.empty(),
+        "--imu-extrinsic needs --imu or --imu-topic");
+  needs(!flags.imu.empty(), flags.input.imu_topic.empty(), "give --imu or --imu-topic, not both");
   needs(!flags.prior_extrinsic.empty(), !flags.prior_poses.empty(),
         "--prior-extrinsic needs --prior-poses");
+  return flags;
 }
 
 std::string seconds_between(double first, double last) {
@@ -55,15 +56,19 @@ void check_clock(const std::string& file, const std::vector<Sample>& samples,
 }  // namespace
 
 Drive::Drive(const DriveFlags& flags, std::vector<fs::path> inputs, const fs::path& output)
-    : flags_(flags), options_(flags.odometry), output_(flags.output) {
-  check_combinations(flags);
-  scans_ = io::list_scans(flags.folder);
-  io::require_format(scans_.front());
-  const fs::path times_file = flags.timing.times_file(flags.folder);
-  stamps_ = flags.timing.read_stamps(flags.folder, scans_);
-  options_.period = times_file.empty() ? flags.timing.period : flags.timing.period_of(stamps_);
+    : flags_(checked(flags)),
+      options_(flags.odometry),
+      source_(flags.folder, flags.input),
+      output_(flags.output) {
+  if (source_.is_one_cloud()) throw FileError(flags.folder, "it is not a folder of scans or a bag");
+  source_.warn();
+  const fs::path times_file = flags.timing.times_file(source_);
+  stamps_ = flags.timing.read_stamps(source_);
+  const bool has_times =
+      !times_file.empty() || (source_.bag() != nullptr && !flags.timing.period_is_given());
+  options_.period = has_times ? flags.timing.period_of(stamps_) : flags.timing.period;
   if (!flags.svg.empty()) io::check_writable(flags.svg);
-  inputs.insert(inputs.end(), scans_.begin(), scans_.end());
+  inputs.insert(inputs.end(), source_.files().begin(), source_.files().end());
   inputs.insert(inputs.end(), {times_file, flags.poses, flags.calib, flags.prior_poses,
                                flags.prior_extrinsic, flags.imu, flags.imu_extrinsic});
   check_distinct({flags.output, output, flags.svg}, std::move(inputs));
@@ -72,7 +77,7 @@ Drive::Drive(const DriveFlags& flags, std::vector<fs::path> inputs, const fs::pa
   options_.auto_sizes = flags.registration.leaves_sizes_open();
   report_.scans = scans_.size();
   if (!flags.poses.empty())
-    report_.reference = io::read_scan_poses(flags.poses, flags.calib, scans_);
+    report_.reference = io::read_scan_poses(flags.poses, flags.calib, scans_).poses;
   if (!flags.calib.empty()) report_.T_camera_lidar = io::read_calibration(flags.calib);
 }
 
@@ -85,6 +90,10 @@ void Drive::read_outside_motion() {
     gyro_ = io::read_gyro(flags_.imu);
     check_clock(flags_.imu, gyro_, stamps_);
   }
+  if (!flags_.input.imu_topic.empty()) {
+    gyro_ = source_.bag()->gyro;
+    check_clock(flags_.input.imu_topic, gyro_, stamps_);
+  }
   if (!flags_.prior_extrinsic.empty())
     options_.T_sensor_body = io::read_pose(flags_.prior_extrinsic);
   if (!flags_.imu_extrinsic.empty()) options_.T_sensor_imu = io::read_pose(flags_.imu_extrinsic);
@@ -92,7 +101,7 @@ void Drive::read_outside_motion() {
 
 void Drive::follow_scans(const AddScan& add, const char* title, const char* cause) {
   Interruption::watch();
-  ScanReader reader(scans_);
+  ScanReader reader(source_);
   io::SweepClock clock(options_.period, flags_.timing.unit, flags_.timing.stamp);
   ProgressBar progress(title, scans_.size());
   bool warned_of_times = false;
@@ -149,8 +158,8 @@ void Drive::write_rows() {
   for (; rows_written_ < poses.size(); ++rows_written_) {
     Pose pose = poses[rows_written_];
     if (flags_.camera_poses) pose = T_camera_lidar * pose * T_camera_lidar.inverse();
-    rows += flags_.timing.format == RowFormat::Tum ? io::tum_row(pose_times_[rows_written_], pose)
-                                                   : io::kitti_row(pose);
+    rows += flags_.format == RowFormat::Tum ? io::tum_row(pose_times_[rows_written_], pose)
+                                            : io::kitti_row(pose);
   }
   output_.append(rows);
 }

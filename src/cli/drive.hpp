@@ -12,7 +12,7 @@
 
 namespace voxreg::cli {
 
-/// One run of `odometry` or `localize` over a folder of scans.
+/// One run of `odometry` or `localize` over a folder of scans or a bag.
 class Drive {
  public:
   /// Checks the flags and reads the small files, so that bad input is refused before any work.
@@ -49,7 +49,8 @@ class Drive {
 
   const DriveFlags& flags_;
   OdometryOptions options_;
-  std::vector<std::filesystem::path> scans_;
+  ScanSource source_;
+  const std::vector<std::filesystem::path>& scans_ = source_.names();
   std::vector<double> stamps_;      ///< Each scan's own time, in seconds.
   std::vector<double> pose_times_;  ///< The time of each pose so far.
   std::vector<io::TimedPose> prior_poses_;

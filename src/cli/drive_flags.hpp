@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include <voxreg/odometry.hpp>
@@ -8,6 +9,8 @@
 #include "cli/scan_timing.hpp"
 
 namespace voxreg::cli {
+
+enum class RowFormat : std::uint8_t { Kitti, Tum };
 
 /// The arguments that `odometry` and `localize` share. An empty path was not given.
 struct DriveFlags {
@@ -18,6 +21,8 @@ struct DriveFlags {
   RegistrationFlags registration;
   std::string folder;
   std::string output;
+  RowFormat format = RowFormat::Kitti;
+  InputFlags input;
   TimingFlags timing;
   std::string prior_poses;
   std::string prior_extrinsic;

@@ -25,6 +25,12 @@ bool is_map(const fs::path& path) {
 
 void check_map_output(const fs::path& path) {
   if (io::find_format(path)) throw FileError(path, "a map is not a cloud; name it .voxmap");
+  for (const char* other : {".e57", ".ptx", ".obj", ".vtk", ".npy"}) {
+    if (io::lower_case(path.extension().string()) == other)
+      throw FileError(path,
+                      "voxreg does not write that format; a map is .voxmap, and a cloud .pcd, "
+                      ".ply, .laz or .csv");
+  }
   io::check_writable(path);
 }
 

@@ -6,7 +6,6 @@
 #include "cli/json.hpp"
 #include "cli/saved_map.hpp"
 #include "cli/subcommands.hpp"
-#include "io/cloud_format.hpp"
 
 namespace voxreg::cli {
 namespace {
@@ -25,7 +24,7 @@ void print_json(const BuildInfo& build, const GpuInfo& gpu) {
   add_unless_empty(json, "cuda", build.cuda_version);
   add_unless_empty(json, "cuda_architectures", build.cuda_architectures);
   json.field("simd", build.simd).field("nanoflann", build.nanoflann);
-  add_unless_empty(json, "pcl", io::pcl_version());
+  add_unless_empty(json, "pcl", VOXREG_PCL_VERSION);
   json.key("gpu").begin_object().field("usable", gpu.usable).field("description", gpu.description);
   std::puts(json.end_object().end_object().str().c_str());
 }
@@ -34,7 +33,7 @@ void print_text(const BuildInfo& build, const GpuInfo& gpu) {
   const auto print = [](const char* name, const std::string& text) {
     std::printf("%-11s%s\n", name, text.c_str());
   };
-  const std::string pcl = io::pcl_version();
+  const std::string pcl = VOXREG_PCL_VERSION;
   print("voxreg", build.version);
   print("compiler", build.compiler);
   print("CUDA", build.cuda_version.empty()
@@ -42,7 +41,7 @@ void print_text(const BuildInfo& build, const GpuInfo& gpu) {
                     : build.cuda_version + ", for architectures " + build.cuda_architectures);
   print("SIMD", build.simd);
   print("nanoflann", build.nanoflann ? "yes" : "no");
-  print("PCL", pcl.empty() ? "no, so no .pcd or .ply files" : pcl);
+  print("PCL", pcl.empty() ? "no" : pcl);
   print("GPU", gpu.usable ? gpu.description : "none: " + gpu.description);
 }
 

@@ -11,7 +11,6 @@
 #include "cli/registration_flags.hpp"
 #include "cli/saved_map.hpp"
 #include "cli/subcommands.hpp"
-#include "io/atomic_file.hpp"
 #include "io/cloud_format.hpp"
 
 namespace voxreg::cli {
@@ -35,7 +34,7 @@ class Mapping {
       : request_(request),
         scans_(request.input, request.scans, {request.output}),
         context_(request.registration.context_options()),
-        options_(request.registration.options_for(context_, scans_.files(), 1)),
+        options_(request.registration.options_for(context_, scans_.source(), 1)),
         input_{request.input, 0, {}} {}
 
   void write_map() {
@@ -66,7 +65,7 @@ class Mapping {
     });
     const io::CloudFile cloud = merged.finish();
     if (cloud.size() == 0) throw FileError(request_.input, "none of its points can go into a map");
-    io::write_cloud(request_.output, cloud);
+    cli::write_cloud(request_.output, cloud, {}, {scans_.files().front()});
     all.out_of_range += merged.out_of_range();
     all.used = cloud.size();
     JsonWriter json;
@@ -123,8 +122,7 @@ int make_map(const Request& request) {
     return kExitSuccess;
   }
   const bool as_cloud = io::find_format(request.output).has_value();
-  if (as_cloud) io::require_format(request.output);
-  io::check_writable(request.output);
+  as_cloud ? check_cloud_output(request.output) : check_map_output(request.output);
   Mapping mapping(request);
   as_cloud ? mapping.write_cloud() : mapping.write_map();
   return kExitSuccess;
@@ -134,8 +132,8 @@ int make_map(const Request& request) {
 
 Action declare_map(Arguments arguments) {
   const auto request = std::make_shared<Request>(arguments);
-  arguments.add_path("INPUT", "CLOUD|DIR|MAP", request->input,
-                     "One cloud, a folder of scans, or a saved map to export");
+  arguments.add_path("INPUT", "CLOUD|DIR|BAG|MAP", request->input,
+                     "One cloud, a folder of scans, a bag, or a saved map to export");
   arguments.add_path("--output", "MAP|CLOUD", request->output,
                      "A voxel map (.voxmap), or the merged points in any cloud format");
   arguments.require("--output");

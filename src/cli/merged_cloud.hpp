@@ -3,8 +3,7 @@
 #include <vector>
 
 #include <voxreg/context.hpp>
-
-#include "io/cloud_file.hpp"
+#include <voxreg/io.hpp>
 
 namespace voxreg::cli {
 

@@ -3,14 +3,13 @@
 #include <utility>
 
 #include <voxreg/detail/twist.hpp>
+#include <voxreg/io.hpp>
 
 #include "cli/files.hpp"
 #include "cli/progress_bar.hpp"
 #include "io/atomic_file.hpp"
-#include "io/cloud_format.hpp"
-#include "io/motion_file.hpp"
 #include "io/pose_file.hpp"
-#include "io/scan_folder.hpp"
+#include "io/text.hpp"
 
 namespace voxreg::cli {
 namespace {
@@ -34,45 +33,51 @@ std::vector<float> intensities_of(const io::CloudFile& cloud) {
 }  // namespace
 
 void PosedScanFlags::declare(Arguments arguments) {
-  arguments.add_path("--poses", "FILE", poses, "Each scan's pose, one to a row");
+  arguments.add_path("--poses", "FILE", poses, "Each scan's pose, as KITTI or TUM rows");
+  input.declare_with_bags(arguments);
   arguments.add_path("--calib", "FILE", calib, "KITTI's calib.txt, if the poses are the camera's");
   timing.declare(arguments, "The moment of its sweep that a scan's pose is at; auto is the middle");
 }
 
 PosedScans::PosedScans(const std::string& input, const PosedScanFlags& flags,
                        const std::vector<fs::path>& outputs)
-    : flags_(flags), input_(input), files_{input} {
+    : flags_(flags), source_(input, flags.input) {
   if (!flags.calib.empty() && flags.poses.empty()) throw InvalidArgument("--calib needs --poses");
-  std::error_code ignored;
-  const bool is_folder = fs::is_directory(input, ignored);
-  if (is_folder && flags.poses.empty()) throw InvalidArgument("a folder of scans needs --poses");
-  if (is_folder) files_ = io::list_scans(input);
-  io::require_format(files_.front());
-  std::vector<fs::path> inputs = files_;
-  inputs.insert(inputs.end(), {flags.poses, flags.calib, flags.timing.times_file(input)});
+  if (!source_.is_one_cloud() && flags.poses.empty())
+    throw InvalidArgument("a folder of scans or a bag needs --poses");
+  source_.warn();
+  std::vector<fs::path> inputs = source_.files();
+  inputs.insert(inputs.end(), {flags.poses, flags.calib, flags.timing.times_file(source_)});
   check_distinct(outputs, std::move(inputs));
   read_poses();
 }
 
 void PosedScans::read_poses() {
-  if (flags_.poses.empty()) {
-    poses_ = {Pose::Identity()};
-  } else if (flags_.timing.format == RowFormat::Kitti) {
-    poses_ = io::read_scan_poses(flags_.poses, {}, files_);
-  } else {
-    const std::vector<io::TimedPose> rows = io::read_tum(flags_.poses);
-    if (rows.size() != files_.size()) {
-      throw FileError(flags_.poses, "has " + std::to_string(rows.size()) + " poses for " +
-                                        std::to_string(files_.size()) + " scans");
-    }
-    for (const io::TimedPose& row : rows) {
-      poses_.push_back(row.pose);
-      stamps_.push_back(row.time);
-    }
+  poses_ = {Pose::Identity()};
+  if (flags_.poses.empty()) return;
+  io::PoseRows rows = io::read_scan_poses(flags_.poses, flags_.calib, files_);
+  poses_ = std::move(rows.poses);
+  row_times_ = std::move(rows.times);
+  if (!flags_.calib.empty()) T_camera_lidar_ = io::read_calibration(flags_.calib);
+}
+
+double PosedScans::read_stamps() {
+  constexpr std::uint64_t kLargestFrame = 100'000'000;  // A larger number is a time.
+  const TimingFlags& timing = flags_.timing;
+  const bool is_stated = timing.period_is_given() || !timing.times.empty();
+  stamps_ = is_stated || row_times_.empty() ? timing.read_stamps(source_) : row_times_;
+  const bool from_period =
+      timing.period_is_given() ||
+      (row_times_.empty() && source_.bag() == nullptr && timing.times_file(source_).empty());
+  if (!from_period) return timing.period_of(stamps_);
+  // A folder may hold only some of the sweeps, under their frame numbers.
+  std::vector<double> numbered;
+  for (const fs::path& file : files_) {
+    const std::uint64_t frame = io::parse_count(file.stem().string()).value_or(kLargestFrame);
+    if (frame < kLargestFrame) numbered.push_back(static_cast<double>(frame) * timing.period);
   }
-  if (flags_.calib.empty()) return;
-  T_camera_lidar_ = io::read_calibration(flags_.calib);
-  for (Pose& pose : poses_) pose = T_camera_lidar_.inverse() * pose * T_camera_lidar_;
+  if (numbered.size() == files_.size()) stamps_ = numbered;
+  return timing.period;
 }
 
 bool PosedScans::set_motion(std::size_t scan, double period, CloudOptions& options) const {
@@ -101,7 +106,7 @@ void PosedScans::for_each(Context& context, CloudOptions options, const char* ti
   std::optional<io::SweepClock> clock;
   double period = 0;
   bool warned = false;
-  ScanReader reader(files_);
+  ScanReader reader(source_);
   ProgressBar progress(title, files_.size());
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const Scan scan = reader.next();
@@ -113,8 +118,7 @@ void PosedScans::for_each(Context& context, CloudOptions options, const char* ti
     io::SweepTimes times;
     if (!scan.cloud.stamps.empty() && !timing.no_deskew && files_.size() > 1) {
       if (!clock) {
-        if (stamps_.empty()) stamps_ = timing.read_stamps(input_, files_);
-        period = timing.period_of(stamps_);
+        period = read_stamps();
         clock.emplace(period, timing.unit, place);
       }
       times = clock->next(scan.cloud, stamps_[i]);
@@ -137,8 +141,7 @@ void PosedScans::write(const fs::path& path, const std::vector<Pose>& poses) con
   for (std::size_t i = 0; i < poses.size(); ++i) {
     Pose pose = poses[i];
     if (!flags_.calib.empty()) pose = T_camera_lidar_ * pose * T_camera_lidar_.inverse();
-    rows += flags_.timing.format == RowFormat::Tum ? io::tum_row(stamps_[i], pose)
-                                                   : io::kitti_row(pose);
+    rows += !row_times_.empty() ? io::tum_row(row_times_[i], pose) : io::kitti_row(pose);
   }
   io::write_atomically(path, rows);
 }

@@ -7,7 +7,6 @@
 
 #include <voxreg/context.hpp>
 
-#include "cli/scan_reader.hpp"
 #include "cli/scan_timing.hpp"
 
 namespace voxreg::cli {
@@ -18,17 +17,19 @@ struct PosedScanFlags {
 
   std::string poses;
   std::string calib;
+  InputFlags input;
   TimingFlags timing;
 };
 
-/// A folder of scans with a pose for each, or one cloud. The poses give the motion that deskews.
+/// Scans with a pose for each, or one cloud. The poses give the motion that deskews.
 class PosedScans {
  public:
   /// Reads the small files. `outputs` must not clash with any input.
   PosedScans(const std::string& input, const PosedScanFlags& flags,
              const std::vector<std::filesystem::path>& outputs);
 
-  [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
+  [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return source_.names(); }
+  [[nodiscard]] const ScanSource& source() const { return source_; }
   [[nodiscard]] const std::vector<Pose>& poses() const { return poses_; }
   [[nodiscard]] std::size_t deskewed() const { return deskewed_; }
 
@@ -42,16 +43,18 @@ class PosedScans {
 
  private:
   void read_poses();
+  /// Returns the period.
+  double read_stamps();
   /// Sets the velocity and acceleration at a scan. Returns false if its neighbours do not give
   /// them.
   bool set_motion(std::size_t scan, double period, CloudOptions& options) const;
 
   const PosedScanFlags& flags_;
-  std::string input_;
-  std::vector<std::filesystem::path> files_;
+  ScanSource source_;
+  const std::vector<std::filesystem::path>& files_ = source_.names();
   std::vector<Pose> poses_;
-  /// Unless the poses bring them, they are read when a scan first has times.
-  std::vector<double> stamps_;
+  std::vector<double> row_times_;  ///< Only TUM rows have them.
+  std::vector<double> stamps_;     ///< Read when a scan first has times.
   Pose T_camera_lidar_ = Pose::Identity();
   std::size_t deskewed_ = 0;
 };

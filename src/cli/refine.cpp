@@ -67,19 +67,33 @@ void add_ties(JsonWriter& json, const char* name, const std::vector<Tie>& ties, 
   json.end_array();
 }
 
+void add_scans(JsonWriter& json, const char* name, const PosedScans& scans,
+               const std::vector<std::size_t>& numbers) {
+  json.key(name).begin_array();
+  for (const std::size_t i : numbers)
+    json.begin_object().field("frame", i).field("file", scans.files()[i].string()).end_object();
+  json.end_array();
+}
+
+/// What stands for a scan's place: its origin, unless that is a datum far from all its points.
+Pose anchor_of(const io::CloudFile& cloud) {
+  constexpr double kFarthestReturn = 5000;
+  Eigen::Vector3d first = Eigen::Vector3d::Zero();
+  if (!cloud.floats.empty()) first = Eigen::Vector3f(cloud.floats.data()).cast<double>();
+  if (!cloud.doubles.empty()) first = Eigen::Vector3d(cloud.doubles.data());
+  return Pose(Eigen::Translation3d(
+      first.allFinite() && first.norm() > kFarthestReturn ? first : Eigen::Vector3d::Zero()));
+}
+
 void print_json(const PosedScans& scans, const Report& report) {
   JsonWriter json;
   json.begin_object().field("scans", scans.files().size()).field("deskewed", scans.deskewed());
   json.field("backend", to_string(report.backend))
       .field("method", to_string(report.options.method));
   json.field("resolution", report.options.map.resolution).field("time_ms", report.time_ms);
-  json.field("largest_move_m", report.largest_move).key("untied").begin_array();
-  for (const std::size_t scan : report.refinement.untied)
-    json.begin_object()
-        .field("frame", scan)
-        .field("file", scans.files()[scan].string())
-        .end_object();
-  json.end_array();
+  json.field("largest_move_m", report.largest_move);
+  add_scans(json, "untied", scans, report.refinement.untied);
+  add_scans(json, "breaks", scans, report.refinement.breaks);
   add_ties(json, "loops", report.refinement.ties, true);
   add_ties(json, "ties", report.refinement.ties, false);
   std::puts(json.end_object().str().c_str());
@@ -104,15 +118,17 @@ int run_refine(const Request& request) {
   PosedScans scans(request.folder, request.scans, {request.output, request.svg});
   Context context(request.registration.context_options());
   RefineOptions options = request.refine;
-  options.registration = request.registration.options_for(context, scans.files(), kScansForSizes);
+  options.registration = request.registration.options_for(context, scans.source(), kScansForSizes);
   refine(context, {}, {}, options);  // Refuses bad options before the scans are read.
 
   std::vector<PreparedCloud> clouds;
   std::vector<std::string> errors;
+  std::vector<Pose> anchors;
   scans.for_each(context, options.registration.cloud, "Read",
                  [&](std::size_t, const Scan& scan, const PreparedCloud& cloud) {
                    clouds.push_back(cloud);
                    errors.push_back(scan.error);
+                   anchors.push_back(anchor_of(scan.cloud));
                  });
   Report report{{}, context.backend(), options.registration};
   const auto start = std::chrono::steady_clock::now();
@@ -123,20 +139,29 @@ int run_refine(const Request& request) {
   report.time_ms =
       std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
   const std::vector<Pose>& poses = report.refinement.poses;
+  Trajectory before{"before", {}};
+  Trajectory after{"after", {}};
   for (std::size_t i = 0; i < poses.size(); ++i) {
-    report.largest_move = std::max(
-        report.largest_move, (poses[i].translation() - scans.poses()[i].translation()).norm());
+    if (clouds[i].size() == 0) continue;
+    const Pose& from = before.poses.emplace_back(scans.poses()[i] * anchors[i]);
+    const Pose& to = after.poses.emplace_back(poses[i] * anchors[i]);
+    report.largest_move =
+        std::max(report.largest_move, (to.translation() - from.translation()).norm());
   }
 
-  if (!request.svg.empty()) {
-    io::write_atomically(
-        request.svg, trajectory_svg(request.folder, {"after", poses}, {"before", scans.poses()}));
-  }
+  if (!request.svg.empty())
+    io::write_atomically(request.svg, trajectory_svg(request.folder, after, before));
   scans.write(request.output, poses);
   for (const std::size_t i : report.refinement.untied) {
     const std::string cause =
         errors[i].empty() ? scans.files()[i].string() + ": tied to no other scan" : errors[i];
     std::fprintf(stderr, "voxreg: %s; it keeps its place between its neighbours\n", cause.c_str());
+  }
+  for (const std::size_t i : report.refinement.breaks) {
+    std::fprintf(stderr,
+                 "voxreg: %s: no tie joins the scans from here to those before; only the given "
+                 "poses place them\n",
+                 scans.files()[i].c_str());
   }
   (request.json ? print_json : print_text)(scans, report);
   return kExitSuccess;
@@ -146,7 +171,8 @@ int run_refine(const Request& request) {
 
 Action declare_refine(Arguments arguments) {
   const auto request = std::make_shared<Request>(arguments);
-  arguments.add_path("DIR", "DIR", request->folder, "A folder of scans, taken in natural order");
+  arguments.add_path("DIR", "DIR|BAG", request->folder,
+                     "A folder of scans in natural order, or a bag");
   request->scans.declare(arguments);
   arguments.require("--poses");
   arguments.add_path("--output", "POSES", request->output,

@@ -9,7 +9,6 @@
 #include <voxreg/errors.hpp>
 
 #include "cli/median.hpp"
-#include "cli/scan_reader.hpp"
 #include "io/text.hpp"
 
 namespace voxreg::cli {
@@ -101,14 +100,15 @@ void RegistrationFlags::add_solver_flags() {
                         "Match voxels whose mean is this near; implies --neighbors radius. "
                         "The default scales with the resolution");
   Locks& locks = solver.locks;
-  arguments_.add_set("--lock",
-                     {{"x", &locks.x},
-                      {"y", &locks.y},
-                      {"z", &locks.z},
-                      {"roll", &locks.roll},
-                      {"pitch", &locks.pitch},
-                      {"yaw", &locks.yaw}},
-                     "Degrees of freedom that stay at the guess, in the target's axes");
+  if (job_ != Job::Refine)
+    arguments_.add_set("--lock",
+                       {{"x", &locks.x},
+                        {"y", &locks.y},
+                        {"z", &locks.z},
+                        {"roll", &locks.roll},
+                        {"pitch", &locks.pitch},
+                        {"yaw", &locks.yaw}},
+                       "Degrees of freedom that stay at the guess, in the target's axes");
   detail::for_each_field(solver, [&](auto member, const detail::FieldInfo& info) {
     if (info.flag_value != nullptr) add_field(arguments_, solver.*member, info);
   });
@@ -138,14 +138,13 @@ Options RegistrationFlags::options_for(Context& context, const PointView& target
   return completed(options);
 }
 
-Options RegistrationFlags::options_for(Context& context,
-                                       const std::vector<std::filesystem::path>& files,
+Options RegistrationFlags::options_for(Context& context, const ScanSource& scans,
                                        std::size_t samples) const {
   Options options = options_;
-  samples = auto_resolution_ ? std::min(samples, files.size()) : 0;
+  samples = auto_resolution_ ? std::min(samples, scans.names().size()) : 0;
   std::vector<double> sizes;
   for (std::size_t i = 0; i < samples; ++i) {
-    const Scan scan = ScanReader::read(files[i * files.size() / samples]);
+    const Scan scan = scans.read(i * scans.names().size() / samples);
     const PointView points = scan.cloud.view();
     if (points.count > 0) sizes.push_back(suggest_resolution(context, points, points));
   }

@@ -5,6 +5,7 @@
 #include <voxreg/context.hpp>
 
 #include "cli/command_line.hpp"
+#include "cli/scan_source.hpp"
 
 namespace voxreg::cli {
 
@@ -32,9 +33,8 @@ class RegistrationFlags {
   /// The same, with --resolution auto resolved for these clouds.
   [[nodiscard]] Options options_for(Context& context, const PointView& target,
                                     const PointView& source) const;
-  /// The same for a list of files, of which up to `samples` are read. Unreadable ones are skipped.
-  [[nodiscard]] Options options_for(Context& context,
-                                    const std::vector<std::filesystem::path>& files,
+  /// The same for many scans, of which up to `samples` are read. Unreadable ones are skipped.
+  [[nodiscard]] Options options_for(Context& context, const ScanSource& scans,
                                     std::size_t samples) const;
   /// The same with the method and the grid of `target`, which the flags must not contradict.
   [[nodiscard]] Options options_for(const VoxelMap& target) const;

@@ -8,9 +8,9 @@
 #include <voxreg/context.hpp>
 #include <voxreg/errors.hpp>
 
+#include "cli/cloud_files.hpp"
 #include "cli/files.hpp"
 #include "cli/json_matrix.hpp"
-#include "io/atomic_file.hpp"
 #include "io/cloud_encoder.hpp"
 
 namespace voxreg::cli {
@@ -76,10 +76,7 @@ void describe_map(const std::string& file, bool as_json) {
 void export_map(const std::string& file, const std::string& output, bool as_json) {
   if (!io::find_format(output))
     throw FileError(output, "a map can only be exported as a cloud: .pcd, .ply, .xyz or .csv");
-  const io::CloudFormat format = io::require_format(output);
-  if (format == io::CloudFormat::Kitti)
-    throw FileError(output, "a .bin file holds no normals; write .pcd, .ply, .xyz or .csv");
-  io::check_writable(output);
+  check_cloud_output(output, "normals");
   check_distinct({output}, {file});
   std::vector<double> values;
   std::vector<Eigen::Vector3f> normals;
@@ -89,7 +86,7 @@ void export_map(const std::string& file, const std::string& output, bool as_json
     values.insert(values.end(), {mean.x(), mean.y(), mean.z(), static_cast<double>(voxel.points)});
     normals.push_back(normal_of(voxel));
   }
-  io::write_atomically(output, io::encode_cloud(io::narrowed(std::move(values)), format, normals));
+  write_cloud(output, io::narrowed(std::move(values)), {{}, normals}, {});
   JsonWriter json;
   json.begin_object().field("output", output).field("points", normals.size()).end_object();
   as_json ? std::puts(json.str().c_str())

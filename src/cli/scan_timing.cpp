@@ -15,9 +15,6 @@ void TimingFlags::declare(Arguments given, const char* stamp_help) {
   using io::StampPlace;
   using io::TimeUnit;
   period_is_given = [given] { return given.given("--period"); };
-  given.add_choice<RowFormat>("--format", format,
-                              {{"kitti", RowFormat::Kitti}, {"tum", RowFormat::Tum}},
-                              "Of the rows of poses");
   given.add_path("--times", "FILE", times,
                  "Each scan's time in seconds; by default a times.txt beside the folder");
   given.add_number("--period", "S", period, Range::Positive,
@@ -39,22 +36,22 @@ void TimingFlags::declare(Arguments given, const char* stamp_help) {
                                stamp_help);
 }
 
-fs::path TimingFlags::times_file(const std::string& folder) const {
+fs::path TimingFlags::times_file(const ScanSource& scans) const {
   if (period_is_given() && !times.empty())
     throw InvalidArgument("give --times or --period, not both");
-  if (period_is_given() || !times.empty()) return times;
-  const fs::path beside = (fs::path(folder) / "../times.txt").lexically_normal();
+  if (period_is_given() || !times.empty() || scans.bag() != nullptr) return times;
+  const fs::path beside = (scans.path() / "../times.txt").lexically_normal();
   std::error_code ignored;
   return fs::is_regular_file(beside, ignored) ? beside : fs::path();
 }
 
-std::vector<double> TimingFlags::read_stamps(const std::string& folder,
-                                             const std::vector<fs::path>& scans) const {
-  if (const fs::path file = times_file(folder); !file.empty())
-    return io::read_scan_times(file, scans);
-  std::vector<double> stamps(scans.size());
+std::vector<double> TimingFlags::read_stamps(const ScanSource& scans) const {
+  if (const fs::path file = times_file(scans); !file.empty())
+    return io::read_scan_times(file, scans.names());
+  if (scans.bag() != nullptr && !period_is_given()) return scans.bag()->stamps;
+  std::vector<double> stamps(scans.names().size());
   // Dividing by the rate gives 0.3 where multiplying gives 0.30000000000000004.
-  for (std::size_t i = 0; i < scans.size(); ++i)
+  for (std::size_t i = 0; i < stamps.size(); ++i)
     stamps[i] = static_cast<double>(i) / (1.0 / period);
   return stamps;
 }

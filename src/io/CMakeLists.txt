@@ -1,15 +1,34 @@
-# The file readers and writers, for the programs and the tests. Not installed.
 # The library compiles atomic_file.cpp and read_file.cpp too, on purpose: its copies are hidden.
-add_library(voxreg_io STATIC
-  atomic_file.cpp cloud_encoder.cpp cloud_file.cpp cloud_format.cpp cluster_file.cpp
-  growing_file.cpp motion_file.cpp pcd_check.cpp ply_check.cpp pose_file.cpp read_file.cpp
-  scan_folder.cpp stored_field.cpp sweep_clock.cpp text.cpp text_cloud.cpp)
-voxreg_compile_options(voxreg_io)
-target_include_directories(voxreg_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(voxreg_io PUBLIC voxreg::voxreg)
+add_library(voxreg_io_objects OBJECT
+  atomic_file.cpp bin_reader.cpp cloud_encoder.cpp cloud_file.cpp cloud_format.cpp cluster_file.cpp
+  column_names.cpp growing_file.cpp motion_file.cpp pcd_reader.cpp ply_reader.cpp pose_file.cpp
+  read_file.cpp scan_folder.cpp stored_field.cpp sweep_clock.cpp text.cpp text_cloud.cpp)
+voxreg_compile_options(voxreg_io_objects)
+target_include_directories(voxreg_io_objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(voxreg_io_objects PUBLIC Eigen3::Eigen)
 
-if(VOXREG_HAS_PCL)
-  target_sources(voxreg_io PRIVATE pcl_reader.cpp)
-  target_compile_definitions(voxreg_io PRIVATE VOXREG_PCL_VERSION="${PCL_VERSION}")
-  target_link_libraries(voxreg_io PRIVATE pcl_io)
+if(VOXREG_HAS_LZF)
+  target_compile_definitions(voxreg_io_objects PUBLIC VOXREG_HAS_LZF)
+  # Debian's package can be compiled in, which leaves a wheel nothing to look for when it runs.
+  if(TARGET liblzf::embed)
+    target_link_libraries(voxreg_io_objects PRIVATE liblzf::embed)
+    set_target_properties(voxreg_io_objects PROPERTIES C_VISIBILITY_PRESET hidden)
+  else()
+    target_link_libraries(voxreg_io_objects PUBLIC liblzf::liblzf)
+  endif()
 endif()
+
+# All of it, for the project's own programs.
+add_library(voxreg_io STATIC)
+target_include_directories(voxreg_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(voxreg_io PUBLIC voxreg_io_objects)
+
+# What <voxreg/io.hpp> declares, for users.
+add_library(voxreg_io_shared SHARED)
+add_library(voxreg::io ALIAS voxreg_io_shared)
+voxreg_compile_options(voxreg_io_shared)
+target_link_libraries(voxreg_io_shared PUBLIC voxreg::voxreg PRIVATE $<BUILD_INTERFACE:voxreg_io_objects>)
+target_link_options(voxreg_io_shared PRIVATE LINKER:--as-needed)
+set_target_properties(voxreg_io_shared PROPERTIES OUTPUT_NAME voxreg_io EXPORT_NAME io
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LINKER_LANGUAGE CXX INSTALL_RPATH $ORIGIN)

@@ -4,7 +4,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "io/cloud_file.hpp"
+#include <voxreg/io.hpp>
 
 namespace voxreg::io {
 

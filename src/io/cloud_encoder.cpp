@@ -7,18 +7,9 @@
 namespace voxreg::io {
 namespace {
 
-using Marks = std::vector<Mark>;
-using Normals = std::vector<Eigen::Vector3f>;
-
-/// What follows each point's intensity. At most one is set.
-struct Extras {
-  const Marks* marks = nullptr;
-  const Normals* normals = nullptr;
-
-  [[nodiscard]] const char* pick(const char* for_marks, const char* for_normals) const {
-    return marks != nullptr ? for_marks : normals != nullptr ? for_normals : "";
-  }
-};
+const char* pick(const Extras& extras, const char* for_marks, const char* for_normals) {
+  return !extras.marks.empty() ? for_marks : !extras.normals.empty() ? for_normals : "";
+}
 
 template <typename T>
 void append_bytes(std::string& file, const T* values, std::size_t count) {
@@ -37,23 +28,23 @@ void append_mark(std::string& file, const Mark& mark, CloudFormat format) {
 }
 
 template <typename T>
-std::string with_bytes(std::string file, const std::vector<T>& values, Extras extras,
+std::string with_bytes(std::string file, const std::vector<T>& values, const Extras& extras,
                        CloudFormat format) {
-  if (extras.marks == nullptr && extras.normals == nullptr) {
+  if (extras.marks.empty() && extras.normals.empty()) {
     append_bytes(file, values.data(), values.size());
     return file;
   }
   file.reserve(file.size() + values.size() * (sizeof(T) + 3));
   for (std::size_t i = 0; i < values.size() / 4; ++i) {
     append_bytes(file, &values[4 * i], 4);
-    if (extras.marks != nullptr) append_mark(file, (*extras.marks)[i], format);
-    if (extras.normals != nullptr) append_bytes(file, (*extras.normals)[i].data(), 3);
+    if (!extras.marks.empty()) append_mark(file, extras.marks[i], format);
+    if (!extras.normals.empty()) append_bytes(file, extras.normals[i].data(), 3);
   }
   return file;
 }
 
 template <typename T>
-std::string with_rows(std::string file, const std::vector<T>& values, Extras extras,
+std::string with_rows(std::string file, const std::vector<T>& values, const Extras& extras,
                       char separator) {
   const auto append_cells = [&](const auto* numbers, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) {
@@ -63,21 +54,21 @@ std::string with_rows(std::string file, const std::vector<T>& values, Extras ext
   };
   for (std::size_t i = 0; i < values.size() / 4; ++i) {
     append_cells(&values[4 * i], 4);
-    if (extras.marks != nullptr) {
-      const auto& [colour, label] = (*extras.marks)[i];
+    if (!extras.marks.empty()) {
+      const auto& [colour, label] = extras.marks[i];
       for (const int channel : colour) file += std::to_string(channel) + separator;
       file += std::to_string(label) + separator;
     }
-    if (extras.normals != nullptr) append_cells((*extras.normals)[i].data(), 3);
+    if (!extras.normals.empty()) append_cells(extras.normals[i].data(), 3);
     file.back() = '\n';
   }
   return file;
 }
 
 /// The colour field is "rgba": PCD's "rgb" is a float, and many opaque colours would read as NaN.
-std::string pcd_header(const std::string& count, bool doubles, Extras extras) {
+std::string pcd_header(const std::string& count, bool doubles, const Extras& extras) {
   const auto line = [&](const std::string& always, const char* for_marks, const char* for_normals) {
-    return always + extras.pick(for_marks, for_normals) + "\n";
+    return always + pick(extras, for_marks, for_normals) + "\n";
   };
   return "# .PCD v0.7 - Point Cloud Data file format\nVERSION 0.7\n" +
          line("FIELDS x y z intensity", " rgba label", " normal_x normal_y normal_z") +
@@ -87,19 +78,20 @@ std::string pcd_header(const std::string& count, bool doubles, Extras extras) {
          "\nDATA binary\n";
 }
 
-std::string ply_header(const std::string& count, bool doubles, Extras extras) {
+std::string ply_header(const std::string& count, bool doubles, const Extras& extras) {
   std::string header = "ply\nformat binary_little_endian 1.0\nelement vertex " + count + "\n";
   for (const char* name : {"x\n", "y\n", "z\n", "intensity\n"}) {
     header.append(doubles ? "property double " : "property float ").append(name);
   }
-  header += extras.pick(
-      "property uchar red\nproperty uchar green\nproperty uchar blue\nproperty uint label\n",
-      "property float nx\nproperty float ny\nproperty float nz\n");
+  header +=
+      pick(extras,
+           "property uchar red\nproperty uchar green\nproperty uchar blue\nproperty uint label\n",
+           "property float nx\nproperty float ny\nproperty float nz\n");
   return header + "end_header\n";
 }
 
 template <typename T>
-std::string encode(const std::vector<T>& values, CloudFormat format, Extras extras) {
+std::string encode(const std::vector<T>& values, CloudFormat format, const Extras& extras) {
   const std::string count = std::to_string(values.size() / 4);
   constexpr bool kDoubles = std::is_same_v<T, double>;
   switch (format) {
@@ -109,21 +101,19 @@ std::string encode(const std::vector<T>& values, CloudFormat format, Extras extr
       return with_bytes(ply_header(count, kDoubles, extras), values, extras, format);
     case CloudFormat::Text:
       return with_rows(
-          extras.pick("# x y z intensity red green blue label\n", "# x y z intensity nx ny nz\n"),
+          pick(extras, "# x y z intensity red green blue label\n", "# x y z intensity nx ny nz\n"),
           values, extras, ' ');
     case CloudFormat::Csv:
-      return with_rows(
-          std::string("x,y,z,intensity") + extras.pick(",red,green,blue,label", ",nx,ny,nz") + "\n",
-          values, extras, ',');
+      return with_rows(std::string("x,y,z,intensity") +
+                           pick(extras, ",red,green,blue,label", ",nx,ny,nz") + "\n",
+                       values, extras, ',');
+    case CloudFormat::Pts:
+      return with_rows(count + "\n", values, extras, ' ');
     case CloudFormat::Kitti:
+    case CloudFormat::Las:
       break;
   }
   return with_bytes("", std::vector<float>(values.begin(), values.end()), {}, format);
-}
-
-std::string encode(const CloudFile& cloud, CloudFormat format, Extras extras) {
-  return cloud.doubles.empty() ? encode(cloud.floats, format, extras)
-                               : encode(cloud.doubles, format, extras);
 }
 
 }  // namespace
@@ -145,12 +135,9 @@ CloudFile narrowed(std::vector<double> points) {
   return cloud;
 }
 
-std::string encode_cloud(const CloudFile& cloud, CloudFormat format, const Marks* marks) {
-  return encode(cloud, format, {marks, nullptr});
-}
-
-std::string encode_cloud(const CloudFile& cloud, CloudFormat format, const Normals& normals) {
-  return encode(cloud, format, {nullptr, &normals});
+std::string encode_cloud(const CloudFile& cloud, CloudFormat format, const Extras& extras) {
+  return cloud.doubles.empty() ? encode(cloud.floats, format, extras)
+                               : encode(cloud.doubles, format, extras);
 }
 
 }  // namespace voxreg::io

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/cloud_file.hpp"
+#include <voxreg/io.hpp>
+
 #include "io/cloud_format.hpp"
 
 namespace voxreg::io {
@@ -22,12 +23,17 @@ struct Mark {
   std::uint32_t label;
 };
 
-/// Encodes a cloud in `format`, with one of the optional `marks` per point. PCD and PLY are binary.
-/// Only `Kitti` narrows doubles to floats, and it cannot store marks.
-std::string encode_cloud(const CloudFile& cloud, CloudFormat format,
-                         const std::vector<Mark>* marks = nullptr);
-/// The same with a normal for each point.
-std::string encode_cloud(const CloudFile& cloud, CloudFormat format,
-                         const std::vector<Eigen::Vector3f>& normals);
+/// What follows each point's intensity. At most one of the two is not empty.
+struct Extras {
+  std::vector<Mark> marks;
+  std::vector<Eigen::Vector3f> normals;
+};
+
+/// PCD and PLY are binary. Only `Kitti` narrows doubles to floats.
+std::string encode_cloud(const CloudFile& cloud, CloudFormat format, const Extras& extras);
+
+/// Throws `FileError` if `path` plainly cannot be written, or cannot hold what `extra` names.
+void check_cloud_output(const std::filesystem::path& path, const char* extra = nullptr);
+void write_cloud(const std::filesystem::path& path, const CloudFile& cloud, const Extras& extras);
 
 }  // namespace voxreg::io

@@ -1,12 +1,6 @@
 #include "io/cluster_file.hpp"
 
 #include <algorithm>
-#include <stdexcept>
-
-#include "io/atomic_file.hpp"
-#include "io/cloud_encoder.hpp"
-#include "io/cloud_format.hpp"
-#include "io/file_error.hpp"
 
 namespace voxreg::io {
 
@@ -26,17 +20,7 @@ std::vector<Colour> cluster_colours(std::size_t count) {
   return colours;
 }
 
-void check_cluster_output(const std::filesystem::path& path) {
-  if (require_format(path) == CloudFormat::Kitti) {
-    throw FileError(path, "a .bin file holds no colour; write .pcd, .ply, .xyz or .csv");
-  }
-  check_writable(path);
-}
-
-void write_clusters(const std::filesystem::path& path, const CloudFile& cloud,
-                    const std::vector<std::int32_t>& labels) {
-  check_cluster_output(path);
-  if (labels.size() != cloud.size()) throw std::invalid_argument("each point needs one label");
+Extras cluster_marks(const std::vector<std::int32_t>& labels) {
   const std::int32_t last = labels.empty() ? -1 : *std::max_element(labels.begin(), labels.end());
   const std::vector<Colour> colours = cluster_colours(last + 1);
   std::vector<Mark> marks;
@@ -45,7 +29,7 @@ void write_clusters(const std::filesystem::path& path, const CloudFile& cloud,
     marks.push_back(label < 0 ? Mark{kUnclustered, 0}
                               : Mark{colours[label], static_cast<std::uint32_t>(label) + 1});
   }
-  write_atomically(path, encode_cloud(cloud, require_format(path), &marks));
+  return {std::move(marks), {}};
 }
 
 }  // namespace voxreg::io

@@ -4,10 +4,9 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 #include <vector>
 
-#include "io/cloud_file.hpp"
+#include "io/cloud_encoder.hpp"
 
 namespace voxreg::io {
 
@@ -18,12 +17,7 @@ inline constexpr Colour kUnclustered = {128, 128, 128};
 /// The colours of the first `count` clusters. None is greyish, and the first ten million differ.
 std::vector<Colour> cluster_colours(std::size_t count);
 
-/// Throws `FileError` if `path` plainly cannot be written, or its format holds no colour.
-void check_cluster_output(const std::filesystem::path& path);
-
-/// `labels` are as in `Clusters`. The file's are one higher, since PCL's label has no sign. A
-/// failure leaves an old file whole.
-void write_clusters(const std::filesystem::path& path, const CloudFile& cloud,
-                    const std::vector<std::int32_t>& labels);
+/// `labels` are as in `Clusters`. The file's are one higher, since PCL's label has no sign.
+Extras cluster_marks(const std::vector<std::int32_t>& labels);
 
 }  // namespace voxreg::io

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "io/atomic_file.hpp"
+#include "io/motion_file.hpp"
 #include "io/read_file.hpp"
 #include "io/text.hpp"
 
@@ -105,17 +106,22 @@ Pose parse_pose(std::string_view text) {
   return to_pose(numbers);
 }
 
-std::vector<Pose> parse_poses(std::string_view text) {
-  std::vector<Pose> poses;
+PoseRows parse_poses(std::string_view text) {
+  PoseRows rows;
   for (Lines lines(text); lines.next();) {
     std::vector<double> numbers;
-    append_line(lines, poses.empty(), numbers);
-    if (numbers.size() == 8 && poses.empty())
-      lines.fail("a KITTI row is 12 numbers, but there are 8, as in the rows of --format tum");
-    if (!numbers.empty()) poses.push_back(pose_of_line(lines, numbers));
+    append_line(lines, rows.poses.empty(), numbers);
+    if (numbers.size() == 8 && rows.poses.empty()) {
+      for (const TimedPose& row : parse_tum(text)) {
+        rows.poses.push_back(row.pose);
+        rows.times.push_back(row.time);
+      }
+      break;
+    }
+    if (!numbers.empty()) rows.poses.push_back(pose_of_line(lines, numbers));
   }
-  if (poses.empty()) throw ParseError("it holds no poses");
-  return poses;
+  if (rows.poses.empty()) throw ParseError("it holds no poses");
+  return rows;
 }
 
 Pose parse_calibration(std::string_view text) {
@@ -152,22 +158,27 @@ Pose read_pose(const std::filesystem::path& path) {
 }
 
 std::vector<Pose> read_poses(const std::filesystem::path& path) {
-  return parse_file(path, parse_poses);
+  return parse_file(path, parse_poses).poses;
 }
 
 Pose read_calibration(const std::filesystem::path& path) {
   return parse_file(path, parse_calibration);
 }
 
-std::vector<Pose> read_scan_poses(const std::filesystem::path& path,
-                                  const std::filesystem::path& calibration,
-                                  const std::vector<std::filesystem::path>& scans) {
-  std::vector<Pose> rows = read_poses(path);
+PoseRows read_scan_poses(const std::filesystem::path& path,
+                         const std::filesystem::path& calibration,
+                         const std::vector<std::filesystem::path>& scans) {
+  PoseRows rows = parse_file(path, parse_poses);
   if (!calibration.empty()) {
     const Pose T_camera_lidar = read_calibration(calibration);
-    for (Pose& row : rows) row = T_camera_lidar.inverse() * row * T_camera_lidar;
+    for (Pose& row : rows.poses) row = T_camera_lidar.inverse() * row * T_camera_lidar;
   }
-  return rows_of(scans, rows, path, "poses");
+  if (!rows.times.empty() && rows.poses.size() != scans.size()) {
+    throw FileError(path, "has " + std::to_string(rows.poses.size()) + " poses for " +
+                              std::to_string(scans.size()) + " scans; give one TUM row for each");
+  }
+  rows.poses = rows_of(scans, rows.poses, path, "poses");
+  return rows;
 }
 
 std::vector<double> read_scan_times(const std::filesystem::path& path,

@@ -8,24 +8,26 @@
 #include <string_view>
 #include <vector>
 
-#include <voxreg/geometry.hpp>
+#include <voxreg/io.hpp>
 
 namespace voxreg::io {
 
-/// One pose, on any number of lines. Throws `FileError`, as do the three below.
+/// One pose, on any number of lines. Throws `FileError`, as do the readers below.
 Pose read_pose(const std::filesystem::path& path);
-
-/// One pose per line, as in KITTI's odometry files.
-std::vector<Pose> read_poses(const std::filesystem::path& path);
 
 /// `T_camera_lidar`: the `Tr` line of a KITTI calib.txt.
 Pose read_calibration(const std::filesystem::path& path);
 
+struct PoseRows {
+  std::vector<Pose> poses;
+  std::vector<double> times;  ///< Only TUM rows have them.
+};
+
 /// Reads the LiDAR's pose for each of `scans`. If `calibration` is not empty, the rows are camera
-/// poses. If rows and scans differ in number, a scan's name gives its row. Throws `FileError`.
-std::vector<Pose> read_scan_poses(const std::filesystem::path& path,
-                                  const std::filesystem::path& calibration,
-                                  const std::vector<std::filesystem::path>& scans);
+/// poses. If KITTI rows and scans differ in number, a scan's name gives its row.
+PoseRows read_scan_poses(const std::filesystem::path& path,
+                         const std::filesystem::path& calibration,
+                         const std::vector<std::filesystem::path>& scans);
 
 /// Reads increasing seconds, one per line (KITTI's times.txt), and matches rows to scans as above.
 std::vector<double> read_scan_times(const std::filesystem::path& path,
@@ -35,12 +37,9 @@ std::vector<double> read_scan_times(const std::filesystem::path& path,
 std::string kitti_row(const Pose& pose);
 std::string tum_row(double time, const Pose& pose);
 
-/// Writes KITTI rows that read back exactly. A failure leaves an old file whole.
-void write_poses(const std::filesystem::path& path, const std::vector<Pose>& poses);
-
 /// The readers' parsers. They throw `ParseError`.
 Pose parse_pose(std::string_view text);
-std::vector<Pose> parse_poses(std::string_view text);
+PoseRows parse_poses(std::string_view text);
 Pose parse_calibration(std::string_view text);
 std::vector<double> parse_times(std::string_view text);
 

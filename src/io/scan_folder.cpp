@@ -1,9 +1,10 @@
-#include "io/scan_folder.hpp"
 
 #include <algorithm>
 #include <array>
 #include <string>
 #include <utility>
+
+#include <voxreg/io.hpp>
 
 #include "io/cloud_format.hpp"
 #include "io/file_error.hpp"
@@ -37,16 +38,18 @@ std::string natural_key(const std::string& name) {
   return key;
 }
 
-/// Ranks how likely a file is not a scan: 0 for cloud-only formats, 1 for .xyz or .csv, 2 for .txt.
-std::size_t doubt(const fs::path& path, CloudFormat format) {
-  if (format != CloudFormat::Text && format != CloudFormat::Csv) return 0;
-  return lower_case(path.extension().string()) == ".txt" ? 2 : 1;
+/// Ranks how likely a file is to be something other than one of the folder's scans.
+std::size_t doubt(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  if (extension == ".bin" || extension == ".pcd" || extension == ".ply") return 0;
+  if (extension == ".xyz" || extension == ".csv") return 1;
+  return extension == ".txt" ? 3 : 2;
 }
 
 }  // namespace
 
 std::vector<fs::path> list_scans(const fs::path& folder) {
-  std::array<std::vector<std::pair<std::string, fs::path>>, 3> by_doubt;
+  std::array<std::vector<std::pair<std::string, fs::path>>, 4> by_doubt;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
@@ -55,7 +58,7 @@ std::vector<fs::path> list_scans(const fs::path& folder) {
     std::error_code ignored;
     if (!format || path.filename().string().front() == '.' || entry->is_directory(ignored))
       continue;
-    by_doubt[doubt(path, *format)].emplace_back(natural_key(path.stem().string()), path);
+    by_doubt[doubt(path)].emplace_back(natural_key(path.stem().string()), path);
   }
   if (error) throw FileError(folder, error.message());
 
@@ -67,7 +70,8 @@ std::vector<fs::path> list_scans(const fs::path& folder) {
     for (auto& scan : found) scans.push_back(std::move(scan.second));
     return scans;
   }
-  throw FileError(folder, "it holds no .bin, .pcd, .ply, .xyz, .txt or .csv files");
+  throw FileError(folder,
+                  "it holds no .bin, .pcd, .ply, .las, .laz, .xyz, .asc, .pts, .txt or .csv files");
 }
 
 }  // namespace voxreg::io

@@ -2,17 +2,21 @@
 
 // What PCD and PLY share: a header of typed fields, then rows of text or bytes.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include <voxreg/io.hpp>
 
 #include "io/text.hpp"
 
 namespace voxreg::io {
 
 struct StoredType {
-  char kind = 'F';       ///< 'F' is floating-point, 'I' signed and 'U' unsigned.
+  char kind = 'F';       ///< 'F' is floating-point, 'I' signed, 'U' unsigned and '?' unknown.
   std::size_t size = 4;  ///< Bytes.
 
   /// Whether a float holds every value of this type.
@@ -25,48 +29,51 @@ struct StoredField {
   std::size_t count = 1;  ///< Values per point; 0 for a PLY list.
 };
 
-enum class Encoding { Ascii, Binary, Compressed };
-
-/// A PCD or PLY file whose header has been checked against its size, rewritten in the format's
-/// simplest form. PCL's readers trust the header, so they are only ever given one of these.
-struct CheckedCloud {
-  std::size_t points = 0;
-  Encoding encoding = Encoding::Ascii;
-  std::string header;
-  std::string body;
-};
-
-/// The field names in a `CheckedCloud`. Intensity is "value", since PCL narrows a PLY "intensity".
-inline constexpr const char* kCheckedNames[] = {"x", "y", "z", "value"};
-inline constexpr const char* kCheckedTime = "time";
-/// 64-bit integers are declared as doubles, because not every version of PCL has those types. Their
-/// names then end in one of these.
-inline constexpr const char* kCheckedSigned = "_int64";
-inline constexpr const char* kCheckedUnsigned = "_uint64";
-
 /// Whether a lower-case column name means intensity.
 bool names_intensity(std::string_view name);
 
 /// Whether a lower-case column name means the moment at which a point was measured.
 bool names_time(std::string_view name);
 
-/// The indices of x, y, z, and of intensity and time where there are such. Throws `ParseError`.
-std::vector<std::size_t> find_wanted(const std::vector<StoredField>& fields);
+/// The indices of the fields that are read.
+struct WantedFields {
+  /// Throws `ParseError` unless x, y and z are there, once each.
+  explicit WantedFields(const std::vector<StoredField>& fields);
 
-/// The name in a `CheckedCloud` of `field`, which `find_wanted` gave at `position`.
-const char* checked_name(const StoredField& field, std::size_t position);
-/// Returns that name and the type to declare, for a binary body that is passed on unchanged.
-StoredField checked_binary_field(const StoredField& field, std::size_t position);
+  std::array<std::size_t, 3> axes{};
+  std::optional<std::size_t> intensity;
+  std::optional<std::size_t> time;
+};
+
+/// Makes a cloud of a header's fields, one row at a time.
+class CloudBuilder {
+ public:
+  /// Check first that the file has room for these `points`. Throws `ParseError`.
+  CloudBuilder(const std::vector<StoredField>& fields, std::uint64_t points);
+
+  /// `starts` has the place of each field's first word.
+  void add_text(const Lines& lines, const Fields& words, const std::vector<std::size_t>& starts);
+  /// `starts` has the address of each field's first byte.
+  void add_bytes(const std::vector<const char*>& starts, bool big_endian);
+  /// The fields whose `starts` are read.
+  [[nodiscard]] std::vector<std::size_t> used() const;
+
+  CloudFile cloud;
+
+ private:
+  template <typename Value>
+  void add(const Value& value_of);
+
+  const std::vector<StoredField>& fields_;
+  WantedFields wanted_;
+  bool as_floats_ = true;
+};
 
 /// Throws `ParseError` unless `rows` rows of at least `row_bytes` each fit in `available` bytes.
 void check_room(std::uint64_t rows, std::size_t row_bytes, std::size_t available,
                 const std::string& noun);
 
-/// Throws `ParseError` if there are no points, or more than PCL's 32-bit offsets can address.
-void check_point_count(std::uint64_t points, std::size_t point_bytes);
-
-/// Appends the words at `positions` as a row, checking them: PCL would read a non-number as 0.
-void append_text_row(const Lines& lines, const Fields& words,
-                     const std::vector<std::size_t>& positions, std::string& body);
+/// Throws `ParseError` if there are no points, or more than the library's limit.
+void check_point_count(std::uint64_t points);
 
 }  // namespace voxreg::io

@@ -39,7 +39,8 @@ std::optional<std::pair<double, double>> extent_of(const CloudFile& scan) {
 SweepClock::SweepClock(double period, TimeUnit unit, StampPlace place)
     : period_(period), unit_(unit), place_(place), duration_(period), shift_(stated_shift()) {}
 
-std::optional<double> SweepClock::seconds_per_unit(double first, double last) const {
+std::optional<double> SweepClock::seconds_per_unit(double first, double last,
+                                                   bool in_seconds) const {
   const double span = last - first;
   if (unit_ != TimeUnit::Auto) {
     const double unit =
@@ -50,6 +51,7 @@ std::optional<double> SweepClock::seconds_per_unit(double first, double last) co
     return span * unit >= period_ / 100.0 && span * unit <= 2.0 * period_;
   };
   if (fits(1.0)) return 1.0;
+  if (in_seconds) return std::nullopt;
   if (first >= 0.0 && last <= 1.0 && span > 0.3) return period_;
   for (const double unit : {1e-3, 1e-6, 1e-9}) {
     if (fits(unit)) return unit;
@@ -85,7 +87,8 @@ double SweepClock::middle_of(double first, double last, double stamp) {
 SweepTimes SweepClock::next(const CloudFile& scan, double stamp) {
   SweepTimes times;
   const auto extent = extent_of(scan);
-  const auto unit = extent ? seconds_per_unit(extent->first, extent->second) : std::nullopt;
+  const auto unit = extent ? seconds_per_unit(extent->first, extent->second, scan.stamps_in_seconds)
+                           : std::nullopt;
   if (extent && unit) {
     const double middle = middle_of(extent->first * *unit, extent->second * *unit, stamp);
     times.offsets.resize(scan.stamps.size());

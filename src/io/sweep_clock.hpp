@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "io/cloud_file.hpp"
+#include <voxreg/io.hpp>
 
 namespace voxreg::io {
 
@@ -30,7 +30,8 @@ class SweepClock {
   SweepTimes next(const CloudFile& scan, double stamp);
 
  private:
-  [[nodiscard]] std::optional<double> seconds_per_unit(double first, double last) const;
+  [[nodiscard]] std::optional<double> seconds_per_unit(double first, double last,
+                                                       bool in_seconds) const;
   [[nodiscard]] double stated_shift() const;
   double middle_of(double first, double last, double stamp);
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "io/add_point.hpp"
+#include "io/column_names.hpp"
 #include "io/file_error.hpp"
 #include "io/stored_field.hpp"
 #include "io/text.hpp"
@@ -11,7 +12,7 @@
 namespace voxreg::io {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::size_t kNone = kNoColumn;
 /// Bounds the parsing time, as the header is split again for each line before the first point.
 constexpr std::size_t kMaxHeaderLength = 16384;
 
@@ -23,8 +24,22 @@ struct Table {
   std::size_t time = kNone;
 };
 
+/// How spreadsheets and R write a missing value.
+bool is_missing(std::string_view field) {
+  for (const std::string_view mark :
+       {"NA", "N/A", "#N/A", "#NUM!", "#VALUE!", "#DIV/0!", "#REF!", "#NULL!", "#NAME?"}) {
+    if (field == mark) return true;
+  }
+  return false;
+}
+
 bool is_number(std::string_view field) {
-  return parse_number(field).has_value();
+  return parse_number(field).has_value() || is_missing(field);
+}
+
+bool is_remark(std::string_view line) {
+  line = trim(line);
+  return is_comment(line) && !is_missing(line.substr(0, line.find_first_of(";, \t")));
 }
 
 std::size_t count_numbers(const Fields& fields) {
@@ -45,71 +60,37 @@ char find_separator(std::string_view line) {
   return 0;
 }
 
-/// A header's fields in lower case, without a comment mark or a leading "columns:".
-std::vector<std::string> split_names(std::string_view line, char separator) {
-  line.remove_prefix(std::min(line.find_first_not_of("#%/ "), line.size()));
+/// Whether the first column, from the current line on, holds row numbers. They are whole, unlike
+/// some of the values after them, and they increase unless `any_order` is set.
+bool has_row_numbers(Lines lines, char separator, bool any_order) {
+  std::size_t rows = 0;
+  std::uint64_t last = 0;
+  bool fractions = false;
   Fields fields;
-  split_fields(line, separator, fields);
-  std::vector<std::string> names;
-  for (const std::string_view field : fields) {
-    const bool is_unit = field.substr(0, 1) == "[" || field.substr(0, 1) == "(";
-    if (separator == ' ' && is_unit && !names.empty()) {
-      names.back() += lower_case(field);
-    } else if (separator == ' ' && !field.empty() && field.back() == ':') {
-      names.clear();
-    } else {
-      names.push_back(lower_case(field));
-    }
-  }
-  return names;
-}
-
-/// "x" for "x [m]", "x(m)" and "x_m".
-std::string_view without_unit(std::string_view name) {
-  if (name.size() > 2 && name.substr(name.size() - 2) == "_m") name.remove_suffix(2);
-  return trim(name.substr(0, name.find_first_of("[(")));
-}
-
-/// The columns of x, y, z and intensity; `kNone` where one is not named.
-std::array<std::size_t, 4> find_columns(const std::vector<std::string>& names) {
-  std::array<std::size_t, 4> found = {kNone, kNone, kNone, kNone};
-  for (std::size_t i = names.size(); i-- > 0;) {
-    const std::string_view name = without_unit(names[i]);
-    if (name == "x" || name == "y" || name == "z") found[name.front() - 'x'] = i;
-    // Before the coordinates, "i" is an index.
-    if (names_intensity(name) && !(name == "i" && i == 0)) found[3] = i;
-  }
-  return found;
-}
-
-/// The separator with which `line` names x, y and z; 0 if it does not.
-char find_header_separator(std::string_view line) {
-  for (const char separator : {';', ',', '\t', ' '}) {
-    const auto found = find_columns(split_names(line, separator));
-    if (found[0] != kNone && found[1] != kNone && found[2] != kNone) return separator;
-  }
-  return 0;
-}
-
-void check_axis_name(const std::vector<std::string>& names, std::size_t column) {
-  const std::string_view name = names[column];
-  for (std::size_t i = column + 1; i < names.size(); ++i) {
-    if (without_unit(names[i]) == without_unit(name)) {
-      throw ParseError("the header has more than one " + excerpt(name));
-    }
-  }
-  const std::size_t bracket = name.find_first_of("[(");
-  if (bracket == kNone) return;
-  const std::string_view unit = trim(name.substr(bracket + 1, name.size() - bracket - 2));
-  if (unit != "m" && unit.substr(0, 3) != "met") {
-    throw ParseError("the column " + excerpt(name) + " is not in metres");
-  }
+  do {
+    if (is_remark(lines.line())) continue;
+    split_fields(lines.line(), separator, fields);
+    if (fields.size() < 4) continue;
+    const std::optional<std::uint64_t> number = parse_count(fields[0]);
+    if (!number || (!any_order && rows > 0 && *number <= last)) return false;
+    last = *number;
+    ++rows;
+    fractions = fractions || std::any_of(&fields[1], &fields[3] + 1, [](std::string_view field) {
+                  return field.find_first_of(".,") != kNone;
+                });
+  } while (lines.next());
+  return any_order ? rows > 0 && (fractions || rows > 2) : rows > 2 && fractions;
 }
 
 Table named_table(const Lines& lines, std::string_view header, char separator) {
-  const std::vector<std::string> names = split_names(header, find_header_separator(header));
+  std::vector<std::string> names = split_names(header, find_header_separator(header, 3));
   Fields fields;
   split_fields(lines.line(), separator, fields);
+  // R quotes its row numbers, and pandas leaves a blank where their name would be.
+  const bool marked =
+      lines.line().front() == '"' || (header.front() == ' ' && lines.line().front() != ' ');
+  if (fields.size() == names.size() + 1 && has_row_numbers(lines, separator, marked))
+    names.insert(names.begin(), "");
 
   Table table{separator, fields.size(), find_columns(names), names.size() == fields.size()};
   for (int axis = 0; axis < 3; ++axis) check_axis_name(names, table.wanted[axis]);
@@ -136,7 +117,7 @@ Table named_table(const Lines& lines, std::string_view header, char separator) {
 
 /// Whether the line is a point under `header`, though some of its cells may be empty or damaged.
 bool fills_header(const Lines& lines, std::string_view header) {
-  const char separator = find_header_separator(header);
+  const char separator = find_header_separator(header, 3);
   const std::vector<std::string> names = split_names(header, separator);
   Fields fields;
   split_fields(lines.line(), separator, fields);
@@ -164,25 +145,25 @@ bool lists_columns(std::string_view line, const Table& table) {
 bool looks_like_point(std::string_view line, const Table& table) {
   Fields fields;
   split_fields(line, table.separator, fields);
-  if (is_comment(line) || fields.size() != table.columns) return false;
+  if (is_remark(line) || fields.size() != table.columns) return false;
   fields.resize(3);
   return count_numbers(fields) == 2;
 }
 
-/// Skips the titles and the header, and stops on the first point.
-Table find_table(Lines& lines) {
+/// Skips the titles and the header, and stops on the first point that has x, y and z.
+std::optional<Table> find_table(Lines& lines) {
   std::string_view header;
   std::string_view above;
   Fields fields;
   for (; lines.next(); above = lines.line()) {
     const std::string_view line = lines.line();
-    const char separator = is_comment(line) ? '\0' : find_separator(line);
+    const char separator = is_remark(line) ? '\0' : find_separator(line);
     // The header's own separator comes first: between tabs a cell may be empty or hold spaces.
-    if (!header.empty() && !is_comment(line) && fills_header(lines, header)) {
-      return named_table(lines, header, find_header_separator(header));
+    if (!header.empty() && !is_remark(line) && fills_header(lines, header)) {
+      return named_table(lines, header, find_header_separator(header, 3));
     }
     if (separator == 0) {
-      if (line.size() <= kMaxHeaderLength && find_header_separator(line) != 0) header = line;
+      if (line.size() <= kMaxHeaderLength && find_header_separator(line, 3) != 0) header = line;
       continue;
     }
     split_fields(line, separator, fields);
@@ -196,32 +177,75 @@ Table find_table(Lines& lines) {
     if (table.columns > 3 && lists_columns(above, table)) {
       throw ParseError("the header " + excerpt(above) + " does not name x, y and z");
     }
+    if (table.columns > 3 && has_row_numbers(lines, separator, false)) {
+      throw ParseError(
+          "its first column counts up like row numbers; add a header that names every column");
+    }
+    if (table.columns == 3 &&
+        find_columns(split_names(above, separator)) == std::array{0UL, 1UL, kNone, 2UL})
+      table.wanted = {0, 1, kNone, 2};
     // Column 4 is intensity if there are 4 columns, or 7 with a colour. Of 6, it is colour or
     // normal.
     if ((table.columns == 4 || table.columns == 7) && is_number(fields[3])) table.wanted[3] = 3;
     return table;
   }
+  return std::nullopt;
+}
+
+/// The same for a 2D scan, with a column each for x and y.
+Table find_flat_table(Lines& lines) {
+  std::string_view above;
+  Fields fields;
+  for (; lines.next(); above = lines.line()) {
+    for (const char separator : {';', ' ', ','}) {
+      split_fields(lines.line(), separator, fields);
+      if (is_remark(lines.line()) || fields.size() != 2 || count_numbers(fields) != 2) continue;
+      Table table{separator, 2, {0, 1, kNone, kNone}};
+      if (const char between = find_header_separator(above, 2); between != 0) {
+        const std::vector<std::string> names = split_names(above, between);
+        const auto found = find_columns(names);
+        table.named = names.size() == 2;
+        if (found[2] != kNone) lines.fail("2 values under a header that names x, y and z");
+        for (const int axis : {0, 1}) check_axis_name(names, found[axis]);
+        if (table.named) table.wanted = found;
+      } else if (split_names(above, separator).size() == 2 &&
+                 (separator != ' ' || !is_remark(above))) {
+        throw ParseError("the header " + excerpt(above) + " does not name x and y");
+      }
+      return table;
+    }
+  }
   throw ParseError("it holds no points: no line has numbers for x, y and z");
 }
 
-/// Whether "1,5,2,25,3,0" could be three numbers with decimal commas.
+/// Whether "1,5,2,25,3,0" could be three numbers with decimal commas, or "1,5" one.
 bool could_be_split_decimals(const Fields& fields) {
-  return fields.size() >= 6 && parse_count(fields[1]) && parse_count(fields[3]) &&
-         parse_count(fields[5]) &&
+  return (fields.size() == 2 || fields.size() >= 6) && parse_count(fields[1]) &&
+         (fields.size() == 2 || (parse_count(fields[3]) && parse_count(fields[5]))) &&
          std::none_of(fields.begin(), fields.end(),
                       [](std::string_view field) { return field.find_first_of(".,") != kNone; });
 }
 
 }  // namespace
 
-CloudFile parse_text_cloud(std::string_view text) {
+CloudFile parse_text_cloud(std::string_view text, bool has_counts) {
   Lines lines(text);
-  const Table table = find_table(lines);
+  const auto count_in = [&](const Lines& at) {
+    return has_counts ? parse_count(trim(at.line())) : std::nullopt;
+  };
+  Lines top = lines;
+  std::optional<std::uint64_t> claimed = top.next() ? count_in(top) : std::nullopt;
+  const std::optional<Table> found = find_table(lines);
+  const Table table = found ? *found : find_flat_table(lines = Lines(text));
   bool ambiguous = table.separator == ',' && !table.named;
   CloudFile cloud;
   Fields fields;
   do {
-    if (is_comment(lines.line())) continue;
+    if (is_remark(lines.line())) continue;
+    if (const auto more = count_in(lines); more && claimed) {
+      *claimed += *more;
+      continue;
+    }
     split_fields(lines.line(), table.separator, fields);
     if (std::all_of(fields.begin(), fields.end(), [](auto field) { return field.empty(); }))
       continue;
@@ -231,13 +255,14 @@ CloudFile parse_text_cloud(std::string_view text) {
     }
     ambiguous = ambiguous && could_be_split_decimals(fields);
     std::array<double, 4> point = {};
-    for (std::size_t i = 0; i < 4 && table.wanted[i] != kNone; ++i) {
+    for (std::size_t i = 0; i < 4; ++i) {
+      if (table.wanted[i] == kNone) continue;
       const std::string_view field = fields[table.wanted[i]];
+      const std::optional<double> number = parse_number(field);
       // Spreadsheets and pandas write a NaN as an empty cell.
-      const std::optional<double> number =
-          field.empty() ? std::numeric_limits<double>::quiet_NaN() : parse_number(field);
-      if (!number) lines.fail(excerpt(field) + " is not a number");
-      point[i] = *number;
+      if (!number && !field.empty() && !is_missing(field))
+        lines.fail(excerpt(field) + " is not a number");
+      point[i] = number.value_or(std::numeric_limits<double>::quiet_NaN());
     }
     // A time that is no number, such as a date, does not make the points unusable.
     std::optional<double> stamp;
@@ -246,6 +271,10 @@ CloudFile parse_text_cloud(std::string_view text) {
     }
     add_point(cloud, point, stamp);
   } while (lines.next());
+  if (const std::size_t rows = cloud.size() + cloud.missing_returns; claimed && rows < *claimed) {
+    throw ParseError("it is truncated: it claims " + std::to_string(*claimed) +
+                     " points, but there are " + std::to_string(rows));
+  }
   if (ambiguous) {
     throw ParseError(
         "its commas could be separators or decimal commas; add a header that names every column");

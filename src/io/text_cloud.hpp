@@ -2,12 +2,13 @@
 
 #include <string_view>
 
-#include "io/cloud_file.hpp"
+#include <voxreg/io.hpp>
 
 namespace voxreg::io {
 
 /// Parses a table of points into doubles, detecting its separator, decimal mark and columns. Throws
 /// `ParseError` if they are ambiguous.
-CloudFile parse_text_cloud(std::string_view text);
+/// With `has_counts`, as in a .pts file, a line of one number says how many points follow.
+CloudFile parse_text_cloud(std::string_view text, bool has_counts = false);
 
 }  // namespace voxreg::io

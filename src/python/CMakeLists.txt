@@ -3,15 +3,15 @@ set(package ${PROJECT_BINARY_DIR}/python/voxreg)
 
 nanobind_add_module(voxreg_python NB_STATIC NB_DOMAIN voxreg PROTECT_STACK
   arrays.cpp borrowed_array.cpp borrowed_points.cpp clouds_and_maps.cpp context.cpp downloads.cpp
-  enums.cpp field.cpp filters.cpp many_scans.cpp map_editing.cpp module.cpp odometry.cpp options.cpp
-  record.cpp registration.cpp results.cpp shared_context.cpp)
+  enums.cpp field.cpp files.cpp filters.cpp many_scans.cpp map_editing.cpp module.cpp odometry.cpp options.cpp
+  python_formats.cpp record.cpp registration.cpp results.cpp shared_context.cpp)
 voxreg_compile_options(voxreg_python)
 # nanobind's headers are not ours to keep free of warnings.
 target_include_directories(voxreg_python SYSTEM PRIVATE ${NB_DIR}/include ${Python_INCLUDE_DIRS})
 # Eigen's types keep the structs from being standard-layout in name only.
 target_compile_options(voxreg_python PRIVATE -Wno-invalid-offsetof)
 # The library is inside the module, and hidden, so that it cannot meet another copy of itself.
-target_link_libraries(voxreg_python PRIVATE voxreg_objects)
+target_link_libraries(voxreg_python PRIVATE voxreg_objects voxreg_command)
 target_link_options(voxreg_python PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Eigen and nanobind are parsed once rather than once per file.
@@ -23,7 +23,8 @@ if(VOXREG_HAS_CUDA)
 endif()
 
 set(files "")
-foreach(file __init__.py _default.py _errors.py _pickling.py _points.py py.typed)
+foreach(file __init__.py __main__.py _bag.py _bag_storage.py _default.py _errors.py _las.py _pickling.py
+    _points.py io.py py.typed)
   configure_file(voxreg/${file} ${package}/${file} COPYONLY)
   list(APPEND files ${package}/${file})
 endforeach()

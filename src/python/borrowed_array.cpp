@@ -235,9 +235,9 @@ void BorrowedArray::refuse_dtype() const {
   throw_type_error(expectation() + ", but holds " + dtype);
 }
 
-void BorrowedArray::refuse_shape() const {
+void BorrowedArray::refuse_shape(const char* hint) const {
   throw InvalidArgument(expectation() + ", but has the shape " +
-                        shape_text(shape.data(), shape.size()));
+                        shape_text(shape.data(), shape.size()) + hint);
 }
 
 }  // namespace voxreg::python

@@ -34,7 +34,7 @@ class BorrowedArray {
   Memory memory = Memory::Host;
 
   [[noreturn]] void refuse_dtype() const;
-  [[noreturn]] void refuse_shape() const;
+  [[noreturn]] void refuse_shape(const char* hint = "") const;
 
  private:
   void read_buffer(nb::handle array);

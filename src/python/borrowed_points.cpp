@@ -28,12 +28,11 @@ bool is_packed(const BorrowedArray& array, std::size_t dimension) {
 }  // namespace
 
 BorrowedPoints::BorrowedPoints(nb::handle points, const Place& reader, const char* name) {
-  constexpr const char* kPoints = "an N x 3 or N x 4 array of float32 or float64";
   if (!is_point_view(points)) {
-    take_points(points_.emplace(points, reader, name, kPoints));
+    take_points(borrow_rows(points, reader, name));
     return;
   }
-  take_points(points_.emplace(points.attr("data"), reader, name, kPoints));
+  take_points(borrow_rows(points.attr("data"), reader, name));
   if (const nb::object array = points.attr("indices"); !array.is_none()) {
     take_indices(indices_.emplace(array, reader, "indices", "a 1-D array of int32"));
   }
@@ -46,11 +45,25 @@ BorrowedPoints::BorrowedPoints(nb::handle points, const Place& reader, const cha
   }
 }
 
-void BorrowedPoints::take_points(const BorrowedArray& points) {
-  if (points.dtype != "float32" && points.dtype != "float64") points.refuse_dtype();
-  if (points.shape.size() != 2 || (points.shape[1] != 3 && points.shape[1] != 4)) {
-    points.refuse_shape();
+const BorrowedArray& BorrowedPoints::borrow_rows(nb::handle array, const Place& reader,
+                                                 const char* name) {
+  constexpr const char* kPoints = "an N x 3 to N x 16 or H x W x 3 array of float32 or float64";
+  const BorrowedArray& given = points_.emplace(array, reader, name, kPoints);
+  if (given.dtype != "float32" && given.dtype != "float64") {
+    if (nb::getattr(nb::getattr(array, "dtype", nb::none()), "names", nb::none()).is_none())
+      given.refuse_dtype();
+    return borrow_rows(nb::module_::import_("voxreg._points").attr("coordinates")(array), reader,
+                       name);
   }
+  const std::vector<std::size_t>& shape = given.shape;
+  if (shape.size() == 3 && shape[2] == 3 && nb::hasattr(array, "reshape"))
+    return borrow_rows(array.attr("reshape")(shape[0] * shape[1], 3), reader, name);
+  if (shape.size() != 2 || shape[1] < 3) given.refuse_shape();
+  if (shape[1] > 16) given.refuse_shape(", so it is probably transposed");
+  return given;
+}
+
+void BorrowedPoints::take_points(const BorrowedArray& points) {
   view_.scalar = points.dtype == "float32" ? Scalar::Float32 : Scalar::Float64;
   view_.memory = points.memory;
   view_.count = points.shape[0];

@@ -15,6 +15,8 @@ class BorrowedPoints {
   [[nodiscard]] const PointView& view() const { return view_; }
 
  private:
+  /// Borrows the points as one row each.
+  const BorrowedArray& borrow_rows(nb::handle array, const Place& reader, const char* name);
   void take_points(const BorrowedArray& points);
   void take_indices(const BorrowedArray& indices);
   void take_times(const BorrowedArray& times);

@@ -36,7 +36,12 @@ std::unique_ptr<SharedMap> decode(const nb::bytes& state) {
   const std::string_view bytes(state.c_str(), state.size());
   return without_gil([&] {
     try {
-      return share(context_on(Place::kHost).map_from_bytes(bytes), Place::kHost);
+      // A context reserves memory in large blocks, so small maps share one, which is never freed.
+      constexpr std::size_t kSmallMap = std::size_t{4} << 20U;
+      static auto* const shared = new Context(context_on(Place::kHost));
+      return share(bytes.size() < kSmallMap ? shared->map_from_bytes(bytes)
+                                            : context_on(Place::kHost).map_from_bytes(bytes),
+                   Place::kHost);
     } catch (const InvalidArgument& error) {
       throw FileError("the pickle", error.what());
     }

@@ -52,6 +52,7 @@ void bind(nb::module_& module) {
   bind_clouds_and_maps(module);
   bind_context(module);
   bind_odometry(module);
+  bind_files(module);
 
   module.def("build_info", &build_info, "What this package was built with.");
   module.def(

@@ -118,6 +118,8 @@ void bind_outcomes(nb::module_& module) {
             VOXREG_FIELD(poses, "N x 4 x 4: `T_map_scan` for each scan. The first is unchanged."),
             VOXREG_FIELD(ties, "The pairs of scans that hold the poses together."),
             VOXREG_FIELD(untied, "The scans with no tie, which keep their place among the rest."),
+            VOXREG_FIELD(breaks,
+                         "The first scan of each group that no tie joins to the first group."),
         });
   }
   {

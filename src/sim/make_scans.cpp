@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
+#include <voxreg/io.hpp>
+
 #include "io/atomic_file.hpp"
-#include "io/cloud_file.hpp"
 #include "io/pose_file.hpp"
 #include "io/text.hpp"
 #include "sim/runs.hpp"

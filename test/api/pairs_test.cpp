@@ -66,7 +66,7 @@ TEST_P(OnSolver, EachOfManyPairsGetsItsOwnVerdict) {
   PointView missing;
   missing.count = 5;
   const std::vector<CloudPair> pairs = {{map, source},
-                                        {map, source, yawed(0.3, 2.5, -1.5)},
+                                        {map, source, yawed(0.45, 3.5, -2.5)},
                                         {target, view(scans[1]), translation(500, 0, 0)},
                                         {map, PreparedCloud()},
                                         {map, source, bent},

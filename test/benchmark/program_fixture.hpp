@@ -10,8 +10,9 @@
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
+#include <voxreg/io.hpp>
+
 #include "inputs.hpp"
-#include "io/cloud_file.hpp"
 #include "io/pose_file.hpp"
 #include "sim/simulator.hpp"
 

@@ -3,9 +3,9 @@
 #include <sstream>
 
 #include <voxreg/context.hpp>
+#include <voxreg/io.hpp>
 
 #include "cli/program.hpp"
-#include "io/cloud_file.hpp"
 #include "io/cloud_format.hpp"
 #include "io/pose_file.hpp"
 #include "io/scratch.hpp"
@@ -301,7 +301,6 @@ class Hdl32Pair : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
     if (real_data().empty()) GTEST_SKIP() << "VOXREG_DATA is not set";
-    if (*io::pcl_version() == '\0') GTEST_SKIP() << "built without PCL";
   }
 
   static void expect_within(double metres, Words flags) {

@@ -2,9 +2,9 @@
 
 #include <voxreg/build_info.hpp>
 #include <voxreg/context.hpp>
+#include <voxreg/io.hpp>
 
 #include "cli/program.hpp"
-#include "io/cloud_file.hpp"
 #include "io/cluster_file.hpp"
 #include "io/scratch.hpp"
 #include "sim/simulator.hpp"

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
+#include <voxreg/io.hpp>
+
 #include "cli/program.hpp"
-#include "io/cloud_file.hpp"
 #include "io/pose_file.hpp"
 #include "io/scratch.hpp"
 #include "sim/simulator.hpp"

@@ -6,7 +6,6 @@ namespace voxreg::test {
 namespace {
 
 TEST_F(Drive, TheCommandsInTheDocsWork) {
-  if (run({"info", "--json"}).field("pcl") == "null") GTEST_SKIP() << "they read PCD files";
   settings_.step = 0.2;
   write_scans(3);
   write_camera_poses(3);

@@ -86,8 +86,7 @@ TEST_F(Mapping, RefineWritesPosesInTheFormThatItRead) {
   std::string rows;
   for (int i = 0; i < 3; ++i) rows += io::tum_row(1.7e9 + i, truth(i));
   scratch_.write("in.txt", rows);
-  EXPECT_TRUE(contains(on_scans("refine", "out.txt").err, "--format tum"));
-  ASSERT_EQ(on_scans("refine", "out.txt", {"--format", "tum"}).code, 0);
+  ASSERT_EQ(on_scans("refine", "out.txt").code, 0);
   const io::TimedPose last = io::read_tum(path("out.txt")).at(2);
   EXPECT_EQ(last.time, 1.7e9 + 2);
   EXPECT_LT(cli::pose_error(truth(2), last.pose).metres, 0.02);
@@ -99,7 +98,8 @@ TEST_F(Mapping, BadInputIsNamedAndNothingIsOverwritten) {
   ASSERT_EQ(on_scans("map", "a.voxmap").code, 0);
   expect_refusal({"refine", "scans", "--output", "out.txt"}, "--poses");
   expect_refusal({"refine", "scans", "--poses", "in.txt", "--output", "in.txt"}, "also an input");
-  expect_refusal({"refine", "scans", "--poses", "in.txt", "--output", "o", "--lock", "z"}, "locks");
+  expect_refusal({"refine", "scans", "--poses", "in.txt", "--output", "o", "--max-drift", "2"},
+                 "max_drift");
   expect_refusal({"map", "scans", "--poses", "in.txt", "--output", "scans/1.bin"}, "also an input");
   expect_refusal({"map", "a.voxmap", "--output", "b.voxmap"}, "exported as a cloud");
   expect_refusal({"map", "a.voxmap", "--output", "a.bin"}, "no normals");
@@ -152,6 +152,11 @@ TEST_F(Mapping, TheMergedCloudIsDeskewedByThePoses) {
     at_start[i] = simulator.T_world_sensor(0).inverse() * simulator.T_world_sensor(i - 0.5);
   io::write_poses(path("in.txt"), at_start);
   EXPECT_NEAR(support({"--stamp", "start"}, 3), sharp, 0.05);
+
+  // Every fifth sweep says nothing of the motion within one.
+  fs::rename(path("scans/2.csv"), path("scans/10.csv"));
+  fs::rename(path("scans/1.csv"), path("scans/5.csv"));
+  EXPECT_EQ(on_scans("map", "site.bin").number("deskewed"), 0);
 }
 
 TEST_F(Mapping, ASavedMapIsDescribedAndExportedWithNormals) {
@@ -179,7 +184,6 @@ TEST_F(Mapping, ASavedMapIsDescribedAndExportedWithNormals) {
     EXPECT_NEAR(value, expected, 1e-3);
   }
   for (const char* name : {"a.xyz", "a.pcd", "a.ply"}) {
-    if (name[2] == 'p' && run({"info", "--json"}).field("pcl") == "null") continue;
     ASSERT_EQ(run({"map", "a.voxmap", "--output", name}).code, 0);
     ASSERT_EQ(points_in(name).size(), 4U);
     EXPECT_TRUE(points_in(name)[3].isApprox(points_in("a.csv")[3], 1e-6)) << name;

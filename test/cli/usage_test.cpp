@@ -31,7 +31,7 @@ TEST(Usage, InfoShowsTheBuildAndTheGpu) {
     EXPECT_TRUE(contains(text.out, name));
   }
   const Outcome json = run_voxreg({"info", "--json"});
-  const std::string pcl = io::pcl_version();
+  const std::string pcl = VOXREG_PCL_VERSION;
   EXPECT_EQ(json.code, 0);
   EXPECT_EQ(json.field("version"), build_info().version);
   EXPECT_EQ(json.field("pcl"), pcl.empty() ? "null" : pcl);

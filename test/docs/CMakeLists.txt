@@ -33,7 +33,7 @@ file(CONFIGURE OUTPUT ${folder}/commands.inc CONTENT "@commands@" @ONLY)
 add_library(voxreg_doc_code INTERFACE)
 target_include_directories(voxreg_doc_code SYSTEM INTERFACE ${folder})
 
-voxreg_add_test(docs_test SOURCES docs_test.cpp LIBRARIES voxreg voxreg_doc_code voxreg_sim)
+voxreg_add_test(docs_test SOURCES docs_test.cpp LIBRARIES voxreg voxreg::io voxreg_doc_code voxreg_sim)
 add_test(NAME Docs.EveryBlockOfCodeIsInATest
   COMMAND sh -c [[for block; do grep -rqF "$block" . || { echo "No test has $block"; exit 1; }; done]]
     sh ${blocks}

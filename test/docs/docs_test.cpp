@@ -6,6 +6,7 @@
 
 #include <voxreg/voxreg.hpp>
 
+#include "io/scratch.hpp"
 #include "sim/simulator.hpp"
 
 namespace {
@@ -58,6 +59,18 @@ TEST_F(Docs, ManyPairsGoInOneCall) {
 #include "mapping_2.cpp.inc"
   expect_right_pose(results.at(0));
   EXPECT_TRUE(results.at(1).converged());
+}
+
+TEST_F(Docs, FilesFeedOdometry) {
+  const voxreg::test::Scratch scratch;
+  const std::filesystem::path& folder = scratch.folder();
+  for (const auto& [name, scan] : {std::pair("9.pcd", target), std::pair("10.ply", source)}) {
+    voxreg::io::CloudFile cloud;
+    cloud.floats.assign(scan[0].data(), scan[0].data() + 4 * scan.size());
+    voxreg::io::write_cloud(folder / name, cloud);
+  }
+#include "files_1.cpp.inc"
+  EXPECT_NEAR(voxreg::io::read_poses(folder / "poses.txt").at(1).translation().x(), 1.0, 0.05);
 }
 
 TEST_F(Docs, TheFiltersFeedRegistrationAndClustering) {

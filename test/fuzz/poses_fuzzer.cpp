@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     for (const io::GyroSample& row : io::parse_gyro(text)) fuzz::require(row.rate.allFinite());
   });
   return fuzz::run(data, size, [](std::string_view text) {
-    for (const Pose& pose : io::parse_poses(text)) {
+    for (const Pose& pose : io::parse_poses(text).poses) {
       fuzz::require(pose.matrix().allFinite() && pose.linear().isUnitary(0.01));
     }
   });

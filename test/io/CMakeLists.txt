@@ -1,9 +1,9 @@
 voxreg_add_test(voxreg_io_test
-  SOURCES cloud_file_test.cpp cluster_file_test.cpp motion_file_test.cpp pcd_ply_test.cpp
-    pose_file_test.cpp support_test.cpp sweep_clock_test.cpp trajectory_test.cpp
-  LIBRARIES voxreg_io)
+  SOURCES cloud_file_test.cpp cluster_file_test.cpp layouts_test.cpp motion_file_test.cpp
+    pcd_ply_test.cpp pose_file_test.cpp support_test.cpp sweep_clock_test.cpp trajectory_test.cpp
+  LIBRARIES voxreg_io voxreg_sim)
 
 # A program of its own, which keeps PCL's compiler flags off the other files.
 if(VOXREG_HAS_PCL)
-  voxreg_add_test(voxreg_io_pcl_test SOURCES pcl_colours_test.cpp LIBRARIES voxreg_io pcl_io)
+  voxreg_add_test(voxreg_io_pcl_test SOURCES against_pcl_test.cpp LIBRARIES voxreg_io pcl_io)
 endif()

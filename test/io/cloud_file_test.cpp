@@ -1,14 +1,13 @@
-#include "io/cloud_file.hpp"
 
 #include <cmath>
+
+#include <voxreg/io.hpp>
 
 #include "io/cloud_format.hpp"
 #include "scratch.hpp"
 
 namespace voxreg::test {
 namespace {
-
-using io::read_cloud;
 
 const std::vector<double> kClean = {1.5, -2.25, 3, 0, 4, 5.5, -6, 0};
 const std::vector<double> kWithIntensity = {1.5, -2.25, 3, 7, 4, 5.5, -6, 8};
@@ -19,7 +18,6 @@ std::vector<double> values(const io::CloudFile& cloud) {
 }
 
 std::vector<std::string> extensions() {
-  if (*io::pcl_version() == '\0') return {".bin", ".xyz", ".txt", ".csv"};
   return {".bin", ".xyz", ".txt", ".csv", ".pcd", ".ply", ".PCD", ".Ply"};
 }
 
@@ -60,19 +58,12 @@ TEST(CloudFile, KeepsDoublesOrRefusesToRoundThem) {
 TEST(CloudFile, NamesTheFileAndTheCause) {
   Scratch scratch;
   EXPECT_TRUE(refuses(read_cloud, scratch.path("absent.bin"), "No such file"));
-  EXPECT_TRUE(refuses(read_cloud, scratch.write("a.las", "x"), "unknown extension"));
+  EXPECT_TRUE(refuses(read_cloud, scratch.write("a.e57", "x"), "unknown extension"));
   EXPECT_TRUE(refuses(read_cloud, scratch.write("a.BIN", std::string(20, 'a')), "multiple of 16"));
   EXPECT_TRUE(refuses(read_cloud, scratch.folder(), "folder"));
   for (const std::string& extension : extensions()) {
     EXPECT_TRUE(refuses(read_cloud, scratch.write("a" + extension, ""), "is empty"));
   }
-}
-
-TEST(CloudFile, SaysWhenItWasBuiltWithoutPcl) {
-  if (*io::pcl_version() != '\0') GTEST_SKIP() << "this build has PCL";
-  Scratch scratch;
-  EXPECT_TRUE(refuses(read_cloud, scratch.write("a.pcd", "x"), "built without PCL"));
-  EXPECT_TRUE(refuses(read_cloud, scratch.write("a.ply", "x"), "built without PCL"));
 }
 
 TEST(TextCloud, DialectsGiveTheCleanResult) {
@@ -123,7 +114,7 @@ TEST(TextCloud, RefusesWhatWouldBeAGuess) {
       {"1 2 3\n4 5", "line 2: 2 values"},
       {"1 2 3\n\n4 five 6\n", "line 3: 'five' is not a number"},
       {"1.234,5;2;3;4\n", "no points"},
-      {"1 2\n3 4\n", "no points"},
+      {"1\n3\n", "no points"},
       {"x,y,z\n", "no points"},
       {"\xFF\xFE 1", "UTF-16"}};
   for (const auto& [text, cause] : cases) {

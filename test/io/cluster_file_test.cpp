@@ -35,12 +35,11 @@ TEST(ClusterFile, ReadsBackAsTheSameCloud) {
   doubles.doubles = {500000.123456789, 5400000.987654321, 312.1, 0.1, 1, 2, 3, 4};
   for (const std::string extension : {".xyz", ".txt", ".csv", ".pcd", ".ply"}) {
     const bool binary = extension[1] == 'p';
-    if (binary && *io::pcl_version() == '\0') continue;
     const fs::path path = scratch.path("a" + extension);
-    io::write_clusters(path, doubles, {-1, 0});
+    io::write_cloud(path, doubles, io::cluster_marks({-1, 0}));
     EXPECT_EQ(io::read_cloud(path).doubles, doubles.doubles) << extension;
     if (!binary) continue;
-    io::write_clusters(path, floats, {-1, 0});
+    io::write_cloud(path, floats, io::cluster_marks({-1, 0}));
     EXPECT_EQ(io::read_cloud(path).floats, floats.floats) << extension;
   }
 }
@@ -49,10 +48,13 @@ TEST(ClusterFile, RefusesAFormatWithoutColourAndKeepsTheOldFile) {
   Scratch scratch;
   io::CloudFile cloud;
   cloud.floats = {1, 2, 3, 4};
-  const auto write = [&](const fs::path& path) { io::write_clusters(path, cloud, {0}); };
+  const auto write = [&](const fs::path& path) {
+    io::write_cloud(path, cloud, io::cluster_marks({0}));
+  };
   EXPECT_TRUE(refuses(write, scratch.write("a.bin", "old"), "holds no colour"));
   EXPECT_EQ(content(scratch.path("a.bin")), "old");
-  EXPECT_THROW(io::write_clusters(scratch.path("a.csv"), cloud, {}), std::invalid_argument);
+  EXPECT_THROW(io::write_cloud(scratch.path("a.csv"), cloud, io::cluster_marks({0, 0})),
+               InvalidArgument);
 }
 
 }  // namespace

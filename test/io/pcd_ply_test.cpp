@@ -2,7 +2,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "io/cloud_file.hpp"
+#include <voxreg/io.hpp>
+
 #include "io/cloud_format.hpp"
 #include "scratch.hpp"
 
@@ -57,7 +58,6 @@ std::string mesh(bool big) {
 class PclFormats : public testing::Test {
  protected:
   void SetUp() override {
-    if (*io::pcl_version() == '\0') GTEST_SKIP() << "built without PCL";
     testing::internal::CaptureStderr();
     capturing_ = true;
   }
@@ -72,7 +72,7 @@ class PclFormats : public testing::Test {
   }
   testing::AssertionResult refused(const std::string& name, const std::string& file,
                                    const std::string& cause) {
-    return refuses(io::read_cloud, scratch_.write(name, file), cause);
+    return refuses(read_cloud, scratch_.write(name, file), cause);
   }
 
  private:

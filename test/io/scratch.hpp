@@ -12,6 +12,8 @@
 
 #include <gtest/gtest.h>
 
+#include <voxreg/io.hpp>
+
 #include "io/descriptor.hpp"
 #include "io/file_error.hpp"
 
@@ -49,6 +51,11 @@ class Scratch {
 inline std::string content(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   return {std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>()};
+}
+
+/// `io::read_cloud` with one argument, as `refuses` takes it.
+inline io::CloudFile read_cloud(const fs::path& path) {
+  return io::read_cloud(path);
 }
 
 /// The folder of real scans; empty if VOXREG_DATA is not set.

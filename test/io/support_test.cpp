@@ -6,10 +6,11 @@
 
 #include <csignal>
 
+#include <voxreg/io.hpp>
+
 #include "io/atomic_file.hpp"
 #include "io/descriptor.hpp"
 #include "io/growing_file.hpp"
-#include "io/scan_folder.hpp"
 #include "scratch.hpp"
 
 namespace voxreg::test {
@@ -111,6 +112,20 @@ TEST(ScanFolder, TakesTextScansAndRefusesNone) {
   EXPECT_TRUE(refuses(io::list_scans, scratch.path("absent"), "No such file"));
   const std::vector<fs::path> expected = {scratch.write("1.txt", "")};
   EXPECT_EQ(io::list_scans(scratch.folder()), expected);
+}
+
+TEST(AtomicFile, ASignalDuringTheWriteLeavesOnlyTheOldFile) {
+  Scratch scratch;
+  const fs::path file = scratch.write("a.voxmap", "old");
+  if (!io::Descriptor(::open(scratch.folder().c_str(), O_WRONLY | O_TMPFILE, 0600)).is_open())
+    GTEST_SKIP() << "this file system has no unnamed files";
+  const auto interrupted = [](const io::Sink& write) {
+    write("new");
+    std::raise(SIGKILL);
+  };
+  EXPECT_EXIT(io::write_atomically(file, interrupted), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(content(file), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(scratch.folder()), {}), 1);
 }
 
 }  // namespace

@@ -54,7 +54,6 @@ TEST(SweepTimes, AreSecondsFromTheMiddleInAnyUnit) {
 }
 
 TEST(SweepTimes, ComeFromPcdAndPlyFields) {
-  if (*io::pcl_version() == '\0') GTEST_SKIP() << "built without PCL";
   const auto pcd = [](const std::string& size, const std::string& type, const std::string& data) {
     return "FIELDS t x y z\nSIZE " + size + " 4 4 4\nTYPE " + type + " F F F\nPOINTS 3\nDATA " +
            data;

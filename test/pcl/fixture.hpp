@@ -8,13 +8,13 @@
 #include <string>
 #include <vector>
 
+#include <voxreg/io.hpp>
 #include <voxreg/pcl/gicp.hpp>
 #include <voxreg/pcl/icp.hpp>
 #include <voxreg/pcl/ndt.hpp>
 #include <voxreg/pcl/vgicp.hpp>
 
 #include "backends.hpp"
-#include "io/cloud_file.hpp"
 #include "sim/simulator.hpp"
 
 namespace voxreg::pcl_test {

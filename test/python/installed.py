@@ -11,11 +11,11 @@ package = Path(voxreg.__file__).parent
 assert package.is_relative_to(sys.prefix), package
 assert (package / "py.typed").exists() and "class Context" in (package / "_core.pyi").read_text()
 assert metadata.version("voxreg") == voxreg.__version__
-assert {file.parts[0].split("-")[0] for file in metadata.files("voxreg")} == {"voxreg"}
+assert {file.parts[0].split("-")[0] for file in metadata.files("voxreg")} == {"voxreg", ".."}
 libraries = Path("/proc/self/maps").read_text()
-assert "libvoxreg" not in libraries and "libpcl" not in libraries
+assert not any(name in libraries for name in ("libvoxreg", "libpcl", "liblzf"))
 
-target, source = (np.fromfile(path, np.float32).reshape(-1, 4) for path in sys.argv[1:])
+target, source = map(voxreg.io.read_cloud, sys.argv[1:])
 result = voxreg.align(target, source, downsample=0.25)
 assert result.converged
 print("T_target_source")

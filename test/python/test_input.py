@@ -80,12 +80,12 @@ def test_tensors_on_the_cpu(context, source):
         context.prepare(torch.complex(tensor, tensor).conj().imag)
 
 
-@pytest.mark.parametrize("shape", [(), (12,), (3, 100), (5, 2), (2, 5, 3), (0, 0)])
+@pytest.mark.parametrize("shape", [(), (12,), (5, 2), (2, 5, 4), (0, 0)])
 def test_wrong_shapes(cpu, source, shape):
     with pytest.raises(ValueError) as caught:
         cpu.align(source, np.zeros(shape))
     assert str(caught.value) == (
-        "the source must be an N x 3 or N x 4 array of float32 or float64, "
+        "the source must be an N x 3 to N x 16 or H x W x 3 array of float32 or float64, "
         f"but has the shape {shape}"
     )
 
@@ -100,7 +100,7 @@ def test_wrong_dtypes(cpu, source, dtype):
 
 @pytest.mark.parametrize("points", [[[1.0, 2.0, 3.0]], "scan.bin", 3, np.zeros((9, 3), "M8[s]")])
 def test_what_is_no_array_of_numbers(cpu, points):
-    with pytest.raises(TypeError, match=f"N x 3 or N x 4 .*{type(points).__name__}"):
+    with pytest.raises(TypeError, match=f"N x 3 to N x 16 .*{type(points).__name__}"):
         cpu.prepare(points)
 
 
@@ -183,3 +183,20 @@ def test_a_mask_is_not_ignored(context, source):
     with pytest.raises(TypeError, match="has a mask"):
         context.prepare(masked)
     assert context.prepare(masked.filled(np.nan)).counts.non_finite > 0
+
+
+def test_arrays_are_taken_as_they_come(context, source):
+    points = source[:6000, :3]
+    expected = context.points(context.prepare(points))
+    packed = np.zeros(6000, [("ring", "u2"), ("x", "f4"), ("y", "f4"), ("z", "f4"), ("t", "u8")])
+    scattered = np.zeros(6000, [("Z", ">f4"), ("name", "U3"), ("X", ">f4"), ("Y", ">f4")])
+    for axis, name in enumerate("xyz"):
+        packed[name] = scattered[name.upper()] = points[:, axis]
+    image = np.asfortranarray(points.reshape(60, 100, 3))
+    wide = np.hstack([points, np.ones((6000, 13), np.float32)])
+    for array in (wide, image, packed, packed.reshape(60, 100), scattered, voxreg.PointView(image)):
+        np.testing.assert_array_equal(context.points(context.prepare(array)), expected)
+    with pytest.raises(ValueError, match=r"\(3, 17\), so it is probably transposed"):
+        context.prepare(points[:17].T)
+    with pytest.raises(ValueError, match="no field 'z'"):
+        context.prepare(packed[["x", "y"]])

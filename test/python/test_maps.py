@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pytest
 import voxreg
-from support import assert_same_voxels, need_gpu, shift
+from support import assert_same_voxels, need_gpu, run_python, shift
 
 
 @pytest.fixture
@@ -88,3 +88,25 @@ def test_a_map_follows_the_context(cpu, target):
     np.testing.assert_array_equal(gpu.voxels(wanderer)["points"], 2 * before["points"])
     with pytest.raises(voxreg.InvalidArgument, match="made on GPU 0"):
         cpu.points(cloud)
+
+
+def test_pickles_and_files_take_memory_in_proportion(tmp_path):
+    code = """
+import pickle, re, numpy as np, voxreg
+def status(key):
+    return 1024 * int(re.search(key + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
+context = voxreg.Context(backend="cpu", threads=1)
+def map_of(points):
+    cloud = context.prepare(1000 * np.random.default_rng(1).random((points, 3)))
+    return context.build_map(cloud, voxreg.Options(method="ndt"))
+state, large = pickle.dumps(map_of(240)), map_of(400_000)
+before = status("VmSize")
+maps = [pickle.loads(state) for _ in range(100)]
+print((status("VmSize") - before) / (100 * len(state)))
+open("/proc/self/clear_refs", "w").write("5")
+before = status("VmRSS")
+context.save_map(large, "large.voxmap")
+print((status("VmHWM") - before) / (160 * len(large)))
+"""
+    unpickling, saving = map(float, run_python(code, cwd=tmp_path).split())
+    assert unpickling < 10 and saving < 1.3

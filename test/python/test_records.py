@@ -152,7 +152,16 @@ def test_exceptions_pickle():
 def test_every_field_and_enumerator_of_the_headers_is_bound():
     headers = "".join(path.read_text() for path in (ROOT / "include" / "voxreg").glob("*.hpp"))
     headers = re.sub(r"//.*", "", headers)
-    as_arrays = {"PointView", "Memory", "Scalar", "Normal", "Voxel"}
+    as_arrays = {
+        "PointView",
+        "Memory",
+        "Scalar",
+        "Normal",
+        "Voxel",
+        "CloudPair",
+        "CloudFile",
+        "BinLayout",
+    }
     private = {"VoxelKind", "MethodTraits"}
     checked = 0
     for kind, name, body in re.findall(
@@ -168,6 +177,7 @@ def test_every_field_and_enumerator_of_the_headers_is_bound():
 
     public = re.search(r"class VOXREG_API Context \{(.*?)private:", headers, re.S)[1]
     methods = set(re.findall(r" ([a-z_]+)\(", public))
+    methods.add("refine")  # A free function in C++.
     assert methods == {name for name in dir(voxreg.Context) if not name.startswith("_")}
 
 

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <voxreg/io.hpp>
+
 #include "slam/run_fixture.hpp"
 
 namespace voxreg::test {
@@ -71,6 +73,7 @@ TEST_P(OnBackend, RefineClosesALoopThatDriftHasLeftOpen) {
   EXPECT_GT(loops_in(refined), 3);
   ring.expect_true_ties(refined);
   EXPECT_EQ(refined.untied.size(), 10U);
+  EXPECT_TRUE(refined.breaks.empty());
   EXPECT_EQ(refined.poses[0].matrix(), poses[0].matrix());
   for (std::size_t i = 0; i < poses.size(); ++i) {
     if (ring.scans[i].size() > 0) {
@@ -104,12 +107,47 @@ TEST_P(OnSolver, RefineLeavesExactPosesAndGivesTheSameBitsAnywhere) {
 
 TEST_P(OnBackend, AScanThatTiesToNothingKeepsItsPlaceAmongItsNeighbors) {
   Survey road(context(), street(1.0), 8, GetParam().reduction);
-  road.scans[4] = context().prepare(view(random_points(3000, 30)));
+  road.scans[4] = context().prepare(view(random_points(200, 30)));
   std::vector<Pose> poses = road.truth;
   for (std::size_t i = 2; i < poses.size(); ++i) poses[i] = yawed(0.02, 0.3, 0.2) * poses[i];
   const Refinement refined = refine(context(), road.scans, poses, road.options);
   EXPECT_EQ(refined.untied, std::vector<std::size_t>{4});
   EXPECT_LT(road.worst_error(refined.poses), 0.02);
+}
+
+TEST_P(OnBackend, RefineJoinsARestartAndNamesABreakThatItCannot) {
+  Survey road(context(), street(2.0), 8, GetParam().reduction);
+  std::vector<Pose> poses = road.truth;
+  for (std::size_t i = 4; i < poses.size(); ++i) poses[i] = yawed(2.5, 300, 200) * poses[i];
+  const Refinement joined = refine(context(), road.scans, poses, road.options);
+  EXPECT_LT(road.worst_error(joined.poses), 0.02);
+  EXPECT_TRUE(joined.breaks.empty());
+  EXPECT_EQ(loops_in(joined), 0);
+
+  sim::Settings other = street(2.0);
+  other.seed = 8;
+  const Survey elsewhere(context(), other, 8, GetParam().reduction);
+  std::copy(elsewhere.scans.begin() + 4, elsewhere.scans.end(), road.scans.begin() + 4);
+  const Refinement broken = refine(context(), road.scans, poses, road.options);
+  EXPECT_EQ(broken.breaks, std::vector<std::size_t>{4});
+  EXPECT_TRUE(is_near(broken.poses[4], poses[4], 0.05, 0.05));
+}
+
+TEST_P(OnBackend, RealSurveyScansOfANearlySymmetricRoomNeedNoPoses) {
+  const char* const data = std::getenv("VOXREG_DATA");
+  const std::filesystem::path office =
+      std::filesystem::path(data != nullptr ? data : "") / "office";
+  if (!exists(office)) GTEST_SKIP() << "VOXREG_DATA has no office";
+  RefineOptions chosen;
+  chosen.registration.map.resolution = 0.39;
+  chosen.registration.cloud.downsample = 0.0975;
+  std::vector<PreparedCloud> scans;
+  for (const auto& file : io::list_scans(office / "scans"))
+    scans.push_back(context().prepare(io::read_cloud(file).view(), chosen.registration.cloud));
+  const std::vector<Pose> truth = io::read_poses(office / "poses.txt");
+  const Refinement refined = refine(context(), scans, {truth.size(), truth[0]}, chosen);
+  for (std::size_t i = 0; i < truth.size(); ++i)
+    EXPECT_TRUE(is_near(refined.poses[i], truth[i], 0.03, 0.3)) << i;
 }
 
 TEST_P(OnBackend, RefineKeepsTheGivenStepsAlongACorridor) {

@@ -20,12 +20,22 @@ static_assert(sizeof(core::Key) + sizeof(core::VoxelSums) == kVoxelBytes, "a new
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
 
 struct Writer {
+  const std::function<void(std::string_view)>& take;
   std::string bytes;
+  uint32_t crc = 0;  ///< Of the bytes that were passed on.
 
   template <typename Stored, typename T>
   void field(const T& value) {
+    constexpr std::size_t kPiece = std::size_t{1} << 20U;
     const auto stored = static_cast<Stored>(value);
     bytes.append(reinterpret_cast<const char*>(&stored), sizeof stored);
+    if (bytes.size() >= kPiece) pass_on();
+  }
+
+  void pass_on() {
+    crc = crc32(bytes, crc);
+    take(bytes);
+    bytes.clear();
   }
 };
 
@@ -131,7 +141,7 @@ void check_tiles(const std::vector<StoredTable>& tables) {
 
 }  // namespace
 
-uint32_t crc32(std::string_view bytes) {
+uint32_t crc32(std::string_view bytes, uint32_t before) {
   static constexpr auto kTable = [] {
     std::array<uint32_t, 256> table{};
     for (uint32_t byte = 0; byte < table.size(); ++byte) {
@@ -141,20 +151,31 @@ uint32_t crc32(std::string_view bytes) {
     }
     return table;
   }();
-  uint32_t crc = ~0U;
+  uint32_t crc = ~before;
   for (const char byte : bytes)
     crc = kTable[(crc ^ static_cast<unsigned char>(byte)) % 256] ^ crc >> 8U;
   return ~crc;
 }
 
 std::string encode_map(const StoredMap& map) {
-  Writer out{std::string(kMagic)};
+  constexpr std::size_t kHeaderBytes = 100;
+  std::size_t size = kHeaderBytes;
+  for (const StoredTable& table : map.tables)
+    size += kHeaderBytes + table.name.size() + kVoxelBytes * table.keys.size();
+  std::string bytes;
+  bytes.reserve(size);
+  encode_map(map, [&](std::string_view piece) { bytes += piece; });
+  return bytes;
+}
+
+void encode_map(const StoredMap& map, const std::function<void(std::string_view)>& take) {
+  Writer out{take, std::string(kMagic)};
   out.field<uint32_t>(kVersion);
   out.field<uint32_t>(map.tables.size());
   header_fields(out, map);
   for (const StoredTable& table : map.tables) write_table(out, table);
-  out.field<uint32_t>(crc32(out.bytes));
-  return std::move(out.bytes);
+  out.field<uint32_t>(crc32(out.bytes, out.crc));
+  out.pass_on();
 }
 
 StoredMap decode_map(std::string_view bytes) {

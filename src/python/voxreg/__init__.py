@@ -7,6 +7,7 @@
 `Context` has the rest: prepared clouds, maps, search, filters and clustering.
 """
 
+from voxreg import io
 from voxreg._core import (
     Accumulation,
     Backend,
@@ -120,6 +121,7 @@ __all__ = [
     "describe",
     "estimate_memory",
     "gpu_info",
+    "io",
     "uses_voxel_map",
 ]
 __version__: str = build_info().version

@@ -3,6 +3,7 @@
 #include "slam/refine/loops.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -47,8 +48,7 @@ class LoopCloser {
     Routes routes(network_);
     std::vector<Stretch> stretches;
     for (std::size_t k = 1; k < keyframes_.size(); ++k) {
-      const bool asks =
-          (keyframes_.size() - 1 - k) % kQueriesApart == 0 || !routes.are_connected(k - 1, k);
+      const bool asks = (keyframes_.size() - 1 - k) % kQueriesApart == 0;
       if (const auto stretch = asks ? stretch_for(k, routes) : std::nullopt)
         stretches.push_back(*stretch);
     }
@@ -71,6 +71,34 @@ class LoopCloser {
       }
     }
     return network_.links.size() > links_before;
+  }
+
+  /// Where no link leads from the keyframes before to one, the given poses may have jumped by any
+  /// amount, as after a restart. Returns whether it has joined such a break.
+  bool join_breaks() {
+    std::optional<Routes> routes(network_);
+    bool joined = false;
+    for (std::size_t query = 1; query < keyframes_.size(); ++query) {
+      // A lone keyframe must not hide those before it.
+      const bool lone = query > 2 && !routes->are_connected(query - 2, query - 1) &&
+                        routes->are_connected(query - 3, query - 2);
+      const std::size_t last = query - (lone ? 2 : 1);
+      if (routes->are_connected(last, query) || routes->are_connected(query - 1, query)) continue;
+      Stretch stretch{query, last, last, last, 0.0, HUGE_VAL};
+      while (stretch.first > 0 && last - stretch.first < kFarthestBack &&
+             routes->are_connected(stretch.first - 1, last))
+        --stretch.first;
+      network_.report("Breaks", query + 1, keyframes_.size());
+      const std::optional<Pose> found = locate(stretch, false);
+      const std::vector<Link> links =
+          found ? confirmed(stretch, *found, *routes) : std::vector<Link>();
+      if (links.empty()) continue;
+      network_.links.insert(network_.links.end(), links.begin(), links.end());
+      spread_errors(network_);
+      routes.emplace(network_);
+      joined = true;
+    }
+    return joined;
   }
 
   /// Each keyframe with the nearest of those from an earlier visit that a short route leads to.
@@ -146,8 +174,10 @@ class LoopCloser {
   /// copy of such a place can overlap more than the right one, and so look like the only one.
   [[nodiscard]] bool repeats_itself(const Stretch& stretch, const Options& options) const {
     const std::size_t query = stretch.query;
+    const std::vector<std::size_t> pieces = network_.pieces();
     const auto is_near = [&](std::size_t k) {
       return k > stretch.last && k < keyframes_.size() &&
+             pieces[keyframes_[k]] == pieces[keyframes_[query]] &&
              std::max(k, query) - std::min(k, query) <= kLongestHalfStretch &&
              network_.distance(keyframes_[k], keyframes_[query]) < network_.reach() + stretch.drift;
     };
@@ -169,7 +199,8 @@ class LoopCloser {
     const VoxelMap map = map_around(stretch.query, stretch.first, stretch.last);
     const Pose& T_cloud_centroid = network_.T_cloud_centroid[query];
     const double at_prediction =
-        std::max(kAtPrediction * options.map.resolution, kUsualDrift * stretch.drift);
+        std::max(kAtPrediction * options.map.resolution,
+                 std::isinf(stretch.drift) ? 0.0 : kUsualDrift * stretch.drift);
     options.search.upright = options.search.upright || connected;
     const Result anywhere = context.align_global(map, network_.scans[query], options);
     Pose correction = anywhere.T_target_source * T_cloud_centroid;
@@ -234,6 +265,7 @@ class LoopCloser {
 
 void close_loops(Network& network) {
   LoopCloser closer(network);
+  if (closer.join_breaks()) link_overlaps(network);
   for (bool found = true; found;) {
     const std::size_t links_before = network.links.size();
     link(network, closer.revisits(), Guess::Close, "Revisits");

@@ -1,6 +1,7 @@
 #include "slam/refine/network.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <voxreg/detail/twist.hpp>
 
@@ -14,12 +15,6 @@ constexpr double kKeyframesInRadius = 4;
 constexpr std::size_t kMostScansPerKeyframe = 10;
 /// A short list, such as a survey's, has at least this many keyframes.
 constexpr std::size_t kFewestKeyframes = 32;
-
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
 
 /// Returns the centroid and the radius of the points. Medians keep stray points from moving either.
 std::pair<Eigen::Vector3d, double> extent_of(const std::vector<Eigen::Vector3d>& points) {
@@ -37,6 +32,12 @@ std::pair<Eigen::Vector3d, double> extent_of(const std::vector<Eigen::Vector3d>&
 }
 
 }  // namespace
+
+double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
 
 Network::Network(Context& on, const std::vector<PreparedCloud>& clouds,
                  const std::vector<Pose>& T_map_cloud, const RefineOptions& chosen,
@@ -96,6 +97,22 @@ CloudPair Network::pair_of(std::size_t target, std::size_t source,
                            const Pose& T_target_source) const {
   return {maps[target], scans[source],
           T_cloud_centroid[target] * T_target_source * T_cloud_centroid[source].inverse()};
+}
+
+std::vector<std::size_t> Network::pieces() const {
+  std::vector<std::size_t> first(scans.size());
+  std::iota(first.begin(), first.end(), 0);
+  const auto root = [&](std::size_t scan) {
+    while (first[scan] != scan) scan = first[scan] = first[first[scan]];
+    return scan;
+  };
+  for (const Link& link : links) {
+    const std::size_t a = root(link.target);
+    const std::size_t b = root(link.source);
+    first[std::max(a, b)] = std::min(a, b);
+  }
+  for (std::size_t scan = 0; scan < first.size(); ++scan) first[scan] = root(scan);
+  return first;
 }
 
 void Network::report(const char* stage, std::size_t done, std::size_t total) const {

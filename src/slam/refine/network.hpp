@@ -11,6 +11,8 @@
 
 namespace voxreg::slam {
 
+double median_of(std::vector<double> values);
+
 /// A registration of two scans that passed its check.
 struct Link {
   std::size_t target;
@@ -52,6 +54,8 @@ struct Network {
   /// The problem that the library's calls take, with the pose between the clouds' own frames.
   [[nodiscard]] CloudPair pair_of(std::size_t target, std::size_t source,
                                   const Pose& T_target_source) const;
+  /// For each scan, the first of the scans that links connect it to, itself included.
+  [[nodiscard]] std::vector<std::size_t> pieces() const;
   void report(const char* stage, std::size_t done, std::size_t total) const;
 };
 

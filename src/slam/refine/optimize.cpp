@@ -18,6 +18,9 @@ using detail::se3_log;
 
 /// The weight of the caller's relative poses, as a share of a link's usual one.
 constexpr double kWeightOfGiven = 1e-5;
+/// The same along a direction that a link leaves free. The scans of a corridor match best where
+/// their scan lines coincide, so with less weight they would slide into one place.
+constexpr double kWeightOfHeld = 0.03;
 // In voxels: the residual at which a link has half its weight, and the one at which it is dropped.
 constexpr double kHalfWeight = 0.25;
 constexpr double kWrongLink = 1.0;
@@ -38,14 +41,14 @@ Vector6 residual_of(const Network& network, const Link& link) {
          se3_log(link.T_target_source.inverse() * network.relative(link.target, link.source));
 }
 
-/// Weak terms that hold each scan to the one before, where the caller had it. They place a scan
-/// with no link, and decide the directions that the links leave free.
+/// Weak terms that keep the caller's relative poses. They place a scan with no link, and decide the
+/// directions that the links leave free.
 std::vector<PairTerm> given_terms(const Network& network) {
   double strength = 0;
   for (const Link& link : network.links)
     strength +=
         link.information.diagonal().tail<3>().sum() / static_cast<double>(network.links.size());
-  Vector6 weights = Vector6::Constant(kWeightOfGiven * strength);
+  Vector6 weights = Vector6::Constant(strength);
   weights.head<3>() *= network.radius * network.radius;
   std::vector<PairTerm> terms;
   for (std::size_t i = 1; i < network.poses.size(); ++i) {
@@ -53,8 +56,16 @@ std::vector<PairTerm> given_terms(const Network& network) {
         se3_log(network.given[i].inverse() * network.given[i - 1] * network.relative(i - 1, i));
     // Huber's weight: a step that the links contradict must not bend them, however wrong it is.
     const Matrix6 information =
-        (weights / std::max(network.voxels_moved(residual), 1.0)).asDiagonal();
+        (kWeightOfGiven * weights / std::max(network.voxels_moved(residual), 1.0)).asDiagonal();
     terms.push_back({i - 1, i, information, information * residual});
+  }
+  for (const Link& link : network.links) {
+    const Matrix6 free = Matrix6::Identity() - link.keep_constrained;
+    if (free.isZero()) continue;
+    const Matrix6 information = kWeightOfHeld * free.transpose() * weights.asDiagonal() * free;
+    terms.push_back({link.target, link.source, information,
+                     information * se3_log(link.T_target_source.inverse() *
+                                           network.relative(link.target, link.source))});
   }
   return terms;
 }

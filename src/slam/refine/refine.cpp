@@ -1,6 +1,5 @@
 // The public call: it checks the arguments, runs the steps, and converts the result.
 
-#include <numeric>
 #include <string>
 
 #include <voxreg/errors.hpp>
@@ -42,14 +41,18 @@ std::vector<Pose> validated(Context& context, const std::vector<Pose>& poses) {
   return rigid;
 }
 
-/// For each scan, how far the sensor has come by the last keyframe.
+/// For each scan, how far the sensor has come by the last keyframe of that scan's piece.
 std::vector<double> distances_travelled(const Network& network) {
-  std::vector<double> travelled(network.scans.size(), 0.0);
-  for (std::size_t k = 1; k < network.keyframes.size(); ++k) {
-    const std::size_t scan = network.keyframes[k];
-    travelled[scan] = network.distance(network.keyframes[k - 1], scan);
+  const std::vector<std::size_t> pieces = network.pieces();
+  std::vector<double> travelled(pieces.size(), 0.0);
+  std::vector<std::size_t> last = pieces;
+  for (std::size_t scan = 0; scan < pieces.size(); ++scan) {
+    std::size_t& before = last[pieces[scan]];
+    travelled[scan] = travelled[before];
+    if (network.maps[scan].size() == 0) continue;
+    travelled[scan] += network.distance(before, scan);
+    before = scan;
   }
-  std::partial_sum(travelled.begin(), travelled.end(), travelled.begin());
   return travelled;
 }
 
@@ -80,18 +83,21 @@ Refinement refine(Context& context, const std::vector<PreparedCloud>& scans,
   validate(context, options);
   Network network(context, scans, validated(context, poses), options, progress);
   link(network, neighbors(network), slam::Guess::Rough, "Neighbours");
+  relink_doubtful(network);
   spread_errors(network);
-  link(network, earlier_keyframes(network), slam::Guess::Close, "Overlaps");
+  link_overlaps(network);
   spread_errors(network);
   close_loops(network);
   match_jointly(network);
 
-  Refinement result{poses, {}, {}};
+  Refinement result{poses, {}, {}, {}};
   if (!network.links.empty()) write_result(network, result);
   std::vector<bool> tied(scans.size(), false);
   for (const Tie& tie : result.ties) tied[tie.target] = tied[tie.source] = true;
+  const std::vector<std::size_t> pieces = network.pieces();
   for (std::size_t i = 0; i < scans.size(); ++i) {
     if (!tied[i]) result.untied.push_back(i);
+    if (tied[i] && pieces[i] == i && i > result.untied.size()) result.breaks.push_back(i);
   }
   return result;
 }

@@ -1,7 +1,6 @@
 #include "slam/refine/routes.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <set>
 
 namespace voxreg::slam {
@@ -15,13 +14,8 @@ constexpr double kHorizon = 200;
 }  // namespace
 
 Routes::Routes(const Network& network)
-    : network_(network), edges_(network.keyframes.size()), pieces_(edges_.size(), SIZE_MAX) {
+    : network_(network), edges_(network.keyframes.size()), pieces_(network.pieces()) {
   for (const Link& link : network.links) add(link);
-  for (std::size_t k = 0; k < edges_.size(); ++k) {
-    if (pieces_[k] != SIZE_MAX) continue;
-    for (const auto& [other, length] : from(k, std::numeric_limits<double>::infinity()))
-      pieces_[other] = k;
-  }
   for (std::size_t k = 1; k < edges_.size(); ++k) join(k - 1, k, kUnlinkedStep * network.radius);
 }
 

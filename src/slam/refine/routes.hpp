@@ -19,7 +19,7 @@ class Routes {
 
   /// Whether links alone lead from one to the other. If not, their relative pose is the caller's.
   [[nodiscard]] bool are_connected(std::size_t a, std::size_t b) const {
-    return pieces_[a] == pieces_[b];
+    return pieces_[network_.keyframes[a]] == pieces_[network_.keyframes[b]];
   }
   /// Longer routes count as this long, which bounds the search for a loop.
   [[nodiscard]] double horizon() const;

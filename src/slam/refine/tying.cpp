@@ -1,6 +1,8 @@
 #include "slam/refine/tying.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "slam/refine/sparse_step.hpp"
 
@@ -13,6 +15,10 @@ constexpr std::size_t kAttemptsPerCall = 512;
 constexpr double kFarthestFromClose = 1.5;
 /// In voxels: a pose that moves farther may have slid to where the scan lines of both clouds meet.
 constexpr double kPossibleSlide = 0.25;
+// A keyframe is in doubt if its best link has less than this share of the usual support. Another
+// pose then needs this many times that link's.
+constexpr double kDoubtfulSupport = 0.7;
+constexpr double kClearlyBetter = 1.25;
 
 Pose between_centroids(const Network& network, const Attempt& attempt, const Result& result) {
   return network.T_cloud_centroid[attempt.target].inverse() * result.T_target_source *
@@ -119,18 +125,52 @@ std::vector<Attempt> neighbors(const Network& network) {
   return attempts;
 }
 
-std::vector<Attempt> earlier_keyframes(const Network& network) {
+void link_overlaps(Network& network) {
+  std::set<std::pair<std::size_t, std::size_t>> linked;
+  for (const Link& link : network.links) linked.emplace(link.target, link.source);
   std::vector<Attempt> attempts;
   for (std::size_t k = 0; k < network.keyframes.size(); ++k) {
-    for (const std::size_t back : std::initializer_list<std::size_t>{3, 4, 6, 8, kFarthestBack}) {
+    for (const std::size_t back :
+         std::initializer_list<std::size_t>{1, 2, 3, 4, 6, 8, kFarthestBack}) {
       if (back > k) break;
       const std::size_t target = network.keyframes[k - back];
       const std::size_t source = network.keyframes[k];
-      if (network.distance(target, source) < network.reach())
+      if (network.distance(target, source) < network.reach() && linked.count({target, source}) == 0)
         attempts.push_back({target, source, network.relative(target, source)});
     }
   }
-  return attempts;
+  link(network, attempts, Guess::Close, "Overlaps");
+}
+
+void relink_doubtful(Network& network) {
+  std::vector<Link>& links = network.links;
+  std::map<std::size_t, Link> best;
+  for (const Link& link : links) {
+    if (network.maps[link.source].size() == 0) continue;
+    for (const std::size_t scan : {link.target, link.source}) {
+      Link& kept = best.try_emplace(scan, link).first->second;
+      if (link.support > kept.support) kept = link;
+    }
+  }
+  if (best.empty()) return;
+  std::vector<double> supports;
+  supports.reserve(best.size());
+  for (const auto& [scan, link] : best) supports.push_back(link.support);
+  const double usual = median_of(std::move(supports));
+  for (const auto& [scan, old] : best) {
+    if (old.support >= kDoubtfulSupport * usual) continue;
+    const Result result = network.context.align_global(
+        network.maps[old.target], network.scans[old.source], network.options.registration);
+    const Link found = link_of(network, {old.target, old.source, old.T_target_source}, result);
+    if (!result.converged() || found.support < kClearlyBetter * old.support ||
+        network.voxels_between(old.T_target_source, found.T_target_source) < kFarthestFromClose)
+      continue;
+    const auto is_its = [doubtful = scan](const Link& link) {
+      return link.target == doubtful || link.source == doubtful;
+    };
+    links.erase(std::remove_if(links.begin(), links.end(), is_its), links.end());
+    links.push_back(found);
+  }
 }
 
 }  // namespace voxreg::slam

@@ -35,11 +35,16 @@ void link(Network& network, const std::vector<Attempt>& attempts, Guess guess, c
 /// Each scan with the keyframes next to it, at the caller's poses.
 std::vector<Attempt> neighbors(const Network& network);
 
-/// `earlier_keyframes` goes this many keyframes back.
+/// `link_overlaps` goes this many keyframes back.
 inline constexpr std::size_t kFarthestBack = 12;
 
-/// Each keyframe with those farther back that it overlaps, at the current poses.
-std::vector<Attempt> earlier_keyframes(const Network& network);
+/// Links each keyframe to the earlier ones that it overlaps at the current poses, unless it already
+/// is.
+void link_overlaps(Network& network);
+
+/// Registers with no guess each keyframe whose links all have unusually little support, and takes
+/// a clearly better pose in their place. A nearly symmetric room also passes when turned around.
+void relink_doubtful(Network& network);
 
 /// The options and the poses are known to be valid, so a pair can fail only for want of memory.
 template <typename Outcome>

@@ -1,11 +1,17 @@
-#include "io/pcd_check.hpp"
+#include "io/pcd_reader.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <limits>
 #include <map>
+#include <memory>
+
+#ifdef VOXREG_HAS_LZF
+#include <lzf.h>
+#endif
 
 #include "io/file_error.hpp"
+#include "io/stored_field.hpp"
 
 namespace voxreg::io {
 namespace {
@@ -51,11 +57,11 @@ std::vector<StoredField> read_fields(Header& header) {
     if (!sizes.empty()) field.type.size = to_count(sizes[i], "SIZE");
     if (!counts.empty()) field.count = to_count(counts[i], "COUNT");
     const std::string kind = kinds.empty() ? "f" : lower_case(kinds[i]);
-    field.type.kind = kind == "i" ? 'I' : kind == "u" ? 'U' : 'F';
     const std::size_t size = field.type.size;
-    const bool valid = field.type.kind == 'F' ? kind == "f" && (size == 4 || size == 8)
-                                              : size == 1 || size == 2 || size == 4 || size == 8;
-    if (!valid || field.count > std::numeric_limits<std::int32_t>::max()) {
+    const bool wide = size == 4 || size == 8;
+    const bool known = kind == "f" ? wide : (kind == "i" || kind == "u") && (wide || size <= 2);
+    field.type.kind = !known ? '?' : kind == "i" ? 'I' : kind == "u" ? 'U' : 'F';
+    if (size < 1 || size > 1024 || field.count > std::numeric_limits<std::int32_t>::max()) {
       throw ParseError("the field " + excerpt(field.name) + " has a bad TYPE, SIZE or COUNT");
     }
   }
@@ -85,38 +91,13 @@ std::size_t bytes_per_point(const std::vector<StoredField>& fields) {
   return bytes;
 }
 
-std::string write_header(const std::vector<StoredField>& fields, std::uint64_t points,
-                         const std::string& data) {
-  std::string names, sizes, kinds, counts;
-  for (const StoredField& field : fields) {
-    if (field.count == 0) continue;
-    names += " " + field.name;
-    sizes += " " + std::to_string(field.type.size);
-    kinds += {' ', field.type.kind};
-    counts += " " + std::to_string(field.count);
-  }
-  const std::string count = std::to_string(points);
-  return "VERSION 0.7\nFIELDS" + names + "\nSIZE" + sizes + "\nTYPE" + kinds + "\nCOUNT" + counts +
-         "\nWIDTH " + count + "\nHEIGHT 1\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS " + count + "\nDATA " +
-         data + "\n";
-}
-
-CheckedCloud check_ascii(Lines& lines, const std::vector<StoredField>& fields,
-                         std::uint64_t points) {
+CloudFile read_ascii(Lines& lines, const std::vector<StoredField>& fields, std::uint64_t points) {
   std::vector<std::size_t> starts = {0};
   for (const StoredField& field : fields) starts.push_back(starts.back() + field.count);
-  std::vector<std::size_t> positions;
-  std::vector<StoredField> kept;
-  for (const std::size_t index : find_wanted(fields)) {
-    positions.push_back(starts[index]);
-    kept.push_back({checked_name(fields[index], kept.size()),
-                    {'F', fields[index].type.fits_float() ? 4U : 8U}});
-  }
   // Each value needs at least a digit and a separator, though the last may lack its separator.
   check_room(points, 2 * starts.back(), lines.rest().size() + 1, "points");
-  check_point_count(points, bytes_per_point(kept));
-
-  CheckedCloud cloud{0, Encoding::Ascii, write_header(kept, points, "ascii"), {}};
+  CloudBuilder builder(fields, points);
+  std::uint64_t rows = 0;
   for (Fields words; lines.next();) {
     if (is_comment(lines.line())) continue;
     split_words(lines.line(), words);
@@ -124,52 +105,43 @@ CheckedCloud check_ascii(Lines& lines, const std::vector<StoredField>& fields,
       lines.fail(std::to_string(words.size()) + " values where the header has " +
                  std::to_string(starts.back()));
     }
-    append_text_row(lines, words, positions, cloud.body);
-    ++cloud.points;
+    builder.add_text(lines, words, starts);
+    ++rows;
   }
-  if (cloud.points != points) {
-    throw ParseError(std::string(cloud.points < points ? "it is truncated: " : "") +
-                     "the header claims " + std::to_string(points) + " points, but there are " +
-                     std::to_string(cloud.points));
+  if (rows != points) {
+    throw ParseError(std::string(rows < points ? "it is truncated: " : "") + "the header claims " +
+                     std::to_string(points) + " points, but there are " + std::to_string(rows));
   }
-  return cloud;
+  return std::move(builder.cloud);
 }
 
-/// Renames the wanted fields, and declares the others as raw bytes, which every PCL version reads.
-std::vector<StoredField> simplify(const std::vector<StoredField>& fields) {
-  std::vector<StoredField> plain;
-  plain.reserve(fields.size());
-  for (const StoredField& field : fields) {
-    const std::size_t bytes = field.type.size * field.count;
-    plain.push_back({"unused" + std::to_string(plain.size()), {'U', 1}, bytes});
-  }
-  const std::vector<std::size_t> wanted = find_wanted(fields);
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    plain[wanted[i]] = checked_binary_field(fields[wanted[i]], i);
-  }
-  return plain;
-}
-
-CheckedCloud check_binary(std::string_view body, const std::vector<StoredField>& fields,
-                          std::uint64_t points) {
-  const std::string header = write_header(simplify(fields), points, "binary");
+/// A plain body is stored point by point, and a compressed one field by field.
+CloudFile read_binary(std::string_view body, const std::vector<StoredField>& fields,
+                      std::uint64_t points, bool by_field) {
   const std::size_t step = bytes_per_point(fields);
   check_room(points, step, body.size(), "points");
-  check_point_count(points, step);
-  return {points, Encoding::Binary, header, std::string(body.substr(0, points * step))};
+  CloudBuilder builder(fields, points);
+  std::vector<const char*> starts = {body.data()};
+  for (const StoredField& field : fields)
+    starts.push_back(starts.back() + field.type.size * field.count * (by_field ? points : 1));
+  const std::vector<std::size_t> used = builder.used();
+  for (std::uint64_t row = 0; row < points; ++row) {
+    for (std::size_t i = 0; i < used.size() && row > 0; ++i)
+      starts[used[i]] += by_field ? fields[used[i]].type.size : step;
+    builder.add_bytes(starts, false);
+  }
+  return std::move(builder.cloud);
 }
 
-CheckedCloud check_compressed(std::string_view body, std::vector<StoredField> fields,
-                              std::uint64_t points) {
+CloudFile read_compressed(std::string_view body, std::vector<StoredField> fields,
+                          std::uint64_t points) {
   // Padding is not stored in a compressed body.
   fields.erase(std::remove_if(fields.begin(), fields.end(),
                               [](const StoredField& field) { return field.name == "_"; }),
                fields.end());
-  const std::string header = write_header(simplify(fields), points, "binary_compressed");
   std::uint32_t sizes[2] = {};
   if (body.size() >= sizeof(sizes)) std::memcpy(sizes, body.data(), sizeof(sizes));
-  const std::size_t packed = sizes[0];
-  const std::size_t unpacked = sizes[1];
+  const auto [packed, unpacked] = sizes;
   if (body.size() < sizeof(sizes) + packed) {
     throw ParseError("it is truncated: the compressed points end early");
   }
@@ -177,26 +149,35 @@ CheckedCloud check_compressed(std::string_view body, std::vector<StoredField> fi
   constexpr std::size_t kMaxExpansion = 88;
   const std::size_t step = bytes_per_point(fields);
   check_room(points, step, packed * kMaxExpansion, "points");
-  check_point_count(points, step);
+  check_point_count(points);
   if (unpacked != points * step) {
     throw ParseError("the header claims " + std::to_string(points) +
                      " points, but the compressed data hold " + std::to_string(unpacked / step));
   }
-  return {points, Encoding::Compressed, header,
-          std::string(body.substr(0, sizeof(sizes) + packed))};
+#ifdef VOXREG_HAS_LZF
+  // Not initialised, so that a false size costs no memory.
+  const std::unique_ptr<char[]> plain(new char[unpacked]);
+  if (lzf_decompress(body.data() + sizeof(sizes), packed, plain.get(), unpacked) != unpacked)
+    throw ParseError("its points are damaged");
+  return read_binary({plain.get(), unpacked}, fields, points, true);
+#else
+  throw ParseError(
+      "it is compressed, and voxreg was built without liblzf; install liblzf-dev and rebuild");
+#endif
 }
 
 }  // namespace
 
-CheckedCloud check_pcd(std::string_view file) {
+CloudFile parse_pcd(std::string_view file) {
   Lines lines(file);
   Header header = read_header(lines);
   const std::vector<StoredField> fields = read_fields(header);
   const std::uint64_t points = read_point_count(header);
+  static_cast<void>(WantedFields(fields));  // Refuses a point of no bytes, among others.
   const std::string data = header["data"].empty() ? "" : lower_case(header["data"].front());
-  if (data == "ascii") return check_ascii(lines, fields, points);
-  if (data == "binary") return check_binary(lines.rest(), fields, points);
-  if (data == "binary_compressed") return check_compressed(lines.rest(), fields, points);
+  if (data == "ascii") return read_ascii(lines, fields, points);
+  if (data == "binary") return read_binary(lines.rest(), fields, points, false);
+  if (data == "binary_compressed") return read_compressed(lines.rest(), fields, points);
   lines.fail("DATA is " + excerpt(data) + ", not ascii, binary or binary_compressed");
 }
 

@@ -1,8 +1,12 @@
-#include "io/ply_check.hpp"
+// The PLY libraries that distributions package trust a header's counts. Checking those takes a walk
+// over every row, and that walk is nearly all of a reader.
+
+#include "io/ply_reader.hpp"
 
 #include <algorithm>
 
 #include "io/file_error.hpp"
+#include "io/stored_field.hpp"
 
 namespace voxreg::io {
 namespace {
@@ -36,13 +40,6 @@ StoredType to_type(const Lines& lines, std::string_view word) {
     if (word == named.name || word == named.sized_name) return named.type;
   }
   lines.fail(excerpt(word) + " is not a PLY type");
-}
-
-std::string_view name_of(const StoredType& type) {
-  for (const NamedType& named : kTypes) {
-    if (named.type.kind == type.kind && named.type.size == type.size) return named.name;
-  }
-  return {};
 }
 
 void add_property(const Lines& lines, const Fields& words, Element& element) {
@@ -88,13 +85,10 @@ std::string rows_noun(const Element& element) {
                    rows_noun(element) + ", but there are " + std::to_string(found));
 }
 
-/// Steps over one element's rows, and appends their `wanted` fields to `body`.
-void walk_ascii(Lines& lines, const Element& element, const std::vector<std::size_t>& wanted,
-                std::string& body) {
-  check_room(element.rows, 2 * element.fields.size(), lines.rest().size() + 1, rows_noun(element));
+/// Steps over one element's rows, and gives them to `builder` unless it is null.
+void walk_ascii(Lines& lines, const Element& element, CloudBuilder* builder) {
   Fields words;
   std::vector<std::size_t> starts(element.fields.size());
-  std::vector<std::size_t> positions(wanted.size());
   for (std::uint64_t row = 0; row < element.rows; ++row) {
     if (!lines.next()) fail_truncated(element, row);
     split_words(lines.line(), words);
@@ -109,8 +103,7 @@ void walk_ascii(Lines& lines, const Element& element, const std::vector<std::siz
       lines.fail("its " + std::to_string(words.size()) + " values do not match the header's " +
                  excerpt(element.name));
     }
-    for (std::size_t i = 0; i < wanted.size(); ++i) positions[i] = starts[wanted[i]];
-    if (!wanted.empty()) append_text_row(lines, words, positions, body);
+    if (builder != nullptr) builder->add_text(lines, words, starts);
   }
 }
 
@@ -122,14 +115,16 @@ std::uint64_t read_length(std::string_view bytes, bool big_endian) {
   return length;
 }
 
+std::size_t least_row_bytes(const Element& element) {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < element.fields.size(); ++i)
+    bytes += element.length_bytes[i] + element.fields[i].count * element.fields[i].type.size;
+  return bytes;
+}
+
 void walk_binary(std::string_view& rest, bool big_endian, const Element& element,
-                 const std::vector<std::size_t>& wanted, std::string& body) {
-  std::size_t least_bytes = 0;
-  for (std::size_t i = 0; i < element.fields.size(); ++i) {
-    least_bytes += element.length_bytes[i] + element.fields[i].count * element.fields[i].type.size;
-  }
-  check_room(element.rows, least_bytes, rest.size(), rows_noun(element));
-  Fields values(element.fields.size());
+                 CloudBuilder* builder) {
+  std::vector<const char*> values(element.fields.size());
   for (std::uint64_t row = 0; row < element.rows; ++row) {
     const auto take = [&](std::uint64_t count, std::size_t size) {
       if (count > rest.size() || count * size > rest.size()) fail_truncated(element, row);
@@ -140,15 +135,15 @@ void walk_binary(std::string_view& rest, bool big_endian, const Element& element
     for (std::size_t i = 0; i < values.size(); ++i) {
       const std::size_t prefix = element.length_bytes[i];
       const std::uint64_t count = prefix == 0 ? 1 : read_length(take(1, prefix), big_endian);
-      values[i] = take(count, element.fields[i].type.size);
+      values[i] = take(count, element.fields[i].type.size).data();
     }
-    for (const std::size_t index : wanted) body += values[index];
+    if (builder != nullptr) builder->add_bytes(values, big_endian);
   }
 }
 
 }  // namespace
 
-CheckedCloud check_ply(std::string_view file) {
+CloudFile parse_ply(std::string_view file) {
   Lines lines(file);
   const Header header = read_header(lines);
   const bool ascii = header.format == "ascii";
@@ -161,35 +156,22 @@ CheckedCloud check_ply(std::string_view file) {
       std::find_if(header.elements.begin(), header.elements.end(),
                    [](const Element& element) { return element.name == "vertex"; });
   if (vertices == header.elements.end()) throw ParseError("it has no 'vertex' element");
-  const std::vector<std::size_t> wanted = find_wanted(vertices->fields);
-
-  CheckedCloud cloud{vertices->rows, ascii ? Encoding::Ascii : Encoding::Binary, {}, {}};
-  cloud.header = "ply\nformat " + header.format + " 1.0\nelement vertex " +
-                 std::to_string(cloud.points) + "\n";
-  std::size_t point_bytes = 0;
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    const StoredField& stored = vertices->fields[wanted[i]];
-    const StoredField field =
-        ascii ? StoredField{checked_name(stored, i), {'F', stored.type.fits_float() ? 4U : 8U}}
-              : checked_binary_field(stored, i);
-    point_bytes += field.type.size;
-    cloud.header.append("property ").append(name_of(field.type)).append(" " + field.name + "\n");
-  }
-  cloud.header += "end_header\n";
+  static_cast<void>(WantedFields(vertices->fields));
 
   std::string_view rest = lines.rest();
-  const std::vector<std::size_t> nothing;
+  CloudFile cloud;
   for (const Element& element : header.elements) {
     if (element.fields.empty()) continue;
-    const std::vector<std::size_t>& kept = &element == &*vertices ? wanted : nothing;
-    if (ascii) {
-      walk_ascii(lines, element, kept, cloud.body);
-    } else {
-      walk_binary(rest, big_endian, element, kept, cloud.body);
-    }
+    ascii ? check_room(element.rows, 2 * element.fields.size(), lines.rest().size() + 1,
+                       rows_noun(element))
+          : check_room(element.rows, least_row_bytes(element), rest.size(), rows_noun(element));
+    std::optional<CloudBuilder> builder;
+    if (&element == &*vertices) builder.emplace(element.fields, element.rows);
+    CloudBuilder* const taker = builder ? &*builder : nullptr;
+    ascii ? walk_ascii(lines, element, taker) : walk_binary(rest, big_endian, element, taker);
+    if (builder) cloud = std::move(builder->cloud);
   }
   if (ascii && lines.next()) lines.fail("there are more rows than the header claims");
-  check_point_count(cloud.points, point_bytes);
   return cloud;
 }
 

@@ -1,0 +1,198 @@
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import voxreg
+from command import command, real_data, refusal, report
+from support import run, run_python
+
+rosbag1 = pytest.importorskip("rosbags.rosbag1")
+typesys = pytest.importorskip("rosbags.typesys")
+pytest.importorskip("mcap")
+STORE = typesys.get_typestore(typesys.Stores.ROS1_NOETIC)
+START = 1_700_000_000
+FRAMES = 6
+POINT = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("ring", "u2"), ("t", "u4")])
+
+
+def make(kind, *values):
+    return STORE.types[kind.replace("/", "/msg/")](*values)
+
+
+def header(seconds):
+    whole, nanoseconds = divmod(round(1e9 * seconds), 10**9)
+    return make(
+        "std_msgs/Header", 0, make("builtin_interfaces/Time", START + whole, nanoseconds), ""
+    )
+
+
+def cloud_message(points, seconds):
+    codes = {"x": 7, "y": 7, "z": 7, "ring": 4, "t": 6}
+    fields = [make("sensor_msgs/PointField", n, POINT.fields[n][1], c, 1) for n, c in codes.items()]
+    size = (POINT.itemsize, points.nbytes, points.view(np.uint8), True)
+    return make("sensor_msgs/PointCloud2", header(seconds), 1, len(points), fields, False, *size)
+
+
+def imu_message(rate, seconds):
+    vector, unknown = make("geometry_msgs/Vector3", *rate), np.zeros(9)
+    turn = make("geometry_msgs/Quaternion", 0, 0, 0, 1)
+    return make("sensor_msgs/Imu", header(seconds), turn, unknown, vector, unknown, vector, unknown)
+
+
+def write_bag(path, rows, compression=None):
+    """`rows` has a topic, a time of arrival and a message each."""
+    writer = rosbag1.Writer(path)
+    if compression:
+        writer.set_compression(writer.CompressionFormat[compression])
+    writer.chunk_threshold = 2**16
+    connections = {}
+    with writer:
+        for topic, seconds, message in sorted(rows, key=lambda row: row[1]):
+            kind = message.__msgtype__
+            if topic not in connections:
+                connections[topic] = writer.add_connection(topic, kind, typestore=STORE)
+            arrival = START * 10**9 + round(1e9 * seconds)
+            writer.write(connections[topic], arrival, STORE.serialize_ros1(message, kind))
+    return path
+
+
+def convert(bag, folder, *flags):
+    run(sys.executable, "-m", "rosbags.convert", "--src", bag, "--dst", folder, *flags)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def swing(programs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("swing")
+    run(programs / "voxreg-simulate", "swing", folder, FRAMES, 7)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def rows(swing):
+    found = []
+    for scan in voxreg.io.scans(swing / "scans"):
+        points = np.zeros(len(scan.points), POINT)
+        points["x"], points["y"], points["z"] = scan.points[:, :3].T
+        points["t"] = np.round(1e9 * (scan.times + 0.05).clip(0))
+        found.append(("/points", 1.05 + scan.time, cloud_message(points, 0.95 + scan.time)))
+    for time, *rate in np.loadtxt(swing / "imu.csv", delimiter=",", skiprows=1):
+        found.append(("/imu", 1 + time, imu_message(rate, 1 + time)))
+    return found
+
+
+@pytest.fixture(scope="module")
+def bags(rows, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bags")
+    plain = write_bag(folder / "plain.bag", rows)
+    return {
+        "plain": plain,
+        "lz4": write_bag(folder / "lz4.bag", rows, "LZ4"),
+        "sqlite": convert(plain, folder / "sqlite"),
+        "mcap": convert(plain, folder / "mcap", "--dst-storage", "mcap"),
+        "zstd": convert(plain, folder / "zstd", "--compress", "zstd", "--compress-mode", "message"),
+    }
+
+
+def test_a_bag_gives_the_folders_poses_and_feeds_the_gyro(swing, bags, tmp_path):
+    def follow(scans, *flags):
+        assert report("odometry", scans, "--output", tmp_path / "a", *flags)["deskewed"] == FRAMES
+        return voxreg.io.read_poses(tmp_path / "a")
+
+    plain = follow(bags["plain"], "--format", "tum")
+    assert np.loadtxt(tmp_path / "a")[:, 0] - START == pytest.approx(
+        1 + np.arange(FRAMES) / 10, abs=0.004
+    )
+    np.testing.assert_allclose(plain, follow(swing / "scans"), atol=0.003)
+    with_gyro = follow(bags["mcap"], "--imu-topic", "imu")
+    assert np.abs(with_gyro - plain).max() > 1e-5
+    np.testing.assert_allclose(
+        with_gyro, follow(swing / "scans", "--imu", swing / "imu.csv"), atol=0.003
+    )
+    for name, output in (("refine", "b.txt"), ("map", "b.pcd")):
+        words = [name, bags["sqlite"], "--poses", tmp_path / "a", "--output", tmp_path / output]
+        assert report(*words)["deskewed"] == FRAMES
+
+
+def test_every_storage_gives_the_same_scans(bags):
+    expected = list(voxreg.io.scans(bags["plain"]))
+    assert len(expected) == FRAMES and expected[2].name == bags["plain"] / "2"
+    for bag in [*bags.values(), *bags["sqlite"].glob("*.db3"), *bags["mcap"].glob("*.mcap")]:
+        for scan, same in zip(voxreg.io.scans(bag), expected, strict=True):
+            assert scan.time == same.time
+            np.testing.assert_array_equal(scan.points, same.points)
+            np.testing.assert_array_equal(scan.times, same.times)
+
+
+@pytest.mark.parametrize("storage", ["plain", "lz4", "sqlite", "mcap"])
+def test_a_bag_that_was_cut_off_gives_what_it_has(bags, tmp_path, storage):
+    whole = bags[storage]
+    file = max(whole.iterdir(), key=lambda f: f.stat().st_size) if whole.is_dir() else whole
+    cut = tmp_path / file.name
+    cut.write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4])
+    with pytest.warns(UserWarning, match="cut off"):
+        scans = list(voxreg.io.scans(tmp_path if whole.is_dir() else cut))
+    assert 2 <= len(scans) < FRAMES
+    for scan, same in zip(scans, voxreg.io.scans(whole), strict=False):
+        np.testing.assert_array_equal(scan.points, same.points)
+    done = command("odometry", cut, "--output", tmp_path / "poses")
+    assert done.returncode == 0 and f"using the {len(scans)} scans that it has" in done.stderr
+    cut.write_bytes(file.read_bytes()[:50])
+    assert "cut off" in refusal("odometry", cut, "--output", tmp_path / "poses")
+
+
+def test_topics_are_listed_when_one_must_be_chosen(rows, bags, tmp_path):
+    clouds = [row for row in rows if row[0] == "/points"]
+    two = write_bag(tmp_path / "two.bag", [*clouds, *(("/rear", *row[1:]) for row in clouds[:2])])
+    words = ["odometry", two, "--output", tmp_path / "poses"]
+    assert "--topic: /points, /rear" in refusal(*words)
+    assert "/points, /rear" in refusal(*words, "--topic", "/front")
+    assert "no sensor_msgs/Imu" in refusal(*words, "--topic", "/rear", "--imu-topic", "/imu")
+    assert report(*words, "--topic", "rear")["scans"] == 2
+    assert "also an input" in refusal("odometry", two, "--topic", "/rear", "--output", two)
+    assert "not a bag" in refusal(
+        "odometry", bags["plain"].parent / "x", "--topic", "a", "--output", "b"
+    )
+    only_imu = write_bag(tmp_path / "imu.bag", [row for row in rows if row[0] == "/imu"])
+    assert "/imu (sensor_msgs/Imu)" in refusal("odometry", only_imu, "--output", tmp_path / "poses")
+
+
+def test_a_damaged_message_costs_only_its_own_scan(rows, tmp_path):
+    clouds = [row for row in rows if row[0] == "/points"]
+    bad = cloud_message(np.ones(5, POINT), 1.15)
+    bad.width = 2**31
+    clouds[2] = (*clouds[2][:2], bad)
+    done = command(
+        "odometry", write_bag(tmp_path / "a.bag", clouds), "--output", tmp_path / "poses"
+    )
+    assert done.returncode == 1 and "a.bag/2: its data is too short" in done.stderr
+    assert len(voxreg.io.read_poses(tmp_path / "poses")) == FRAMES
+
+
+def test_a_long_bag_is_streamed(tmp_path):
+    message = cloud_message(np.ones(50_000, POINT), 0)
+    bag = write_bag(tmp_path / "a.bag", [("/points", i / 10, message) for i in range(150)])
+    code = f"""
+import voxreg, voxreg._bag
+print(open("/proc/self/status").read())
+print(len({{scan.time for scan in voxreg.io.scans({str(bag)!r})}}), "scans")
+print(open("/proc/self/status").read())
+"""
+    printed = run_python(code)
+    before, after = map(int, re.findall(r"VmHWM:\s+(\d+)", printed))
+    assert "150 scans" in printed and 1024 * (after - before) < bag.stat().st_size / 4
+
+
+def test_real_bags_are_followed_with_no_flags(tmp_path):
+    bag = Path(shutil.copy(real_data("bags/ouster.bag"), tmp_path))
+    forms = [convert(bag, tmp_path / kind, "--dst-storage", kind) for kind in ("sqlite3", "mcap")]
+    for form in (bag, real_data("bags/ouster_ros1.mcap"), *forms):
+        found = report("odometry", form, "--output", tmp_path / "poses")
+        assert (found["deskewed"], found["states"]) == (2, ["starting", "tracking"])
+    done = command(
+        "odometry", bag, "--output", tmp_path / "poses", "--imu-topic", "/os1_cloud_node/imu"
+    )
+    assert done.returncode == 0 and "another clock" in done.stderr

@@ -1,0 +1,137 @@
+import struct
+
+import numpy as np
+import pytest
+import voxreg
+from command import real_data, refusal, report
+
+laspy = pytest.importorskip("laspy")
+pyproj = pytest.importorskip("pyproj")
+FOOT = 1200 / 3937
+SITE = np.array([500_000.0, 5_400_000.0, 300.0])
+
+
+def write_las(path, xyz, system=None, scale=0.001, version="1.4", point_format=7):
+    header = laspy.LasHeader(version=version, point_format=point_format)
+    header.scales, header.offsets = np.broadcast_to(scale, 3), np.round(xyz[0])
+    if system:
+        header.add_crs(pyproj.CRS(system))
+    header.add_extra_dim(laspy.ExtraBytesParams("number", np.int32))
+    las = laspy.LasData(header)
+    las.x, las.y, las.z = xyz.T
+    las.number = np.arange(len(xyz))
+    las.intensity = las.classification = las.number % 20
+    las.write(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("system", "version", "point_format", "unit"),
+    [
+        (None, "1.1", 1, 1),
+        ("EPSG:32632", "1.2", 0, 1),
+        ("EPSG:2263", "1.3", 3, FOOT),
+        ("EPSG:2263", "1.4", 6, FOOT),
+        ("EPSG:32618+6360", "1.4", 7, np.array([1, 1, FOOT])),
+    ],
+)
+def test_any_unit_is_read_as_metres(source, tmp_path, system, version, point_format, unit):
+    xyz = source[:, :3] + SITE
+    for name in ("a.las", "a.LAZ"):
+        path = write_las(tmp_path / name, xyz / unit, system, 0.001, version, point_format)
+        points = voxreg.io.read_cloud(path)
+        assert points.dtype == np.float64
+        np.testing.assert_allclose(points[:, :3], xyz, rtol=0, atol=0.00051)
+        assert points[:21, 3].tolist() == [*range(20), 0]
+
+
+def test_an_aligned_cloud_keeps_its_feet_scale_and_fields(target, source, truth, tmp_path):
+    write_las(tmp_path / "target.las", (target[:, :3] + SITE) / FOOT, "EPSG:2263")
+    write_las(tmp_path / "source.laz", source[:, :3] / FOOT, "EPSG:2263", scale=0.002)
+    guess = np.eye(4)
+    guess[:3, 3] = SITE
+    np.savetxt(tmp_path / "guess.txt", guess)
+    files = [tmp_path / "target.las", tmp_path / "source.laz", "--guess", tmp_path / "guess.txt"]
+    pose = np.array(report("align", *files, "--output", tmp_path / "out.laz")["T_target_source"])
+    np.testing.assert_allclose(pose[:3, 3], SITE + truth[:3, 3], rtol=0, atol=0.02)
+    before, after = laspy.read(tmp_path / "source.laz"), laspy.read(tmp_path / "out.laz")
+    assert after.header.scales.tolist() == [0.002] * 3
+    assert after.header.parse_crs().to_epsg() == 2263
+    moved = (FOOT * before.xyz) @ pose[:3, :3].T + pose[:3, 3]
+    np.testing.assert_allclose(after.xyz, moved / FOOT, rtol=0, atol=0.0011)
+    np.testing.assert_allclose(after.header.maxs, after.xyz.max(axis=0), rtol=0, atol=1e-6)
+    for name in ("number", "classification", "intensity"):
+        np.testing.assert_array_equal(after[name], before[name])
+
+
+def test_every_command_writes_las(source, tmp_path):
+    (tmp_path / "scans").mkdir()
+    xyz = (source[:, :3] + SITE) / FOOT
+    scan = write_las(tmp_path / "scans/0.las", xyz, "EPSG:2263", 0.01, "1.2", 1)
+    sizes = report("cluster", scan, "--tolerance", 0.5, "--output", tmp_path / "a.laz")
+    clusters = laspy.read(tmp_path / "a.laz")
+    assert (clusters.label == 1).sum() == sizes["cluster_sizes"][0] and clusters.red.max() > 255
+    np.testing.assert_array_equal(clusters.X, laspy.read(scan).X)
+
+    voxreg.io.write_poses(tmp_path / "poses.txt", [np.eye(4)])
+    words = ["map", tmp_path / "scans", "--poses", tmp_path / "poses.txt", "--output"]
+    count = report(*words, tmp_path / "b.las")["points"]
+    merged = laspy.read(tmp_path / "b.las")
+    assert len(merged) == count and merged.header.parse_crs().to_epsg() == 2263
+    np.testing.assert_allclose(merged.header.mins, xyz.min(axis=0), rtol=0, atol=1)
+
+    voxels = report(*words, tmp_path / "a.voxmap")["voxels"]
+    report("map", tmp_path / "a.voxmap", "--output", tmp_path / "c.las")
+    assert np.max(laspy.read(tmp_path / "c.las").nz) > 0.999
+    assert len(voxreg.io.read_cloud(tmp_path / "c.las")) == voxels
+
+    voxreg.io.write_cloud(tmp_path / "d.laz", [[*SITE, 0.5], [np.nan, 1, 2, 0]])
+    assert voxreg.io.read_cloud(tmp_path / "d.laz").tolist() == [[*SITE, 32768]]
+    with pytest.raises(voxreg.FileError, match="COPC"):
+        voxreg.io.write_cloud(tmp_path / "d.copc.laz", source)
+
+
+def test_degrees_are_refused(source, tmp_path):
+    xyz = source[:, :3] * [1e-5, 1e-5, 1] + [9, 48, 300]
+    for system, version, point_format in (
+        ("EPSG:4326", "1.4", 6),
+        ("EPSG:4326", "1.2", 0),
+        (None, "1.2", 0),
+    ):
+        path = write_las(tmp_path / "a.las", xyz, system, [1e-7, 1e-7, 1e-3], version, point_format)
+        with pytest.raises(voxreg.FileError, match="a.las: its coordinates are in degrees"):
+            voxreg.io.read_cloud(path)
+
+
+@pytest.mark.parametrize("name", ["a.las", "a.laz"])
+def test_false_claims_are_refused_quickly(source, tmp_path, name):
+    path = write_las(tmp_path / name, source[:, :3].astype(float))
+    whole = path.read_bytes()
+    damaged = [whole[:100], whole[: len(whole) // 2]]
+    for kind, place, value in (
+        ("<Q", 247, 10**9),
+        ("<Q", 247, 2**60),
+        ("<I", 100, 2**31),
+        ("<I", 243, 2**31),
+    ):
+        damaged.append(bytearray(whole))
+        struct.pack_into(kind, damaged[-1], place, value)
+    for content in damaged:
+        path.write_bytes(content)
+        message = refusal("cluster", path, "--tolerance", 1, "--backend", "cpu")
+        assert "truncated" in message or "limit" in message
+
+
+def test_real_files_have_their_counts_and_keep_their_fields(tmp_path):
+    files = sorted(real_data("las").glob("*.la[sz]"))
+    assert len(files) == 8
+    for file in files:
+        count = 110_000 if "autzen" in file.name else 1000 if "1_4" in file.name else 1065
+        output = tmp_path / f"a{file.suffix}"
+        assert (
+            report("cluster", file, "--tolerance", 1, "--output", output)["input"]["used"] == count
+        )
+        before, after = laspy.read(file), laspy.read(output)
+        assert after.header.scales.tolist() == before.header.scales.tolist()
+        for name in set(before.point_format.dimension_names) - {"red", "green", "blue"}:
+            np.testing.assert_array_equal(after[name], before[name], f"{file.name}: {name}")
