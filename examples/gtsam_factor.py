@@ -26,7 +26,7 @@ def matching_factor(
     has the same tangent as voxreg: on the right, with the rotation first.
     """
 
-    def error(factor: Any, values: Any, jacobians: Any) -> npt.NDArray[np.floating[Any]]:
+    def error(factor: Any, values: Any, jacobians: Any) -> npt.NDArray[Any]:
         relative = values.atPose3(keys[0]).between(values.atPose3(keys[1]))
         fit = context.linearize(target, source, relative.matrix())
         if fit.status != voxreg.Status.Converged:

@@ -27,7 +27,7 @@ def main() -> None:
     generator.put(module)
     # Type checkers refuse the way that Python marks a class as unhashable.
     text = re.sub(r"\n\n +__hash__\b.*", "", generator.get())
-    stubs.write_text(text)
+    stubs.write_text(re.sub(r"os\.PathLike(?!\[)", "os.PathLike[str]", text))
 
 
 if __name__ == "__main__":

@@ -23,8 +23,8 @@ class PointView:
     The arrays must all be on the host, or all on the context's GPU.
 
     Attributes:
-        data: N x 3 to N x 16 or H x W x 3, float32 or float64, in metres; or a structured array with
-            x, y and z. Only those three are read. An image counts as its pixels, row by row.
+        data: N x 3 to N x 16 or H x W x 3, float32 or float64, in metres; or a structured array
+            with x, y and z. Only those three are read. An image counts as its pixels, row by row.
         indices: Contiguous int32. Only these rows are used.
         times: N float32: when each point was measured, in seconds from the moment that the
             scan's pose refers to. See `CloudOptions.velocity`.
