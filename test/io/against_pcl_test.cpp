@@ -7,6 +7,7 @@
 #include <pcl/io/ply_io.h>
 #include <pcl/point_types.h>
 
+#include "has_lzf.hpp"
 #include "io/cluster_file.hpp"
 #include "scratch.hpp"
 
@@ -90,6 +91,7 @@ void expect_what_pcl_reads(const fs::path& file, const io::CloudFile& ours) {
 
 TEST(AgainstPcl, EveryRealFileReadsTheSameOnManyThreads) {
   if (real_data().empty()) GTEST_SKIP() << "VOXREG_DATA is not set";
+  if (!kHasLzf) GTEST_SKIP() << "built without liblzf";
   std::map<fs::path, std::future<io::CloudFile>> clouds;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(real_data())) {
     const fs::path& file = entry.path();
@@ -101,6 +103,7 @@ TEST(AgainstPcl, EveryRealFileReadsTheSameOnManyThreads) {
 }
 
 TEST(AgainstPcl, EachEncodingThatPclWritesReadsTheSame) {
+  if (!kHasLzf) GTEST_SKIP() << "built without liblzf";
   const Scratch scratch;
   pcl::PointCloud<pcl::PointXYZI> cloud(40, 3);
   for (pcl::PointXYZI& point : cloud) {

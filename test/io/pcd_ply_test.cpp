@@ -4,6 +4,7 @@
 
 #include <voxreg/io.hpp>
 
+#include "has_lzf.hpp"
 #include "io/cloud_format.hpp"
 #include "scratch.hpp"
 
@@ -87,16 +88,25 @@ TEST_F(PclFormats, PcdVariantsGiveTheCleanResult) {
   const std::vector<std::string> files = {
       kPcdFields + "WIDTH 2\nHEIGHT 1\nPOINTS 2\nDATA ascii\n" + kRows,
       kPcdFields + "WIDTH 1\nHEIGHT 2\nDATA binary\n" + bytes(kPoints) + "padding",
-      kPcdFields + "POINTS 2\nDATA binary_compressed\n" + compressed_points(),
-      "FIELDS x y z _ intensity\nSIZE 4 4 4 1 4\nTYPE F F F U F\nCOUNT 1 1 1 4 1\nPOINTS 2\n"
-      "DATA binary_compressed\n" +
-          compressed_points(),
-      "# .PCD v.5\nCOLUMNS x y z intensity\nPOINTS 2\nDATA ascii\n" + kRows,
-      untidy,
+      "# .PCD v.5\nCOLUMNS x y z intensity\nPOINTS 2\nDATA ascii\n" + kRows, untidy,
       "FIELDS t x y z intensity\nSIZE 8 4 4 4 2\nTYPE U F F F U\nPOINTS 2\nDATA binary\n12345678" +
           bytes<float>({1.5F, -2.25F, 3}) + bytes<std::uint16_t>({7}) + "12345678" +
           bytes<float>({4, 5.5F, -6}) + bytes<std::uint16_t>({8})};
   for (const std::string& file : files) EXPECT_EQ(read("a.pcd", file).floats, kPoints) << file;
+}
+
+TEST_F(PclFormats, CompressedPcdGivesTheCleanResult) {
+  const std::string rest = "POINTS 2\nDATA binary_compressed\n";
+  if (!kHasLzf) {
+    EXPECT_TRUE(refused("a.pcd", kPcdFields + rest + compressed_points(), "install liblzf-dev"));
+    GTEST_SKIP() << "built without liblzf";
+  }
+  const std::string padded =
+      "FIELDS x y z _ intensity\nSIZE 4 4 4 1 4\nTYPE F F F U F\nCOUNT 1 1 1 4 1\n";
+  EXPECT_EQ(read("a.pcd", kPcdFields + rest + compressed_points()).floats, kPoints);
+  EXPECT_EQ(read("a.pcd", padded + rest + compressed_points()).floats, kPoints);
+  EXPECT_TRUE(
+      refused("a.pcd", kPcdFields + rest + bytes<std::uint32_t>({4, 32, 0xFFFFFFFFU}), "damaged"));
 }
 
 TEST_F(PclFormats, PlyVariantsGiveTheCleanResult) {
@@ -149,6 +159,7 @@ TEST_F(PclFormats, Reads64BitIntegersInAnyField) {
       {"little.ply", "ply\nformat binary_little_endian" + ply + bytes(rows)},
       {"big.ply", "ply\nformat binary_big_endian" + ply + bytes(rows, true)}};
   for (const auto& [name, file] : files) {
+    if (!kHasLzf && name == std::string("compressed.pcd")) continue;
     io::CloudFile cloud;
     EXPECT_NO_THROW(cloud = read(name, file)) << name;
     EXPECT_EQ(cloud.doubles, (std::vector<double>{5000000001, -2, 3, 7, -4, 5, -6, 8})) << name;
@@ -209,10 +220,6 @@ TEST_F(PclFormats, DamageIsNamed) {
   EXPECT_TRUE(refused("a.pcd", kPcdFields + ascii + "1 2 3 4\n1 b 3 4\n", "'b' is not a number"));
   EXPECT_TRUE(refused("a.pcd", "FIELDS x y a b\n" + ascii + kRows, "no field 'z'"));
   EXPECT_TRUE(refused("a.pcd", kPcdFields + "POINTS 2\nDATA zip\n", "'zip'"));
-  EXPECT_TRUE(refused("a.pcd",
-                      kPcdFields + "POINTS 2\nDATA binary_compressed\n" +
-                          bytes<std::uint32_t>({4, 32, 0xFFFFFFFFU}),
-                      "damaged"));
   EXPECT_TRUE(refused("a.ply", kRows, "not a PLY file"));
   EXPECT_TRUE(refused("a.ply", "ply\nformat ascii 1.0\nend_header\n", "no 'vertex'"));
   EXPECT_TRUE(refused(
@@ -222,6 +229,7 @@ TEST_F(PclFormats, DamageIsNamed) {
 
 TEST_F(PclFormats, ReadsRealFiles) {
   if (real_data().empty()) GTEST_SKIP() << "VOXREG_DATA is not set";
+  if (!kHasLzf) GTEST_SKIP() << "built without liblzf";
   const std::pair<const char*, std::size_t> files[] = {
       {"pcl/bun0.pcd", 397},           {"pcl/bun4.pcd", 361},
       {"pcl/colored_cloud.pcd", 1000}, {"pcl/cturtle.pcd", 167198},
