@@ -31,11 +31,18 @@ class Sample {
   [[nodiscard]] bool is_absurd() const {
     const auto absurd = [](float value) {
       return std::isfinite(value) && value != 0 &&
-             (std::abs(value) > 1e15F || std::abs(value) < 1e-18F);
+             (std::abs(value) > 1e9F || std::abs(value) < 1e-18F);
     };
     std::size_t count = 0;
     for (const auto& run : runs_) count += absurd(run[0]) || absurd(run[2]) ? 1 : 0;
     return count >= 2 && count > runs_.size() / 5;
+  }
+
+  /// PCL pads a point to eight floats, of which the fourth is 1.
+  [[nodiscard]] bool is_padded_as_in_pcl() const {
+    return runs_.size() > 10 && std::all_of(runs_.begin(), runs_.end(), [](const auto& run) {
+             return (run[3] == 1) != (run[7] == 1) && (run[3] == 1) == (run[11] == 1);
+           });
   }
 
   /// How much floats differ in size from those `lag` later. On average, that is least for the same
@@ -67,7 +74,9 @@ void check_plausible(std::string_view bytes, std::size_t values) {
   const std::string assumed = std::to_string(values) + " floats a point";
   const Sample sample(bytes, values);
   if (sample.is_absurd())
-    refuse("its values are absurd as " + assumed + ", so it may hold doubles", "4xfloat64");
+    refuse("its values are absurd as " + assumed + ", so it may hold doubles or integers",
+           "4xfloat64");
+  if (sample.is_padded_as_in_pcl()) refuse("it looks like PCL's padded points", "8xfloat32");
   std::size_t best = values;
   double least = sample.telling_ratio() * sample.difference(values);
   for (std::size_t other = 3; other <= 7; ++other) {

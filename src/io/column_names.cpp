@@ -11,15 +11,30 @@ namespace {
 
 constexpr std::size_t kEnd = std::string_view::npos;
 
-/// The place where a unit starts: at its bracket or underscore.
-std::size_t unit_start(std::string_view name) {
-  const std::size_t underscore = name.rfind('_');
-  for (const std::string_view unit : {"m", "metres", "meters", "mm", "cm", "dm", "km", "um", "ft",
-                                      "feet", "usft", "in", "inch", "deg"}) {
-    if (underscore != kEnd && underscore > 0 && name.substr(underscore + 1) == unit)
-      return underscore;
+bool is_unit(std::string_view word) {
+  for (const std::string_view unit :
+       {"m", "mm", "cm", "dm", "km", "um", "ft", "feet", "usft", "in", "inch", "deg"}) {
+    if (word == unit) return true;
   }
+  return word.find("meter") != kEnd || word.find("metre") != kEnd;
+}
+
+/// The place where a unit starts, with the bracket or other mark before it.
+std::size_t unit_start(std::string_view name) {
+  const std::size_t mark = name.find_last_of("_/ ");
+  if (mark != kEnd && mark > 0 && is_unit(name.substr(mark + 1))) return mark;
+  if (name.size() == 3 && name.find_first_of("xyz") == 0 && is_unit(name.substr(1))) return 1;
   return name.find_first_of("[(");
+}
+
+std::string_view without_marks(std::string_view unit) {
+  unit.remove_prefix(std::min(unit.find_first_not_of("_/ [("), unit.size()));
+  return trim(unit.substr(0, unit.find_first_of("])")));
+}
+
+void check_unit(std::string_view name, std::string_view unit) {
+  if (unit != "m" && unit.substr(0, 3) != "met")
+    throw ParseError("the column " + excerpt(name) + " is not in metres");
 }
 
 /// Whether a name stands for an axis in the files of surveyors, ROS, ParaView or Ouster.
@@ -32,7 +47,9 @@ bool is_other_name(std::string_view name, int axis) {
     }
   }
   if (axis == 2 && (name == "height" || name == "elevation" || name == "elev")) return true;
-  return name == letter + "1" || (axis < 2 && name == (axis == 0 ? "easting" : "northing"));
+  const std::string way = axis == 0 ? "east" : "north";
+  return name == letter + "1" ||
+         (axis < 2 && (name == way || name == way + "ing" || name == way.substr(0, 1)));
 }
 
 }  // namespace
@@ -43,8 +60,8 @@ std::vector<std::string> split_names(std::string_view line, char separator) {
   split_fields(line, separator, fields);
   std::vector<std::string> names;
   for (const std::string_view field : fields) {
-    const bool is_unit = field.substr(0, 1) == "[" || field.substr(0, 1) == "(";
-    if (separator == ' ' && is_unit && !names.empty()) {
+    const bool in_brackets = field.substr(0, 1) == "[" || field.substr(0, 1) == "(";
+    if (separator == ' ' && in_brackets && !names.empty()) {
       names.back() += lower_case(field);
     } else if (separator == ' ' && !field.empty() && field.back() == ':') {
       names.clear();
@@ -91,12 +108,22 @@ void check_axis_name(const std::vector<std::string>& names, std::size_t column) 
       throw ParseError("the header has more than one " + excerpt(name));
     }
   }
-  if (unit_start(name) == kEnd) return;
-  std::string_view unit = name.substr(unit_start(name) + 1);
-  unit = trim(unit.substr(0, unit.find_first_of("])")));
-  if (unit != "m" && unit.substr(0, 3) != "met") {
-    throw ParseError("the column " + excerpt(name) + " is not in metres");
+  if (unit_start(name) != kEnd) check_unit(name, without_marks(name.substr(unit_start(name))));
+}
+
+void check_unit_row(const std::vector<std::string>& names, const std::vector<std::string>& row,
+                    std::size_t column) {
+  if (row.size() == names.size() && is_unit(without_marks(row[column])))
+    check_unit(names[column], without_marks(row[column]));
+}
+
+bool is_no_coordinate(std::string_view name) {
+  name = without_unit(name);
+  for (const std::string_view known : {"", "id", "index", "lat", "latitude", "lon", "long",
+                                       "longitude", "range", "azimuth", "angle", "theta"}) {
+    if (name == known) return true;
   }
+  return names_time(name) || names_intensity(name);
 }
 
 }  // namespace voxreg::io

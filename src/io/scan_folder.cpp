@@ -1,4 +1,3 @@
-
 #include <algorithm>
 #include <array>
 #include <string>
@@ -62,6 +61,8 @@ std::vector<fs::path> list_scans(const fs::path& folder) {
   }
   if (error) throw FileError(folder, error.message());
 
+  // A survey's folder may hold a table of control points beside its scans.
+  if (by_doubt[2].size() > by_doubt[1].size()) by_doubt[1].clear();
   for (auto& found : by_doubt) {
     if (found.empty()) continue;
     std::sort(found.begin(), found.end());

@@ -61,10 +61,9 @@ char find_separator(std::string_view line) {
 }
 
 /// Whether the first column, from the current line on, holds row numbers. They are whole, unlike
-/// some of the values after them, and they increase unless `any_order` is set.
-bool has_row_numbers(Lines lines, char separator, bool any_order) {
-  std::size_t rows = 0;
-  std::uint64_t last = 0;
+/// some of the values after them, and all different. Less will do if they are `marked` as such.
+bool has_row_numbers(Lines lines, char separator, bool marked) {
+  std::vector<std::uint64_t> numbers;
   bool fractions = false;
   Fields fields;
   do {
@@ -72,17 +71,21 @@ bool has_row_numbers(Lines lines, char separator, bool any_order) {
     split_fields(lines.line(), separator, fields);
     if (fields.size() < 4) continue;
     const std::optional<std::uint64_t> number = parse_count(fields[0]);
-    if (!number || (!any_order && rows > 0 && *number <= last)) return false;
-    last = *number;
-    ++rows;
+    if (!number) return false;
+    numbers.push_back(*number);
     fractions = fractions || std::any_of(&fields[1], &fields[3] + 1, [](std::string_view field) {
                   return field.find_first_of(".,") != kNone;
                 });
   } while (lines.next());
-  return any_order ? rows > 0 && (fractions || rows > 2) : rows > 2 && fractions;
+  if (marked) return fractions || numbers.size() > 2;
+  std::sort(numbers.begin(), numbers.end());
+  return fractions && numbers.size() > 2 &&
+         std::adjacent_find(numbers.begin(), numbers.end()) == numbers.end();
 }
 
-Table named_table(const Lines& lines, std::string_view header, char separator) {
+/// `above` is the line before the first point.
+Table named_table(const Lines& lines, std::string_view header, std::string_view above,
+                  char separator) {
   std::vector<std::string> names = split_names(header, find_header_separator(header, 3));
   Fields fields;
   split_fields(lines.line(), separator, fields);
@@ -93,7 +96,10 @@ Table named_table(const Lines& lines, std::string_view header, char separator) {
     names.insert(names.begin(), "");
 
   Table table{separator, fields.size(), find_columns(names), names.size() == fields.size()};
-  for (int axis = 0; axis < 3; ++axis) check_axis_name(names, table.wanted[axis]);
+  for (int axis = 0; axis < 3; ++axis) {
+    check_axis_name(names, table.wanted[axis]);
+    check_unit_row(names, split_names(above, separator), table.wanted[axis]);
+  }
   if (table.named) {
     const auto time = std::find_if(names.begin(), names.end(), [](const std::string& name) {
       return names_time(without_unit(name));
@@ -150,6 +156,23 @@ bool looks_like_point(std::string_view line, const Table& table) {
   return count_numbers(fields) == 2;
 }
 
+/// Three columns are x, y and z, unless the names `above` them say otherwise.
+void apply_names(std::string_view above, Table& table) {
+  const std::vector<std::string> names = split_names(above, table.separator);
+  if (names.size() != 3) return;
+  const auto [x, y, z, intensity] = find_columns(names);
+  if (x != kNone && y != kNone) {
+    const std::size_t third = 3 - x - y;
+    table.wanted = {x, y, is_no_coordinate(names[third]) ? kNone : third, intensity};
+    for (const std::size_t column : {x, y}) check_axis_name(names, column);
+  } else if ((table.separator != ' ' || !is_remark(above)) &&
+             std::any_of(names.begin(), names.end(), [](const std::string& name) {
+               return !name.empty() && is_no_coordinate(name);
+             })) {
+    throw ParseError("the header " + excerpt(above) + " does not name x, y and z");
+  }
+}
+
 /// Skips the titles and the header, and stops on the first point that has x, y and z.
 std::optional<Table> find_table(Lines& lines) {
   std::string_view header;
@@ -157,17 +180,23 @@ std::optional<Table> find_table(Lines& lines) {
   Fields fields;
   for (; lines.next(); above = lines.line()) {
     const std::string_view line = lines.line();
+    if (lower_case(line.substr(0, 6)) == "ncols ") throw ParseError("it is a grid, not a cloud");
+    // What pandas writes above an array's rows and their numbers.
+    if (header.empty() && (trim(line) == ",0,1,2" || trim(line) == ",0,1,2,3")) {
+      header = trim(line) == ",0,1,2" ? ",x,y,z" : ",x,y,z,intensity";
+      continue;
+    }
     const char separator = is_remark(line) ? '\0' : find_separator(line);
     // The header's own separator comes first: between tabs a cell may be empty or hold spaces.
     if (!header.empty() && !is_remark(line) && fills_header(lines, header)) {
-      return named_table(lines, header, find_header_separator(header, 3));
+      return named_table(lines, header, above, find_header_separator(header, 3));
     }
     if (separator == 0) {
       if (line.size() <= kMaxHeaderLength && find_header_separator(line, 3) != 0) header = line;
       continue;
     }
     split_fields(line, separator, fields);
-    if (!header.empty()) return named_table(lines, header, separator);
+    if (!header.empty()) return named_table(lines, header, above, separator);
     if (!std::all_of(fields.begin(), fields.begin() + 3, is_number)) continue;
 
     Table table{separator, fields.size()};
@@ -177,13 +206,12 @@ std::optional<Table> find_table(Lines& lines) {
     if (table.columns > 3 && lists_columns(above, table)) {
       throw ParseError("the header " + excerpt(above) + " does not name x, y and z");
     }
-    if (table.columns > 3 && has_row_numbers(lines, separator, false)) {
+    const bool is_quoted = line.front() == '"' && line.back() != '"';
+    if (table.columns > 3 && has_row_numbers(lines, separator, is_quoted)) {
       throw ParseError(
-          "its first column counts up like row numbers; add a header that names every column");
+          "its first column looks like row numbers; add a header that names every column");
     }
-    if (table.columns == 3 &&
-        find_columns(split_names(above, separator)) == std::array{0UL, 1UL, kNone, 2UL})
-      table.wanted = {0, 1, kNone, 2};
+    if (table.columns == 3) apply_names(above, table);
     // Column 4 is intensity if there are 4 columns, or 7 with a colour. Of 6, it is colour or
     // normal.
     if ((table.columns == 4 || table.columns == 7) && is_number(fields[3])) table.wanted[3] = 3;

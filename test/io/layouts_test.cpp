@@ -54,6 +54,11 @@ TEST(BinLayout, AnotherLayoutIsRefusedUnlessItIsStated) {
         "4xfloat32"));
     std::shuffle(points.begin(), points.end(), std::mt19937(points.size()));
   }
+  std::vector<Eigen::Vector4f> padded;
+  for (const Eigen::Vector4f& point : points)
+    padded.insert(padded.end(), {point.head<3>().homogeneous(), {point.w(), 0, 0, 0}});
+  EXPECT_TRUE(
+      refuses(read_cloud, scratch.write("a.bin", bin_bytes<float>(padded, 4)), "8xfloat32"));
   EXPECT_EQ(io::parse_bin_layout("6XFloat64").values, 6);
   for (const char* bad : {"", "5", "2xfloat32", "65xfloat32", "4xint"})
     EXPECT_THROW(io::parse_bin_layout(bad), InvalidArgument) << bad;
@@ -87,6 +92,10 @@ TEST(TextCloud, OtherProgramsTablesGiveTheCleanResult) {
            table(R"("x" "y" "z")", ' ', {R"("3"|)", R"("1"|)", R"("2"|)"}),
            table(" x y z", ' ', {"7|", "0|", "2|"}),
            table("x,y,z", ',', {"1|", "2|", "3|"}),
+           table("x,y,z", ',', {"7|", "0|", "2|"}),
+           table(",0,1,2", ',', {"0|", "1|", "2|"}),
+           table("P,E,N,Z", ',', {"7|", "0|", "2|"}),
+           table("x,y,z\nm,m,m", ',', {"", "", ""}),
            table("|x|y|z", '\t', {"0|", "1|", "2|"}),
            table(",pos_x,pos_y,pos_z", ',', {"0|", "1|", "2|"}),
            table("Point Easting Northing Height", ' ', {"101|", "102|", "107|"}),
@@ -96,11 +105,28 @@ TEST(TextCloud, OtherProgramsTablesGiveTheCleanResult) {
        }) {
     EXPECT_EQ(io::read_cloud(scratch.write("a.asc", text)).doubles, clean) << text;
   }
-  EXPECT_TRUE(refuses(read_cloud, scratch.write("a.csv", table("", ',', {"1|", "2|", "3|"})),
-                      "row numbers"));
-  EXPECT_TRUE(refuses(read_cloud,
-                      scratch.write("a.csv", table("x_mm,y_mm,z_mm", ',', {"", "", ""})),
-                      "not in metres"));
+  for (const std::string& text :
+       {table("", ',', {"1|", "2|", "3|"}), table("", ',', {"7|", "3|", "9|"}),
+        table(R"("V1" "V2" "V3")", ' ', {R"("3"|)", R"("3"|)", R"("2"|)"})})
+    EXPECT_TRUE(refuses(read_cloud, scratch.write("a.csv", text), "row numbers")) << text;
+  const std::pair<const char*, const char*> headers[] = {
+      {"x_mm,y_mm,z_mm", "not in metres"},
+      {"X/mm,Y/mm,Z/mm", "not in metres"},
+      {"x mm,y mm,z mm", "not in metres"},
+      {"Xcm,Ycm,Zcm", "not in metres"},
+      {"x_millimeters,y_millimeters,z_millimeters", "not in metres"},
+      {"E (ft),N (ft),RL (ft)", "not in metres"},
+      {"x,y,z\n[mm],[mm],[mm]", "not in metres"},
+      {"latitude,longitude,altitude", "does not name x, y and z"},
+      {"range,azimuth,elevation", "does not name x, y and z"},
+      {"ncols 3\nnrows 3", "it is a grid"}};
+  for (const auto& [header, cause] : headers) {
+    EXPECT_TRUE(
+        refuses(read_cloud, scratch.write("a.csv", table(header, ',', {"", "", ""})), cause))
+        << header;
+  }
+  EXPECT_EQ(io::read_cloud(scratch.write("a.csv", "Northing,Easting,RL\n2,1,3\n")).doubles,
+            (std::vector<double>{1, 2, 3, 0}));
   EXPECT_EQ(
       io::read_cloud(scratch.write("a.pts", "2\n11.5 -0.25 3\n4 5.5 -6\n1\n7 8 9.5\n")).doubles,
       clean);
@@ -116,7 +142,8 @@ TEST(TextCloud, MissingValuesAreCountedAndTwoColumnsAreAPlane) {
     ASSERT_EQ(values.size(), 12U) << text;
     EXPECT_TRUE(std::isnan(values[0]) && values[4] == 1 && std::isnan(values[8]));
   }
-  for (const char* text : {"1.5 2\n3 4\n", "y;x\n2;1,5\n4;3\n", "x,y,intensity\n1.5,2,0\n3,4,0\n"})
+  for (const char* text : {"1.5 2\n3 4\n", "y;x\n2;1,5\n4;3\n", "x,y,intensity\n1.5,2,0\n3,4,0\n",
+                           ",x,y\n0,1.5,2\n1,3,4\n", "time,x,y\n17.5,1.5,2\n17.6,3,4\n"})
     EXPECT_EQ(io::read_cloud(scratch.write("a.csv", text)).doubles,
               (std::vector<double>{1.5, 2, 0, 0, 3, 4, 0, 0}));
   EXPECT_TRUE(
@@ -150,6 +177,15 @@ TEST(CloudFile, LasAndBagsAreRefusedWithTheWayToReadThem) {
   Scratch scratch;
   for (const char* name : {"a.las", "a.copc.LAZ", "a.bag", "a.mcap", "a.db3"})
     EXPECT_TRUE(refuses(read_cloud, scratch.write(name, "x"), "pip install 'voxreg[all]'"));
+}
+
+TEST(ScanFolder, OneTableDoesNotHideASurveysScans) {
+  Scratch scratch;
+  const fs::path table = scratch.write("control.csv", "x");
+  const fs::path first = scratch.write("1.LAZ", "x");
+  EXPECT_EQ(io::list_scans(scratch.folder()), std::vector{table});
+  const fs::path second = scratch.write("2.laz", "x");
+  EXPECT_EQ(io::list_scans(scratch.folder()), (std::vector{first, second}));
 }
 
 }  // namespace

@@ -94,6 +94,9 @@ def bags(rows, tmp_path_factory):
         "sqlite": convert(plain, folder / "sqlite"),
         "mcap": convert(plain, folder / "mcap", "--dst-storage", "mcap"),
         "zstd": convert(plain, folder / "zstd", "--compress", "zstd", "--compress-mode", "message"),
+        "packed": convert(
+            plain, folder / "packed", "--compress", "zstd", "--compress-mode", "file"
+        ),
     }
 
 
@@ -120,14 +123,19 @@ def test_a_bag_gives_the_folders_poses_and_feeds_the_gyro(swing, bags, tmp_path)
 def test_every_storage_gives_the_same_scans(bags):
     expected = list(voxreg.io.scans(bags["plain"]))
     assert len(expected) == FRAMES and expected[2].name == bags["plain"] / "2"
-    for bag in [*bags.values(), *bags["sqlite"].glob("*.db3"), *bags["mcap"].glob("*.mcap")]:
+    for bag in [
+        *bags.values(),
+        *bags["sqlite"].glob("*.db3"),
+        *bags["zstd"].glob("*.db3"),
+        *bags["mcap"].glob("*.mcap"),
+    ]:
         for scan, same in zip(voxreg.io.scans(bag), expected, strict=True):
             assert scan.time == same.time
             np.testing.assert_array_equal(scan.points, same.points)
             np.testing.assert_array_equal(scan.times, same.times)
 
 
-@pytest.mark.parametrize("storage", ["plain", "lz4", "sqlite", "mcap"])
+@pytest.mark.parametrize("storage", ["plain", "lz4", "sqlite", "mcap", "zstd", "packed"])
 def test_a_bag_that_was_cut_off_gives_what_it_has(bags, tmp_path, storage):
     whole = bags[storage]
     file = max(whole.iterdir(), key=lambda f: f.stat().st_size) if whole.is_dir() else whole
@@ -170,6 +178,28 @@ def test_a_damaged_message_costs_only_its_own_scan(rows, tmp_path):
     )
     assert done.returncode == 1 and "a.bag/2: its data is too short" in done.stderr
     assert len(voxreg.io.read_poses(tmp_path / "poses")) == FRAMES
+
+
+def test_repeated_and_empty_messages_leave_the_other_scans_alone(rows, bags, tmp_path):
+    clouds = [row for row in rows if row[0] == "/points"]
+    clouds[4] = (*clouds[4][:2], cloud_message(np.ones(0, POINT), 1.35))
+    bag = write_bag(tmp_path / "a.bag", [*clouds, clouds[1]])
+    with pytest.warns(UserWarning, match="repeat or are out of order: 1"):
+        scans = list(voxreg.io.scans(bag))
+    assert len(scans) == FRAMES and scans[4].points.shape == (0, 4)
+    same = list(voxreg.io.scans(bags["plain"]))[5]
+    assert scans[5].time == pytest.approx(same.time, abs=1e-6)
+    np.testing.assert_array_equal(scans[5].points, same.points)
+    assert command("odometry", bag, "--output", tmp_path / "poses").returncode == 1
+    report("map", bag, "--poses", tmp_path / "poses", "--output", tmp_path / "a.pcd")
+
+
+def test_a_folder_is_read_without_copies_and_names_a_missing_part(bags, tmp_path):
+    for name in ("a.bag", "a.orig.bag", ".old.bag"):
+        shutil.copy(bags["plain"], tmp_path / name)
+    (tmp_path / "metadata.yaml").write_text("relative_file_paths:\n  - b_1.db3\n")
+    with pytest.warns(UserWarning, match="b_1.db3 is missing"):
+        assert len(list(voxreg.io.scans(tmp_path))) == FRAMES
 
 
 def test_a_long_bag_is_streamed(tmp_path):

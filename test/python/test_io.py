@@ -50,7 +50,17 @@ def test_clouds_round_trip(source, tmp_path, extension):
     assert voxreg.io.read_cloud(path).tolist() == [[1, 2, 3, 0]]
 
 
+def test_masked_points_are_not_written_as_numbers(tmp_path):
+    voxreg.io.write_cloud(tmp_path / "a.pcd", np.ma.masked_greater([[1, 2, 3], [4, 5, 9]], 8))
+    np.testing.assert_array_equal(
+        voxreg.io.read_cloud(tmp_path / "a.pcd"), [[1, 2, 3, 0], [4, 5, np.nan, 0]]
+    )
+
+
 def test_bad_input_is_named(source, tmp_path):
+    for points in (source.astype(complex), np.zeros(3, [(axis, "i4") for axis in "XYZ"])):
+        with pytest.raises(voxreg.InvalidArgument, match="must be (real|floats)"):
+            voxreg.io.write_cloud(tmp_path / "a.pcd", points)
     with pytest.raises(voxreg.FileError, match="a.pcd: No such file"):
         voxreg.io.read_cloud(tmp_path / "a.pcd")
     with pytest.raises(voxreg.InvalidArgument, match="shape"):

@@ -91,6 +91,33 @@ def test_every_command_writes_las(source, tmp_path):
         voxreg.io.write_cloud(tmp_path / "d.copc.laz", source)
 
 
+def test_a_vertical_system_inside_the_projection_gives_the_unit_of_heights(source, tmp_path):
+    plane, heights = (pyproj.CRS(code).to_wkt("WKT1_GDAL") for code in (2263, 5703))
+    xyz = source[:, :3] + SITE
+    las = laspy.read(write_las(tmp_path / "a.las", xyz / [FOOT, FOOT, 1]))
+    las.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(f"{plane[:-1]},{heights}]"))
+    las.write(tmp_path / "a.las")
+    np.testing.assert_allclose(voxreg.io.read_cloud(tmp_path / "a.las")[:, :3], xyz, 0, 0.00051)
+
+
+def test_colours_and_signed_intensities_survive(source, tmp_path):
+    las = laspy.read(write_las(tmp_path / "a.las", source[:, :3].astype(float)))
+    las.green = las.number
+    las.write(tmp_path / "a.las")
+    report("cluster", tmp_path / "a.las", "--tolerance", 0.5, "--output", tmp_path / "b.las")
+    np.testing.assert_array_equal(laspy.read(tmp_path / "b.las").green, las.green)
+    voxreg.io.write_cloud(tmp_path / "c.las", [[1, 2, 3, value] for value in (-2048, -1229, 2047)])
+    assert voxreg.io.read_cloud(tmp_path / "c.las")[:, 3].tolist() == [0, 13107, 65535]
+
+
+def test_a_huge_chunk_size_costs_no_memory(source, tmp_path):
+    path = write_las(tmp_path / "a.laz", source[:1000, :3].astype(float))
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, content.index(b"laszip encoded") + 64, 4_000_000_000)
+    path.write_bytes(content)
+    assert report("cluster", path, "--tolerance", 1)["input"]["used"] == 1000
+
+
 def test_degrees_are_refused(source, tmp_path):
     xyz = source[:, :3] * [1e-5, 1e-5, 1] + [9, 48, 300]
     for system, version, point_format in (
@@ -133,5 +160,5 @@ def test_real_files_have_their_counts_and_keep_their_fields(tmp_path):
         )
         before, after = laspy.read(file), laspy.read(output)
         assert after.header.scales.tolist() == before.header.scales.tolist()
-        for name in set(before.point_format.dimension_names) - {"red", "green", "blue"}:
+        for name in before.point_format.dimension_names:
             np.testing.assert_array_equal(after[name], before[name], f"{file.name}: {name}")

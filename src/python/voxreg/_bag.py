@@ -32,7 +32,7 @@ class Bag:
     """
 
     def __init__(self, path: Path, topic: str, imu_topic: str) -> None:
-        self.path = path
+        self.path = path.absolute()
         self.warnings: list[str] = []
         self.kinds: dict[str, str] = {}
         # By topic, each message's time of arrival, its stamp and any rates.
@@ -53,7 +53,8 @@ class Bag:
         received, stamps = np.reshape(rows[self.topic], (-1, 2)).T
         if self.warnings:
             self.warnings[-1] += f"; using the {len(stamps)} scans that it has"
-        stamps = self.increasing(received, stamps)
+        self.numbers, stamps = self.increasing(received, stamps)
+        received = received[self.numbers]
         self.stamps: list[float] = stamps.tolist()
         self.gyro = np.empty((0, 4))
         if imu_topic:
@@ -74,14 +75,18 @@ class Bag:
         cause = f"it has no {kind} messages" + (f" on {name!a}" if name else "")
         raise ValueError("; ".join([*self.warnings, cause, f"its topics are: {found or 'none'}"]))
 
-    def increasing(self, received: Floats, stamps: Floats) -> Floats:
-        if (np.diff(stamps) > 0).all():
-            return stamps
+    def increasing(self, received: Floats, stamps: Floats) -> tuple[npt.NDArray[np.intp], Floats]:
+        """The numbers of the messages to use, and their times."""
+        kept = np.flatnonzero(np.diff(np.maximum.accumulate(stamps), prepend=-1) > 0)
+        late = len(stamps) - len(kept)
+        if len(kept) >= 4 * late:
+            if late:
+                self.warnings.append(f"leaving out clouds that repeat or are out of order: {late}")
+            return kept, stamps[kept]
         self.warnings.append("its clouds' stamps do not increase; using their times of arrival")
         nudge = 1e-3 * np.arange(len(received))
-        return np.asarray(
-            np.maximum.accumulate(received - received[0] - nudge) + nudge + received[0]
-        )
+        arrivals = np.maximum.accumulate(received - received[0] - nudge) + nudge + received[0]
+        return np.arange(len(received)), arrivals
 
     def on_clock(self, rates: Floats, received: Floats, stamps: Floats) -> Floats:
         """Rows of a time and three rates, from rows that also have a time of arrival."""
@@ -103,7 +108,7 @@ class Bag:
             self.stream = enumerate(messages(self.path, lambda t: t.name == self.topic, []))
         self.last = index
         for number, message in self.stream:
-            if number == index:
+            if number == self.numbers[index]:
                 return points_of(decoded(message))
         raise ValueError("the bag changed while it was read")
 
@@ -142,7 +147,7 @@ def points_of(cloud: Any) -> tuple[npt.NDArray[np.floating[Any]], Floats | None]
     if row_step < row or (cloud.height - 1) * row_step + row > len(cloud.data):
         raise ValueError(f"its data is too short for {cloud.height} x {cloud.width} points")
     if cloud.height * cloud.width == 0:
-        raise ValueError("it holds no points")
+        return np.empty((0, 4), np.float32), None
 
     def column(index: int) -> npt.NDArray[Any]:
         field = fields[index]

@@ -1,21 +1,22 @@
 """Streams the messages of ROS 1 bags, ROS 2 bags and MCAP files, whole or cut off.
 
 A recorder writes its index last, so a bag that was cut off has none. rosbags' readers need that
-index. So every bag that they need not decompress is read from its start, record by record.
+index. So every bag is read from its start, record by record.
 """
 
 import io
 import re
 import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import zstandard
 from mcap.records import Channel, Chunk, Schema
 from mcap.records import Message as McapMessage
 from mcap.stream_reader import StreamReader, breakup_chunk
-from rosbags import rosbag2
 from rosbags.rosbag1.reader import Header, RecordType, decompressors, read_bytes, read_uint32
 
 LARGEST_CHUNK = 2**30
@@ -39,38 +40,54 @@ Wanted = Callable[[Topic], bool]
 
 def messages(path: Path, wanted: Wanted, damage: list[str]) -> Iterator[Message]:
     """The messages of a file or a folder. Notes in `damage` each file that ends early."""
-    metadata = path / "metadata.yaml"
-    if metadata.is_file() and re.search(rb"compression_format: *.?zstd", metadata.read_bytes()):
-        yield from from_compressed(path, wanted)
-        return
-    files = [file for file in path.iterdir() if reader_of(file)] if path.is_dir() else [path]
-    for file in sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name)):
-        read = reader_of(file)
-        if read is None:
-            raise ValueError("a compressed ROS 2 bag is read from its folder, with metadata.yaml")
+    for file in parts_of(path, damage) if path.is_dir() else [path]:
         try:
-            yield from read(file, wanted)
+            yield from map(unpacked, READERS[kind_of(file)](file, wanted))
         except (OSError, MemoryError):
             raise
         except Exception as error:  # Each parser and decompressor has exceptions of its own.
             damage.append(f"{file.name} is cut off or damaged ({str(error) or 'it ends early'})")
 
 
-def reader_of(file: Path) -> Callable[[Path, Wanted], Iterator[Message]] | None:
-    suffix = Path(file.name.lower().removesuffix(".active")).suffix
-    return {".bag": from_ros1, ".db3": from_sqlite, ".mcap": from_mcap}.get(suffix)
+def parts_of(folder: Path, damage: list[str]) -> list[Path]:
+    """In order, without hidden files and the copies that ROS's tools leave behind."""
+    parts = {
+        file.name.removesuffix(".zstd"): file
+        for file in sorted(folder.iterdir(), reverse=True)
+        if kind_of(file) in READERS and not re.match(r"\.|.*\.orig\.", file.name)
+    }
+    if (metadata := folder / "metadata.yaml").is_file():
+        listed = re.findall(
+            r"- (?:\S*/)?(\S+\.(?:db3|mcap))", metadata.read_text("utf-8", "replace")
+        )
+        damage += [f"its part {name} is missing" for name in listed if name not in parts]
+    order = sorted(parts, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+    return [parts[name] for name in order]
+
+
+def kind_of(file: Path) -> str:
+    return Path(file.name.lower().removesuffix(".active")).suffix
+
+
+def unpacked(message: Message) -> Message:
+    """ROS 2 can compress each message by itself. No plain one starts as such a message does."""
+    if message.topic.is_ros1 or not message.data.startswith(zstandard.FRAME_HEADER):
+        return message
+    check_chunk(zstandard.frame_content_size(message.data))
+    decompressor = zstandard.ZstdDecompressor().decompressobj()
+    return message._replace(data=decompressor.decompress(message.data))
 
 
 def topic_of(name: str, kind: str, is_ros1: bool) -> Topic:
     return Topic(name, kind.replace("/msg/", "/"), is_ros1)
 
 
-def from_compressed(folder: Path, wanted: Wanted) -> Iterator[Message]:
-    with rosbag2.Reader(folder) as reader:
-        topics = {c.id: topic_of(c.topic, c.msgtype, False) for c in reader.connections}
-        if chosen := [c for c in reader.connections if wanted(topics[c.id])]:
-            for connection, received, data in reader.messages(chosen):
-                yield Message(topics[connection.id], received / 1e9, bytes(data))
+def from_zstd(file: Path, wanted: Wanted) -> Iterator[Message]:
+    with tempfile.TemporaryDirectory(prefix="voxreg-") as folder:
+        plain = Path(folder) / file.stem
+        with file.open("rb") as source, plain.open("wb") as copy:
+            zstandard.ZstdDecompressor().copy_stream(source, copy)
+        yield from READERS[kind_of(plain)](plain, wanted)
 
 
 def from_ros1(file: Path, wanted: Wanted) -> Iterator[Message]:
@@ -157,3 +174,11 @@ def from_mcap(file: Path, wanted: Wanted) -> Iterator[Message]:
                         topics[record.id] = topic
                 elif isinstance(record, McapMessage) and record.channel_id in topics:
                     yield Message(topics[record.channel_id], record.log_time / 1e9, record.data)
+
+
+READERS: dict[str, Callable[[Path, Wanted], Iterator[Message]]] = {
+    ".bag": from_ros1,
+    ".db3": from_sqlite,
+    ".mcap": from_mcap,
+    ".zstd": from_zstd,
+}

@@ -1,6 +1,7 @@
 """LAS, LAZ and COPC files, through laspy. A bad file raises `ValueError` with the cause."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,8 @@ Floats = npt.NDArray[np.float64]
 MOST_POINTS = 2**30
 BYTES_AT_A_TIME = 2**25
 # GeoTIFF's keys, and its kind of model for latitude and longitude.
-MODEL, PLANE_UNIT, HEIGHT_SYSTEM, HEIGHT_UNIT, GEOGRAPHIC = 1024, 3076, 4096, 4099, 2
+MODEL, PROJECTION, PLANE_UNIT, HEIGHT_SYSTEM, HEIGHT_UNIT = 1024, 3072, 3076, 4096, 4099
+GEOGRAPHIC = 2
 
 
 def read(path: Path) -> tuple[Floats, Floats | None]:
@@ -40,7 +42,8 @@ def opened(path: Path) -> Iterator[Any]:
         check_claims(file, path.stat().st_size)
         file.seek(0)
         try:
-            with laspy.open(file, closefd=False) as reader:
+            # The parallel decompressor reserves as much memory as a chunk claims, or aborts.
+            with laspy.open(file, closefd=False, laz_backend=laspy.LazBackend.Lazrs) as reader:
                 yield reader
         except (ValueError, MemoryError, KeyboardInterrupt):
             raise
@@ -59,6 +62,8 @@ def check_claims(file: BinaryIO, size: int) -> None:
         extended_start, extended, points = struct.unpack_from("<QIQ", header, 235)
     if start > size or 54 * records > start or (extended and extended_start + 60 * extended > size):
         raise ValueError("it is truncated: the header claims more records than the file holds")
+    if not all(0 < abs(scale) < np.inf for scale in struct.unpack_from("<3d", header, 131)):
+        raise ValueError("it is damaged: its scale is 0 or not finite")
     if points == 0:
         raise ValueError("it holds no points")
     if points > MOST_POINTS:
@@ -102,7 +107,7 @@ def metres_per_unit(header: Any) -> Floats:
         if PLANE_UNIT not in keys:
             raise ValueError("its coordinate system cannot be read, nor its unit") from error
         system = None
-    if keys.get(MODEL) == 1 and system is not None and system.is_geographic:
+    if (keys.get(MODEL) == 1 or PROJECTION in keys) and system is not None and system.is_geographic:
         system = None  # That is only the base of a projection that the file defines itself.
     bounds = np.abs([header.mins[:2], header.maxs[:2]])
     like_degrees = 1000 * max(header.scales[:2]) <= header.scales[2] and bounds.max() <= 360
@@ -113,12 +118,22 @@ def metres_per_unit(header: Any) -> Floats:
     factors = {int(unit.code): unit.conv_factor for unit in units}
     axes = [axis.unit_conversion_factor for axis in system.axis_info] if system else []
     plane = factors.get(keys.get(PLANE_UNIT, 0), axes[0] if axes else 1.0)
-    height = factors.get(keys.get(HEIGHT_UNIT, 0))
-    if len(axes) == 3:
-        height = axes[2]
-    elif height is None and 5600 <= keys.get(HEIGHT_SYSTEM, 0) < 32767:
-        height = pyproj.CRS.from_epsg(keys[HEIGHT_SYSTEM]).axis_info[0].unit_conversion_factor
-    return np.array([plane, plane, height or plane])
+    height = axes[2] if len(axes) == 3 else factors.get(keys.get(HEIGHT_UNIT, 0))
+    return np.array([plane, plane, height or unit_of_heights(header, keys) or plane])
+
+
+def unit_of_heights(header: Any, keys: dict[int, int]) -> float | None:
+    """From a vertical system that stands apart, or that is nested where PROJ ignores it."""
+    if 5600 <= (code := keys.get(HEIGHT_SYSTEM, 0)) < 32767:
+        try:
+            return float(pyproj.CRS.from_epsg(code).axis_info[0].unit_conversion_factor)
+        except pyproj.exceptions.CRSError as error:
+            raise ValueError(f"its heights are in the unknown system EPSG:{code}") from error
+    for record in [*header.vlrs, *(header.evlrs or [])]:
+        text = getattr(record, "string", "")
+        if found := re.search(r'VERT_?CS\[.*?UNIT\["[^"]*",\s*(\d+\.?\d*)', text, re.DOTALL):
+            return float(found[1])
+    return None
 
 
 def check_name(path: Path) -> None:
@@ -158,7 +173,8 @@ def encode(
         if "red" not in las.point_format.dimension_names:
             with_colour = {0: 2, 1: 3, 4: 5, 6: 7, 9: 10}[las.point_format.id]
             las = laspy.convert(las, point_format_id=with_colour)
-        las.red, las.green, las.blue = (257 * marks[finite, :3]).T
+        if not np.any([las.red, las.green, las.blue]):
+            las.red, las.green, las.blue = (257 * marks[finite, :3]).T
         set_extra(las, "label", marks[finite, 3])
     for axis, name in enumerate(("nx", "ny", "nz") if len(normals) else ()):
         set_extra(las, name, normals[finite, axis])
@@ -171,6 +187,8 @@ def copy_of(path: Path, with_points: bool) -> Any:
     """Without the missing returns, which reading leaves out, and without COPC's index."""
     with opened(path) as reader:
         las = reader.read() if with_points else laspy.LasData(reader.header)
+    if las.header.version.minor == 0:  # laspy cannot write LAS 1.0, whose points are those of 1.1.
+        las.header.version = laspy.header.Version(1, 1)
     for records in (las.header.vlrs, las.header.evlrs or []):
         records[:] = [record for record in records if record.user_id != "copc"]
     if with_points:
@@ -179,10 +197,11 @@ def copy_of(path: Path, with_points: bool) -> Any:
 
 
 def as_counts(intensity: npt.NDArray[np.floating[Any]], may_scale: bool) -> npt.NDArray[np.uint16]:
-    """LAS holds whole numbers, so intensities from 0 to 1 are spread over all of them."""
-    intensity = np.nan_to_num(intensity.astype(np.float64))
-    if may_scale and intensity.max(initial=0) <= 1:
-        intensity = 65535 * intensity
+    """LAS holds whole numbers up to 65535. Intensities that would be lost are spread over those."""
+    intensity = np.nan_to_num(intensity.astype(np.float64), posinf=0, neginf=0)
+    low, high = intensity.min(initial=0), intensity.max(initial=1)
+    if may_scale and (low < 0 or not 2 <= high <= 65535):
+        intensity = 65535 * (intensity - low) / (high - low)
     counts: npt.NDArray[np.uint16] = np.clip(np.round(intensity), 0, 65535).astype(np.uint16)
     return counts
 

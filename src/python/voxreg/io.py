@@ -49,18 +49,25 @@ def read_cloud(
 
 
 def write_cloud(path: str | os.PathLike[str], points: npt.ArrayLike) -> None:
-    """Writes x, y, z and any fourth column, as intensity, in the format of the extension."""
-    array = np.asarray(points)
+    """Writes x, y, z and any fourth column, as intensity, in the format of the extension.
+
+    Masked values are written as NaN.
+    """
+    array = np.ma.asarray(points)
     if array.dtype.names:
         columns = [array[name].ravel() for name in _points.point_fields(array.dtype.names)]
-        array = np.stack(columns, axis=1)
+        if columns[0].dtype.kind != "f":
+            raise InvalidArgument("the fields x, y and z must be floats, in metres")
+        array = np.ma.stack(columns, axis=1)
+    if array.dtype.kind not in "fiu":
+        raise InvalidArgument(f"the points must be real numbers, but are {array.dtype}")
     if array.ndim not in (2, 3) or not 3 <= array.shape[-1] <= 16:
         raise InvalidArgument(
             f"the points must be N x 3 to N x 16, but have the shape {array.shape}"
         )
     array = array.reshape(-1, array.shape[-1])[:, :4]
-    rows = np.zeros((len(array), 4), np.result_type(array.dtype.newbyteorder("="), np.float32))
-    rows[:, : array.shape[1]] = array
+    rows = np.zeros((len(array), 4), np.float32 if np.can_cast(array.dtype, "f4") else np.float64)
+    rows[:, : array.shape[1]] = array.astype(rows.dtype).filled(np.nan)
     _core.write_cloud(path, rows)
 
 
@@ -81,8 +88,9 @@ def scans(
 
     A folder's times come from a times.txt beside it, or are 0.1 s apart. `topic` chooses a bag's
     clouds if it has several. A bag that was cut off gives the scans that it has, with a warning.
+    A damaged scan raises `FileError`, and the iterator can then go on with the next.
     """
     count, notes, read = _core.open_scans(path, topic or "", bin_layout or "")
     for note in notes:
         warnings.warn(f"{os.fspath(path)}: {note}", stacklevel=2)
-    return (Scan(*read(index)) for index in range(count))
+    return map(lambda index: Scan(*read(index)), range(count))  # noqa: C417
