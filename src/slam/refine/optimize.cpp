@@ -73,9 +73,8 @@ std::vector<PairTerm> given_terms(const Network& network) {
 /// Takes steps until none changes a link by `tolerance` voxels. `add_terms(terms)` appends the
 /// links' terms at the current poses.
 template <typename AddTerms>
-void iterate(Network& network, double tolerance, const AddTerms& add_terms) {
+void iterate(Network& network, SparseStep& step, double tolerance, const AddTerms& add_terms) {
   if (network.links.empty()) return;
-  SparseStep step;
   for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     std::vector<PairTerm> terms = given_terms(network);
     add_terms(terms);
@@ -155,9 +154,10 @@ bool given_fits_as_well(const Network& network, const std::vector<PairTerm>& ter
 }  // namespace
 
 void spread_errors(Network& network) {
+  SparseStep step;
   // A new loop starts far from its relative pose, so the robust weights have to wait.
   for (const bool robust : {false, true}) {
-    iterate(network, robust ? 0.02 : 0.1, [&](std::vector<PairTerm>& terms) {
+    iterate(network, step, robust ? 0.02 : 0.1, [&](std::vector<PairTerm>& terms) {
       for (const Link& link : network.links) {
         const Vector6 residual = residual_of(network, link);
         const Matrix6 information =
@@ -184,7 +184,8 @@ void match_jointly(Network& network) {
   }
   std::vector<PairTerm> matched;
   std::size_t iteration = 0;
-  iterate(network, kSettled, [&](std::vector<PairTerm>& terms) {
+  SparseStep step;
+  iterate(network, step, kSettled, [&](std::vector<PairTerm>& terms) {
     const std::vector<Linearization> fits = linearized(network, links, options);
     matched.clear();
     for (std::size_t i = 0; i < links.size(); ++i)

@@ -1,12 +1,50 @@
 #include "slam/refine/sparse_step.hpp"
 
+#include <optional>
+
+#include <Eigen/IterativeLinearSolvers>
 #include <Eigen/SparseCholesky>
 
 #include <voxreg/detail/twist.hpp>
 
 namespace voxreg::slam {
 
-struct SparseStep::Cholesky : Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>, Eigen::Lower> {};
+namespace {
+
+using Matrix = Eigen::SparseMatrix<double>;
+
+constexpr int kMostRefinements = 8;
+constexpr double kResidualLeft = 1e-3;
+
+/// A preconditioner that keeps its factors until it is told to `factorize` again.
+struct KeptFactors : Eigen::SimplicialLDLT<Matrix, Eigen::Lower> {
+  template <typename Any>
+  void compute(const Any& /*matrix*/) {}
+};
+
+}  // namespace
+
+/// Where a route crosses itself many times, factorising is the slowest part. The matrix changes
+/// little from step to step, so conjugate gradients on the last factors usually do instead.
+struct SparseStep::Solver : Eigen::ConjugateGradient<Matrix, Eigen::Lower, KeptFactors> {
+  explicit Solver(const Matrix& pattern) {
+    preconditioner().analyzePattern(pattern);
+    setMaxIterations(kMostRefinements).setTolerance(kResidualLeft);
+  }
+
+  std::optional<Eigen::VectorXd> solution(const Matrix& matrix, const Eigen::VectorXd& right) {
+    if (has_factors) {
+      Eigen::VectorXd refined = compute(matrix).solve(right);
+      if (info() == Eigen::Success) return refined;
+    }
+    preconditioner().factorize(matrix);
+    has_factors = preconditioner().info() == Eigen::Success;
+    if (!has_factors) return std::nullopt;
+    return preconditioner().solve(right);
+  }
+
+  bool has_factors = false;
+};
 
 SparseStep::SparseStep() = default;
 SparseStep::~SparseStep() = default;
@@ -43,18 +81,13 @@ bool SparseStep::take(const std::vector<PairTerm>& terms, std::vector<Pose>& pos
   }
   for (std::size_t i = 1; i < poses.size(); ++i) add_block(i, i, diagonal[i]);
 
-  Eigen::SparseMatrix<double> matrix(size, size);
+  Matrix matrix(size, size);
   matrix.setFromTriplets(entries.begin(), entries.end());
-  if (!cholesky_) {
-    cholesky_ = std::make_unique<Cholesky>();
-    cholesky_->analyzePattern(matrix);
-  }
-  cholesky_->factorize(matrix);
-  if (cholesky_->info() != Eigen::Success) return false;
-  const Eigen::VectorXd step = cholesky_->solve(-gradient);
-  if (!step.allFinite()) return false;
+  if (!solver_) solver_ = std::make_unique<Solver>(matrix);
+  const std::optional<Eigen::VectorXd> step = solver_->solution(matrix, -gradient);
+  if (!step || !step->allFinite()) return false;
   for (std::size_t i = 1; i < poses.size(); ++i)
-    poses[i] = poses[i] * detail::se3_exp(step.segment<6>(first_row(i)));
+    poses[i] = poses[i] * detail::se3_exp(step->segment<6>(first_row(i)));
   return true;
 }
 

@@ -33,8 +33,8 @@ class SparseStep {
   bool take(const std::vector<PairTerm>& terms, std::vector<Pose>& poses);
 
  private:
-  struct Cholesky;
-  std::unique_ptr<Cholesky> cholesky_;  ///< Kept for its ordering of the unknowns.
+  struct Solver;
+  std::unique_ptr<Solver> solver_;
 };
 
 }  // namespace voxreg::slam
