@@ -53,7 +53,7 @@ def write_cloud(path: str | os.PathLike[str], points: npt.ArrayLike) -> None:
 
     Masked values are written as NaN.
     """
-    array = np.ma.asarray(points)
+    array: np.ma.MaskedArray[Any, Any] = np.ma.asarray(points)
     if array.dtype.names:
         columns = [array[name].ravel() for name in _points.point_fields(array.dtype.names)]
         if columns[0].dtype.kind != "f":
@@ -67,7 +67,7 @@ def write_cloud(path: str | os.PathLike[str], points: npt.ArrayLike) -> None:
         )
     array = array.reshape(-1, array.shape[-1])[:, :4]
     rows = np.zeros((len(array), 4), np.float32 if np.can_cast(array.dtype, "f4") else np.float64)
-    rows[:, : array.shape[1]] = array.astype(rows.dtype).filled(np.nan)
+    rows[:, : array.shape[1]] = np.ma.filled(array.astype(rows.dtype), np.nan)
     _core.write_cloud(path, rows)
 
 
