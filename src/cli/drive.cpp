@@ -21,6 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+const DriveFlags& checked(DriveFlags&&) = delete;
 const DriveFlags& checked(const DriveFlags& flags) {
   const auto needs = [](bool given, bool other, const char* message) {
     if (given && !other) throw InvalidArgument(message);

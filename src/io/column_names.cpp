@@ -42,8 +42,9 @@ bool is_other_name(std::string_view name, int axis) {
   const std::string letter(1, "xyz"[axis]);
   for (const std::string prefix : {"pos", "position", "point", "points", "points_m_xyz", "coord"}) {
     for (const char* joint : {"_", ".", ":", " ", ""}) {
-      if (name == prefix + joint + letter) return true;
-      if (prefix.find("points") == 0 && name == prefix + joint + "012"[axis]) return true;
+      const std::string start = prefix + joint;
+      if (name == start + letter) return true;
+      if (prefix.find("points") == 0 && name == start + "012"[axis]) return true;
     }
   }
   if (axis == 2 && (name == "height" || name == "elevation" || name == "elev")) return true;

@@ -124,12 +124,7 @@ CloudFile read_binary(std::string_view body, const std::vector<StoredField>& fie
   std::vector<const char*> starts = {body.data()};
   for (const StoredField& field : fields)
     starts.push_back(starts.back() + field.type.size * field.count * (by_field ? points : 1));
-  const std::vector<std::size_t> used = builder.used();
-  for (std::uint64_t row = 0; row < points; ++row) {
-    for (std::size_t i = 0; i < used.size() && row > 0; ++i)
-      starts[used[i]] += by_field ? fields[used[i]].type.size : step;
-    builder.add_bytes(starts, false);
-  }
+  builder.add_all(starts, points, by_field ? 0 : step);
   return std::move(builder.cloud);
 }
 

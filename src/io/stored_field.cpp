@@ -74,14 +74,6 @@ CloudBuilder::CloudBuilder(const std::vector<StoredField>& fields, std::uint64_t
   as_floats_ ? cloud.floats.reserve(4 * points) : cloud.doubles.reserve(4 * points);
 }
 
-std::vector<std::size_t> CloudBuilder::used() const {
-  std::vector<std::size_t> indices(wanted_.axes.begin(), wanted_.axes.end());
-  for (const std::optional<std::size_t>& index : {wanted_.intensity, wanted_.time}) {
-    if (index) indices.push_back(*index);
-  }
-  return indices;
-}
-
 template <typename Value>
 void CloudBuilder::add(const Value& value_of) {
   const auto [x, y, z] = wanted_.axes;
@@ -106,6 +98,35 @@ void CloudBuilder::add_text(const Lines& lines, const Fields& words,
 
 void CloudBuilder::add_bytes(const std::vector<const char*>& starts, bool big_endian) {
   add([&](std::size_t field) { return load(starts[field], fields_[field].type, big_endian); });
+}
+
+void CloudBuilder::add_all(const std::vector<const char*>& starts, std::size_t rows,
+                           std::size_t step) {
+  const auto is_float = [&](std::size_t field) {
+    return fields_[field].type.kind == 'F' && fields_[field].type.size == sizeof(float);
+  };
+  const auto at = [&](std::size_t field, std::size_t row) {
+    return starts[field] + row * (step != 0 ? step : fields_[field].type.size);
+  };
+  const auto [x, y, z] = wanted_.axes;
+  const std::size_t w = wanted_.intensity.value_or(x);
+  if (!(is_float(x) && is_float(y) && is_float(z) && is_float(w))) {
+    for (std::size_t row = 0; row < rows; ++row)
+      add([&](std::size_t field) { return load(at(field, row), fields_[field].type, false); });
+    return;
+  }
+  // The usual layout needs no conversion, and is then read as fast as a .bin file.
+  const std::array<const char*, 4> first = {starts[x], starts[y], starts[z], starts[w]};
+  const std::size_t stride = step != 0 ? step : sizeof(float);
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::array<float, 4> point{};
+    for (std::size_t i = 0; i < 4; ++i)
+      std::memcpy(&point[i], first[i] + row * stride, sizeof(float));
+    if (!wanted_.intensity) point[3] = 0;
+    std::optional<double> stamp;
+    if (wanted_.time) stamp = load(at(*wanted_.time, row), fields_[*wanted_.time].type, false);
+    add_point(cloud, point, stamp);
+  }
 }
 
 void check_room(std::uint64_t rows, std::size_t row_bytes, std::size_t available,

@@ -55,8 +55,9 @@ class CloudBuilder {
   void add_text(const Lines& lines, const Fields& words, const std::vector<std::size_t>& starts);
   /// `starts` has the address of each field's first byte.
   void add_bytes(const std::vector<const char*>& starts, bool big_endian);
-  /// The fields whose `starts` are read.
-  [[nodiscard]] std::vector<std::size_t> used() const;
+  /// The same for all rows, which are little-endian and `step` bytes apart. With a step of 0, each
+  /// field's values are adjacent.
+  void add_all(const std::vector<const char*>& starts, std::size_t rows, std::size_t step);
 
   CloudFile cloud;
 

@@ -105,6 +105,7 @@ TEST_P(OnBackend, PairsThatDoNotFitInMemoryRunInParts) {
   const std::vector<std::vector<Eigen::Vector4f>> sources(count, scans[1]);
   const Points huge = random_points(limited.memory_limit / 8, 100);
   std::vector<CloudPair> pairs;
+  pairs.reserve(count);
   for (const auto& source : sources) pairs.push_back({view(scans[0]), view(source)});
   pairs[1].source = view(huge);
   const std::vector<Result> results = small.align_pairs(pairs);
