@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -35,6 +36,8 @@ struct Job {
   double allowed_misses = 0.0;
   static constexpr double kLieMetres = 1.0;
   std::size_t points = 0;  ///< Input points of one step.
+  /// If positive, the timed steps start this far apart, as a sensor's scans arrive.
+  std::chrono::milliseconds period{0};
   std::optional<OwnContext> own_context;
   /// Not timed. What the last run found, if that is something other than a pose.
   std::function<Answer()> answer;

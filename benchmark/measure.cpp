@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
+#include <thread>
 #include <vector>
 
 #include "stages.hpp"
@@ -19,6 +21,7 @@ constexpr double kMaxWarmUpMs = 2000.0;
 constexpr double kTimedMs = 1500.0;
 constexpr double kMinRepetitions = 3.0;
 constexpr double kMaxRepetitions = 1000.0;
+constexpr int kPacedRepetitions = 200;
 
 /// Returns the milliseconds that a step took in the last lap.
 double warm_up(const Job& job) {
@@ -36,11 +39,12 @@ double warm_up(const Job& job) {
   }
 }
 
-int count_of(Repetitions repetitions, double step_ms, std::size_t lap_length) {
+int count_of(Repetitions repetitions, double step_ms, const Job& job) {
   if (repetitions.exactly > 0) return repetitions.exactly;
+  if (job.period.count() > 0) return kPacedRepetitions;
   const double wanted = std::max<double>(
       std::clamp(kTimedMs / step_ms, kMinRepetitions, kMaxRepetitions), repetitions.least);
-  const auto lap = static_cast<double>(lap_length);
+  const auto lap = static_cast<double>(job.expected.size());
   return static_cast<int>(std::ceil(wanted / lap) * lap);
 }
 
@@ -68,17 +72,28 @@ Measurement measure(const Job& job, const Context* context, Repetitions repetiti
   };
   Measurement measurement;
   measurement.points = job.points;
-  measurement.repetitions = count_of(repetitions, warm_up(job), job.expected.size());
+  measurement.repetitions = count_of(repetitions, warm_up(job), job);
 
   std::vector<double> times;
   times.reserve(measurement.repetitions);
+  const bool paced = job.period.count() > 0;
+  std::clock_t cpu_ticks = 0;
   for (int i = 0; i < measurement.repetitions; ++i) {
     const std::size_t step = i % job.expected.size();
-    if (step == 0) job.start_lap();
+    if (step == 0) {
+      job.start_lap();
+      std::this_thread::sleep_for(job.period);
+    }
     const Statistics before = statistics();
+    const auto next_start = std::chrono::steady_clock::now() + job.period;
+    if (paced) cpu_ticks -= std::clock();
     const Stopwatch stopwatch;
     const std::optional<Result> result = job.run(step);
     times.push_back(stopwatch.ms());
+    if (paced) {
+      std::this_thread::sleep_until(next_start);
+      cpu_ticks += std::clock();
+    }
     const Statistics after = statistics();
 
     measurement.allocations += after.allocations - before.allocations;
@@ -89,6 +104,10 @@ Measurement measure(const Job& job, const Context* context, Repetitions repetiti
     if (result) judge(*result, job, step, measurement);
   }
   if (job.answer) measurement.answer = job.answer();
+  if (paced) {
+    measurement.cpu_ms =
+        1e3 * static_cast<double>(cpu_ticks) / CLOCKS_PER_SEC / measurement.repetitions;
+  }
   measurement.median_ms = median(times);
   measurement.p99_ms = percentile_99(times);
   return measurement;

@@ -11,7 +11,7 @@
 namespace voxreg::bench {
 
 struct Repetitions {
-  int exactly = 0;  ///< 0 chooses whole laps that take a second or two.
+  int exactly = 0;  ///< 0 chooses whole laps that take a second or two, or 200 steps of a period.
   int least = 1;    ///< The minimum when the number is chosen automatically.
 };
 
@@ -27,6 +27,8 @@ struct Measurement {
   int repetitions = 0;
   double median_ms = 0.0;
   double p99_ms = 0.0;
+  /// For a job with a period: the mean CPU time of all threads, from one step's start to the next.
+  std::optional<double> cpu_ms;
   std::size_t points = 0;
   bool valid = true;  ///< The poses converged within the job's bound, as far as it asks.
   std::optional<Accuracy> accuracy;

@@ -43,6 +43,7 @@ void write_fields(cli::JsonWriter& json, const Row& row) {
   json.field("workload", row.workload).field("system", row.system);
   json.field("backend", row.backend).field("reduction", row.reduction);
   json.field("median_ms", measured.median_ms).field("p99_ms", measured.p99_ms);
+  if (measured.cpu_ms) json.field("cpu_ms", *measured.cpu_ms);
   json.field("valid", measured.valid).field("repetitions", measured.repetitions);
   json.field("points", measured.points).field("simulated", row.simulated);
   if (const auto& accuracy = measured.accuracy) {
@@ -112,6 +113,7 @@ void print_table_row(const Row& row) {
   }
   if (measured.accuracy && measured.accuracy->misses > 0)
     std::printf("  %d missed", measured.accuracy->misses);
+  if (measured.cpu_ms) std::printf("  %.2f ms of CPU time", *measured.cpu_ms);
   if (is_checkable(row)) print_comparison(row);
   std::printf("\n");
   std::fflush(stdout);

@@ -98,6 +98,14 @@ JobMaker scan_to_map(const WorkloadInputs& inputs) {
   };
 }
 
+JobMaker scan_to_map_10hz(const WorkloadInputs& inputs) {
+  return [unpaced = scan_to_map(inputs)](Context& context, const Options& options) {
+    Job job = unpaced(context, options);
+    job.period = std::chrono::milliseconds(100);
+    return job;
+  };
+}
+
 JobMaker search(const WorkloadInputs& inputs) {
   return [cases = inputs.scans.poor_guesses()](Context& context, Options options) {
     options.cloud.downsample = 0.5;

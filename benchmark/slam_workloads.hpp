@@ -7,6 +7,9 @@ namespace voxreg::bench {
 /// `Odometry::add` on raw scans, with the library's defaults.
 JobMaker scan_to_map(const WorkloadInputs& inputs);
 
+/// The same, with one scan every 100 ms.
+JobMaker scan_to_map_10hz(const WorkloadInputs& inputs);
+
 /// `Context::search` from poor guesses.
 JobMaker search(const WorkloadInputs& inputs);
 

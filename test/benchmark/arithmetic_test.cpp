@@ -1,6 +1,9 @@
+#include <chrono>
 #include <cmath>
+#include <ctime>
 #include <set>
 #include <stdexcept>
+#include <thread>
 #include <tuple>
 #include <vector>
 
@@ -99,6 +102,26 @@ TEST(BenchmarkMeasure, OneBadStepMakesTheRowInvalid) {
 TEST(BenchmarkMeasure, ChoosesWholeLapsAndAtLeastTheLeast) {
   const Job job = lap_of_three(pose(2.0), Status::Converged);
   EXPECT_EQ(measure(job, nullptr, {0, 2000}).repetitions, 2001);
+}
+
+TEST(BenchmarkMeasure, APacedJobWaitsItsPeriodAndCountsEveryThreadsCpuTime) {
+  Job job;
+  job.period = std::chrono::milliseconds(3);
+  std::vector<std::chrono::steady_clock::time_point> starts;
+  job.run = [&](std::size_t) {
+    starts.push_back(std::chrono::steady_clock::now());
+    std::thread([] {
+      const std::clock_t end = std::clock() + CLOCKS_PER_SEC / 1000;
+      while (std::clock() < end) {
+      }
+    }).join();
+    return std::nullopt;
+  };
+  const Measurement measured = measure(job, nullptr, {});
+  ASSERT_EQ(measured.repetitions, 200);
+  EXPECT_GE(starts.back() - starts[starts.size() - 200], 199 * job.period);
+  EXPECT_GE(measured.cpu_ms.value_or(0.0), 1.0);
+  EXPECT_FALSE(measure(lap_of_three(pose(2.0), Status::Converged), nullptr, {3}).cpu_ms);
 }
 
 TEST(LargeClouds, SparseCloudHasAVoxelPerPoint) {

@@ -40,15 +40,29 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
   ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   EXPECT_EQ(outcome.out.front(), '[');
   EXPECT_EQ(outcome.out.find("]\n"), outcome.out.size() - 2);
-  EXPECT_EQ(column(outcome, "workload"),
-            (Words{"pair",           "pair-ndt",        "dense",
-                   "odometry",       "map-build",       "localize",
-                   "pair-direct7",   "pair-direct27",   "scan-to-map",
-                   "search",         "batch",           "pairs",
-                   "pairs-prepared", "refine",          "global-upright",
-                   "global",         "global-map",      "cluster",
-                   "voxel-grid",     "radius-outliers", "statistical-outliers",
-                   "normals"}));
+  EXPECT_EQ(column(outcome, "workload"), (Words{"pair",
+                                                "pair-ndt",
+                                                "dense",
+                                                "odometry",
+                                                "map-build",
+                                                "localize",
+                                                "pair-direct7",
+                                                "pair-direct27",
+                                                "scan-to-map",
+                                                "scan-to-map-10hz",
+                                                "search",
+                                                "batch",
+                                                "pairs",
+                                                "pairs-prepared",
+                                                "refine",
+                                                "global-upright",
+                                                "global",
+                                                "global-map",
+                                                "cluster",
+                                                "voxel-grid",
+                                                "radius-outliers",
+                                                "statistical-outliers",
+                                                "normals"}));
   const std::vector<JsonRow> rows = outcome.rows();
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const JsonRow& row = rows[i];
@@ -64,6 +78,7 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
     EXPECT_EQ(row["threads"], "2");
     EXPECT_GT(row.number("median_ms"), 0.0);
     EXPECT_GE(row.number("p99_ms"), row.number("median_ms"));
+    EXPECT_EQ(row["cpu_ms"].empty(), row["workload"] != "scan-to-map-10hz");
     EXPECT_GT(row.number("peak_bytes"), 0.0);
     EXPECT_EQ(row["checked"], aligns ? "" : "false");
     if (!aligns) continue;
