@@ -7,6 +7,16 @@ namespace voxreg::cuda {
 
 namespace {
 
+__device__ __forceinline__ void prefetch(const core::Problem& problem, uint32_t i) {
+  const auto request = [](const void* address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+  };
+  request(problem.points + i * problem.stride);
+  if (problem.covariances != nullptr) request(problem.covariances + i * problem.stride);
+}
+
+/// `kPrefetch` is for many different sources, which do not fit in the cache together.
+template <bool kPrefetch>
 __device__ __forceinline__ void solve_in_block(core::SolverJob job, uint32_t most_passes,
                                                core::SolverState& state) {
   __shared__ BlockSolver solver;
@@ -16,8 +26,10 @@ __device__ __forceinline__ void solve_in_block(core::SolverJob job, uint32_t mos
   solver.start(job.problem, job.settings, state);
   for (uint32_t passes = 0; passes < most_passes && !solver.state.finished; ++passes) {
     core::Sums sums{};
-    for (uint32_t i = threadIdx.x; i < job.problem.size; i += kBlock)
+    for (uint32_t i = threadIdx.x; i < job.problem.size; i += kBlock) {
+      if (kPrefetch && i + kBlock < job.problem.size) prefetch(job.problem, i + kBlock);
       sums += core::point_terms(job.problem, solver.pass, i);
+    }
     const float total = sum_over_warps(warp_sum_each(sums.values), warp_sums);
     solver.step(job.problem, job.settings, total);
   }
@@ -26,12 +38,14 @@ __device__ __forceinline__ void solve_in_block(core::SolverJob job, uint32_t mos
 
 __global__ void __launch_bounds__(kBlock, 2)
     solve_common_job(core::SolverJob job, uint32_t most_passes, core::SolverState* states) {
-  solve_in_block(job, most_passes, states[blockIdx.x]);
+  follow_earlier_kernels();
+  solve_in_block<false>(job, most_passes, states[blockIdx.x]);
 }
 
 __global__ void __launch_bounds__(kBlock, 2)
     solve_own_job(const core::SolverJob* jobs, uint32_t most_passes, core::SolverState* states) {
-  solve_in_block(jobs[blockIdx.x], most_passes, states[blockIdx.x]);
+  follow_earlier_kernels();
+  solve_in_block<true>(jobs[blockIdx.x], most_passes, states[blockIdx.x]);
 }
 
 }  // namespace

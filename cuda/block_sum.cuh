@@ -9,13 +9,13 @@ constexpr uint32_t kWarps = kBlock / kWarp;
 static_assert(core::Sums::kSize == kWarp, "each lane carries one of the sums");
 
 /// Sums each lane's value across the block's warps. Only the first warp receives the results.
-template <typename T>
-__device__ T sum_over_warps(T value, T (&scratch)[kWarps][kWarp]) {
+template <typename T, uint32_t Warps>
+__device__ T sum_over_warps(T value, T (&scratch)[Warps][kWarp]) {
   scratch[threadIdx.x / kWarp][lane()] = value;
   __syncthreads();
   T sum = 0;
   if (threadIdx.x < kWarp) {
-    for (uint32_t warp = 0; warp < kWarps; ++warp) sum += scratch[warp][lane()];
+    for (uint32_t warp = 0; warp < Warps; ++warp) sum += scratch[warp][lane()];
   }
   return sum;
 }

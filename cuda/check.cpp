@@ -52,6 +52,12 @@ void check(cudaError_t status, const char* call) {
   if (status != cudaSuccess) throw DeviceError(std::string(call) + " failed: " + explain(status));
 }
 
+int device_attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
+  return value;
+}
+
 DeviceScope::DeviceScope(int device) noexcept : status_(cudaGetDevice(&previous_)) {
   if (status_ != cudaSuccess || previous_ == device) return;
   status_ = cudaSetDevice(device);

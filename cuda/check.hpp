@@ -13,6 +13,8 @@ std::string explain(cudaError_t status);
 /// Throws `DeviceError` naming `call`, unless `status` is success.
 void check(cudaError_t status, const char* call);
 
+int device_attribute(cudaDeviceAttr which, int device);
+
 /// Makes a device current for a scope, then restores the previous one. It never throws: if the
 /// device cannot be set, `status()` says why.
 class DeviceScope {

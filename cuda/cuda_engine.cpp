@@ -1,4 +1,4 @@
-// The CUDA backend's stream and memory. Its kernels are in the .cu files beside this one.
+// The CUDA backend's streams and memory. Its kernels are in the .cu files beside this one.
 
 #include <algorithm>
 #include <optional>
@@ -6,8 +6,8 @@
 #include <voxreg/errors.hpp>
 
 #include "engine/backends.hpp"
-#include "queue.hpp"
 #include "staging.hpp"
+#include "stream.hpp"
 
 namespace voxreg::detail {
 
@@ -20,6 +20,8 @@ using std::uint32_t;
 /// The work limit of one solver launch, in voxel lookups. That is some tens of milliseconds, well
 /// under the watchdog timeout of a GPU that drives a display.
 constexpr std::uint64_t kLookupsPerMultiprocessor = 1 << 21;
+
+constexpr uint32_t kHelpers = 8;
 
 class DeviceMemory final : public MemorySource {
  public:
@@ -53,39 +55,27 @@ class DeviceMemory final : public MemorySource {
   int device_;
 };
 
-struct Destroy {
-  void operator()(cudaEvent_t event) const { static_cast<void>(cudaEventDestroy(event)); }
-  void operator()(cudaStream_t stream) const { static_cast<void>(cudaStreamDestroy(stream)); }
-};
-
 class CudaEngine final : public Engine {
  public:
-  explicit CudaEngine(const ContextOptions& options)
-      : Engine(std::make_unique<DeviceMemory>(options.device)),
+  /// A helper is an engine that `share_out` lends.
+  CudaEngine(const ContextOptions& options, std::shared_ptr<MemoryPool> memory, bool is_helper)
+      : Engine(std::move(memory)),
         device_(options.device),
-        staging_(options.threads) {
+        is_helper_(is_helper),
+        threads_(std::min(options.threads, static_cast<int>(kHelpers))) {
     const DeviceScope scope(device_);
     check(scope.status(), "cudaSetDevice");
-    queue_.multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
-    cooperative_ = attribute(cudaDevAttrCooperativeLaunch) != 0;
-    queue_.stream = static_cast<cudaStream_t>(options.stream);
-    if (queue_.stream == nullptr) {
-      check(cudaStreamCreateWithFlags(&queue_.stream, cudaStreamNonBlocking), "cudaStreamCreate");
-      own_stream_.reset(queue_.stream);
-      cudaEvent_t event = nullptr;
-      check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
-      callers_work_.reset(event);
-    }
-    results_ = cuda::allocate_pinned(sizeof(cuda::PinnedResults));
-    queue_.results = static_cast<cuda::PinnedResults*>(results_.get());
+    cooperative_ = cuda::device_attribute(cudaDevAttrCooperativeLaunch, device_) != 0;
+    // Blocks that start early would wait in places that the other helpers could use.
+    current_ =
+        &main_.emplace(*this, device_, static_cast<cudaStream_t>(options.stream), !is_helper);
   }
 
   ~CudaEngine() override {
     const DeviceScope scope(device_);
     staging_.release();
-    results_.reset();
-    callers_work_.reset();
-    own_stream_.reset();
+    side_.reset();
+    main_.reset();
   }
   CudaEngine(const CudaEngine&) = delete;
   CudaEngine& operator=(const CudaEngine&) = delete;
@@ -94,7 +84,7 @@ class CudaEngine final : public Engine {
 
   /// One element per thread until the GPU is full. Beyond that, batches save atomic additions.
   [[nodiscard]] uint32_t batch_size(uint32_t count) const override {
-    return std::clamp(count / (512 * queue_.multiprocessors), 1U, 8U);
+    return std::clamp(count / (512 * multiprocessors()), 1U, 8U);
   }
 
   void enter() override {
@@ -104,20 +94,50 @@ class CudaEngine final : public Engine {
   }
 
   void leave() noexcept override {
-    // Work is still queued only after a failure. That failure is reported, so ignore errors here.
-    if (busy_ && cudaStreamSynchronize(queue_.stream) != cudaSuccess) {
-      static_cast<void>(cudaGetLastError());
-    }
-    busy_ = false;
+    if (side_) side_->drain();
+    main_->drain();
+    forked_ = false;
+    quarantine_.release();
     staging_.stream_is_idle();
-    queue_.kept_per_block = {};
     scope_.reset();
   }
 
   void wait() override {
-    if (busy_) check(cudaStreamSynchronize(queue_.stream), "cudaStreamSynchronize");
-    busy_ = false;
+    current_->wait();
+    if (current_ != &*main_) return;
     staging_.stream_is_idle();
+    if (!forked_) quarantine_.release();
+  }
+
+  void beside(uint32_t count, const std::function<void()>& work) override {
+    fork(count) ? on_side(work) : work();
+  }
+
+  void join() override {
+    if (!forked_) return;
+    main_->follow(side_->queue().stream);
+    side_->forget_work();
+    forked_ = false;
+    quarantine_.release();
+  }
+
+  [[nodiscard]] uint32_t helper_limit() const override { return kHelpers; }
+
+  void share_out(uint32_t count, const std::function<void(Engine&, uint32_t)>& work) override {
+    ContextOptions options;
+    options.device = device_;
+    options.threads = 1;
+    while (helpers_.size() < count)
+      helpers_.push_back(std::make_unique<CudaEngine>(options, shared_pool(), true));
+    // Work on the caller's stream may still be writing the input.
+    check(cudaStreamSynchronize(queue().stream), "cudaStreamSynchronize");
+    threads_.run(count, [&](uint32_t i) {
+      CudaEngine& helper = *helpers_[i];
+      const auto release = [](MemoryPool::Quarantine* held) { held->release(); };
+      const std::unique_ptr<MemoryPool::Quarantine, decltype(release)> held(&helper.quarantine_,
+                                                                            release);
+      held->hold_during([&] { work(helper, i); });
+    });
   }
 
   void check_input_memory(const void* memory, bool on_device, const char* name) override {
@@ -134,18 +154,16 @@ class CudaEngine final : public Engine {
                             std::to_string(device_));
     }
     // If the caller gave no stream, wait for the default stream, which may be writing the input.
-    if (!own_stream_) return;
-    check(cudaEventRecord(callers_work_.get(), cudaStreamLegacy), "cudaEventRecord");
-    check(cudaStreamWaitEvent(queue().stream, callers_work_.get()), "cudaStreamWaitEvent");
+    if (main_->is_own()) main_->follow(cudaStreamLegacy);
   }
 
   void upload(void* to, const void* from, std::size_t bytes) override {
-    staging_.upload(to, from, bytes, queue().stream);
+    staging_.upload(to, from, bytes, queue());
   }
 
   const void* fetch(const void* from, std::size_t bytes) override {
     void* to =
-        bytes <= sizeof queue_.results->fetched ? queue_.results->fetched : staging_.buffer();
+        bytes <= sizeof queue().results->fetched ? queue().results->fetched : staging_.buffer();
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, queue().stream),
           "cudaMemcpyAsync");
     wait();
@@ -153,14 +171,16 @@ class CudaEngine final : public Engine {
   }
 
   void fill_with_ones(void* memory, std::size_t bytes) override {
-    check(cudaMemsetAsync(memory, 0xFF, bytes, queue().stream), "cudaMemsetAsync");
+    cuda::fill_with_ones(queue(), memory, bytes);
   }
 
   void run(uint32_t count, const Task& task) override { cuda::run(queue(), count, task); }
 
-  core::OutcomeCounts classify(uint32_t count, const Selection& selection) override {
-    return cuda::classify(queue(), count, selection);
+  void count_outcomes(uint32_t count, const Selection& selection) override {
+    cuda::count_outcomes(queue(), count, selection);
   }
+
+  core::OutcomeCounts outcomes() override { return cuda::outcomes(queue()); }
 
   void emit(uint32_t count, const Selection& selection) override {
     cuda::emit(queue(), count, selection);
@@ -170,27 +190,43 @@ class CudaEngine final : public Engine {
     cuda::sort(queue(), keys, values, bits);
   }
 
+  bool build_small_tree(const core::TreeSteps& steps) override {
+    return cuda::build_small_tree(queue(), steps);
+  }
+
   void search(const Tree& tree, const Search& job) override {
     cuda::search(queue(), tree.view, job);
   }
 
   core::Totals reduce(const core::Problem& problem, const core::Pass& pass) override {
-    const core::Totals totals = cuda::reduce(queue(), problem, pass);
-    busy_ = false;  // Thrust waited for its result.
-    return totals;
+    return cuda::reduce(queue(), problem, pass);
   }
 
   bool solve_fused(const core::Problem& problem, const core::SolverSettings& settings,
-                   core::SolverState& state) override {
-    const std::uint64_t passes = kLookupsPerMultiprocessor * queue_.multiprocessors /
+                   core::SolverState& state, FollowingCheck& following) override {
+    const std::uint64_t passes = kLookupsPerMultiprocessor * multiprocessors() /
                                  (std::uint64_t{problem.size} * problem.lookups_per_point());
     if (!cooperative_ || passes == 0) return false;
     FusedLimits limits = fused_limits;
     limits.passes_per_launch =
         static_cast<uint32_t>(std::min<std::uint64_t>(limits.passes_per_launch, passes));
     const auto [on_device, constraints] = uploaded({{problem, settings}});
-    while (!state.finished)
-      cuda::solve_fused(queue(), problem, on_device[0].settings, limits, state);
+    const auto scratch = allocate<std::uint64_t>(cuda::fused_scratch(queue()));
+    const auto pose = allocate<core::PivotPose>(1);
+    while (!state.finished) {
+      const bool overlaps = following.problem && fork(problem.size);
+      cuda::solve_fused(queue(), problem, on_device[0].settings, limits, state, scratch.data(),
+                        pose.data());
+      if (following.problem) {
+        core::SupportProblem support{};
+        const auto make = [&] { support = following.problem(); };
+        overlaps ? on_side(make) : make();
+        join();
+        following.sums = cuda::sum_support(queue(), support, pose.data());
+      }
+      wait();
+      state = queue().results->solver;
+    }
     return true;
   }
 
@@ -209,7 +245,7 @@ class CudaEngine final : public Engine {
                                                           static_cast<std::uint64_t>(iterations),
                                                           fused_limits.passes_per_launch});
     const std::size_t blocks_one_could_use =
-        std::min(groups_for(points, cuda::kBlock), queue_.multiprocessors);
+        std::min(groups_for(points, cuda::kBlock), multiprocessors());
     if (passes == 0 || 8 * states.size() < blocks_one_could_use) return false;
 
     const auto [on_device, constraints] = uploaded(jobs);
@@ -217,7 +253,7 @@ class CudaEngine final : public Engine {
     const auto buffer = from_host(states.data(), states.size());
     const std::size_t slice = kLookupsPerMultiprocessor /
                                   (passes * std::max<std::uint64_t>(lookups, 2048)) *
-                                  queue_.multiprocessors +
+                                  multiprocessors() +
                               1;
     const auto unfinished = [](const core::SolverState& state) { return !state.finished; };
     while (std::any_of(states.begin(), states.end(), unfinished)) {
@@ -232,18 +268,27 @@ class CudaEngine final : public Engine {
     return true;
   }
 
-  std::vector<core::Totals> sum_support(const core::SupportProblem& problem,
-                                        const std::vector<core::FloatPose>& poses) override {
-    std::vector<core::Totals> totals = cuda::sum_support(queue(), problem, poses);
-    busy_ = poses.empty();  // Otherwise it has waited.
-    return totals;
+  std::vector<core::Totals> sum_support(const std::vector<core::SupportJob>& jobs) override {
+    join();
+    return cuda::sum_support(queue(), jobs);
   }
 
  private:
-  [[nodiscard]] uint32_t attribute(cudaDeviceAttr which) const {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, device_), "cudaDeviceGetAttribute");
-    return static_cast<uint32_t>(value);
+  [[nodiscard]] uint32_t multiprocessors() const { return main_->multiprocessors(); }
+
+  /// Makes the side stream follow the work so far, if steps over `count` elements gain from it.
+  bool fork(uint32_t count) {
+    if (is_helper_ || count > kFewElements) return false;
+    if (!side_) side_.emplace(*this, device_, nullptr);
+    side_->follow(main_->queue().stream);
+    forked_ = true;
+    return true;
+  }
+
+  void on_side(const std::function<void()>& work) {
+    const auto back = [this](cuda::Stream* /*side*/) { current_ = &*main_; };
+    const std::unique_ptr<cuda::Stream, decltype(back)> side(current_ = &*side_, back);
+    quarantine_.hold_during(work);
   }
 
   /// Uploads the constraints. Returns jobs that point at them, and the buffer that owns them.
@@ -261,27 +306,27 @@ class CudaEngine final : public Engine {
     return {std::move(jobs), std::move(constraints)};
   }
 
-  /// Returns the queue for adding work, and marks the stream as busy.
-  cuda::Queue& queue() {
-    busy_ = true;
-    return queue_;
-  }
+  cuda::Queue& queue() { return current_->queue(); }
 
   int device_;
-  cuda::Staging staging_;
+  bool is_helper_;
   bool cooperative_ = false;
-  bool busy_ = false;
-  std::unique_ptr<CUstream_st, Destroy> own_stream_;
-  std::unique_ptr<CUevent_st, Destroy> callers_work_;
-  cuda::Pinned results_;
+  ThreadPool threads_;
+  cuda::Staging staging_{threads_};
+  std::optional<cuda::Stream> main_;
+  std::optional<cuda::Stream> side_;  ///< For `beside`, made on first use.
+  cuda::Stream* current_ = nullptr;
+  bool forked_ = false;  ///< Whether the side stream has work that the main one does not follow.
+  MemoryPool::Quarantine quarantine_{pool()};
+  std::vector<std::unique_ptr<CudaEngine>> helpers_;
   std::optional<DeviceScope> scope_;
-  cuda::Queue queue_{*this, nullptr, 0, nullptr, {}, {}};
 };
 
 }  // namespace
 
 std::unique_ptr<Engine> make_cuda_engine(const ContextOptions& options) {
-  return std::make_unique<CudaEngine>(options);
+  return std::make_unique<CudaEngine>(
+      options, std::make_shared<MemoryPool>(std::make_unique<DeviceMemory>(options.device)), false);
 }
 
 }  // namespace voxreg::detail

@@ -3,16 +3,30 @@
 #include <algorithm>
 
 #include "queue.hpp"
+#include "warp.cuh"
 
 namespace voxreg::cuda {
 
-/// Launches `kernel` on the queue's stream, and throws if that fails.
+/// Every kernel that `launch` starts must call this before it touches global memory.
+__device__ __forceinline__ void follow_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+/// Launches `kernel` on the queue's stream, and throws if that fails. Where the GPU can, it loads
+/// the kernel while the previous one still runs, which matters when both take microseconds.
 template <typename... Parameters, typename... Arguments>
 void launch(const Queue& queue, const char* name, void (*kernel)(Parameters...), uint32_t blocks,
             uint32_t threads, const Arguments&... arguments) {
   if (blocks == 0) return;
-  kernel<<<blocks, threads, 0, queue.stream>>>(arguments...);
-  check(cudaGetLastError(), name);
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{blocks,       threads, 0,
+                                  queue.stream, &early,  queue.launches_early ? 1U : 0U};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), name);
 }
 
 /// Splits `count` elements into slices of at most `per_multiprocessor` per multiprocessor, and
@@ -27,6 +41,11 @@ void in_slices(const Queue& queue, uint32_t count, uint32_t per_multiprocessor, 
 
 __device__ inline uint32_t thread_index() {
   return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+/// The shuffle tells the compiler that all lanes agree, so that it need not guard each later one.
+__device__ inline uint32_t warp_index() {
+  return __shfl_sync(kAllLanes, thread_index() / kWarp, 0);
 }
 
 }  // namespace voxreg::cuda

@@ -14,11 +14,16 @@ constexpr uint32_t kBlock = 256;  ///< Threads per block, unless a kernel sets i
 constexpr uint32_t kMaxSelectionBlocks = 256;
 constexpr uint32_t kMaxSupportBlocks = 512;
 
+struct SupportPass {
+  core::SupportProblem problem;
+  core::PivotPose pose;
+};
+
 /// Pinned host memory that kernels write their small results into, which saves a copy.
 struct PinnedResults {
   core::OutcomeCounts tallies[kMaxSelectionBlocks];
   core::SolverState solver;
-  core::FloatPose support_poses[kMaxSupportBlocks];
+  SupportPass support_passes[kMaxSupportBlocks];
   core::Sums support_sums[kMaxSupportBlocks];
   alignas(16) char fetched[32 << 10];  ///< For a download too small to need the staging buffer.
 };
@@ -27,25 +32,42 @@ struct Queue {
   detail::Engine& engine;  ///< For memory, and to wait.
   cudaStream_t stream = nullptr;
   uint32_t multiprocessors = 0;
+  bool launches_early = false;  ///< From `can_launch_early`.
   PinnedResults* results = nullptr;
-  detail::Buffer<uint32_t> kept_per_block;  ///< Written by `classify`, read by `emit`.
-  uint32_t fused_blocks[2] = {0, 0};  ///< Resident block limits: voxel and nearest-point kernels.
+  detail::Buffer<uint32_t> kept_per_block;  ///< Written by `count_outcomes`, read by `emit`.
 };
 
+/// Whether a kernel may start before the previous one has finished. See `launch`.
+bool can_launch_early();
+
+/// Both addresses are aligned to 16 bytes.
+void copy_from_pinned(const Queue& queue, void* to, const void* from, std::size_t bytes);
+void fill_with_ones(const Queue& queue, void* memory, std::size_t bytes);
 void run(Queue& queue, uint32_t count, const detail::Task& task);
-core::OutcomeCounts classify(Queue& queue, uint32_t count, const detail::Selection& selection);
+void count_outcomes(Queue& queue, uint32_t count, const detail::Selection& selection);
+core::OutcomeCounts outcomes(Queue& queue);
 void emit(Queue& queue, uint32_t count, const detail::Selection& selection);
 void sort(Queue& queue, detail::Buffer<std::uint64_t>& keys, detail::Buffer<uint32_t>& values,
           int bits);
+bool build_small_tree(Queue& queue, const core::TreeSteps& steps);
 void search(Queue& queue, const core::BoxTree& tree, const detail::Search& job);
 core::Totals reduce(Queue& queue, const core::Problem& problem, const core::Pass& pass);
+/// Queues one launch of the fused solver. It leaves its state in the pinned results, and its pose
+/// at `pose`, in device memory.
 void solve_fused(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
-                 const detail::FusedLimits& limits, core::SolverState& state);
+                 const detail::FusedLimits& limits, const core::SolverState& state,
+                 std::uint64_t* scratch, core::PivotPose* pose);
+/// How many words of scratch that needs.
+inline uint32_t fused_scratch(const Queue& queue) {
+  return 2 * core::Sums::kSize * queue.multiprocessors;
+}
 /// Advances `count` states in device memory by up to `most_passes`, with one block per state. Each
 /// has its job in `own_jobs`, in device memory, or if that is null they all have `common_job`.
 void solve_batch(Queue& queue, const core::SolverJob& common_job, const core::SolverJob* own_jobs,
                  uint32_t most_passes, core::SolverState* states, uint32_t count);
-std::vector<core::Totals> sum_support(Queue& queue, const core::SupportProblem& problem,
-                                      const std::vector<core::FloatPose>& poses);
+std::vector<core::Totals> sum_support(Queue& queue, const std::vector<core::SupportJob>& jobs);
+/// Sums support at a pose that queued work will leave in device memory.
+core::Totals sum_support(Queue& queue, const core::SupportProblem& problem,
+                         const core::PivotPose* pose);
 
 }  // namespace voxreg::cuda

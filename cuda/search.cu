@@ -36,9 +36,7 @@ __device__ __forceinline__ Moments moments_around(const BoxTree& tree, const Cov
     return ball.moments;
   } else {
     Moments moments{};
-    for_each_nearest(tree, query, job.k, [&](NeighborRank rank) {
-      moments.add(tree.points[core::index_of(rank)].position - query.position);
-    });
+    for_each_nearest(tree, query, job.k, [&](Vec3f point) { moments.add(point - query.position); });
     return moments;
   }
 }
@@ -47,7 +45,8 @@ __device__ __forceinline__ Moments moments_around(const BoxTree& tree, const Cov
 template <bool kInBall>
 __global__ void __launch_bounds__(kSearchBlock)
     find_covariances(BoxTree tree, CovarianceSearch job, uint32_t begin, uint32_t end) {
-  const uint32_t place = begin + thread_index() / kWarp;
+  follow_earlier_kernels();
+  const uint32_t place = begin + warp_index();
   if (place >= end) return;
   const core::Query query = job.queries.at(tree, place);
   const Moments mine = moments_around<kInBall>(tree, job, query);
@@ -57,7 +56,7 @@ __global__ void __launch_bounds__(kSearchBlock)
   const float sum = warp_sum_each(values);
   // Lanes 0 to 5 each compute one entry of `Moments::covariance`. Each hex digit below is the lane
   // that holds the first moment for that entry's row or column.
-  const float mean = sum / __shfl_sync(kAllLanes, sum, 9);
+  const float mean = sum * (1.0F / __shfl_sync(kAllLanes, sum, 9));
   const uint32_t digit = 4 * (lane() % 8);
   const float row = __shfl_sync(kAllLanes, mean, 0x877666U >> digit & 15U);
   const float column = __shfl_sync(kAllLanes, mean, 0x887876U >> digit & 15U);
@@ -68,19 +67,22 @@ __global__ void __launch_bounds__(kSearchBlock)
 
 /// A separate kernel from the search, so that it uses one thread per point rather than one warp.
 __global__ void regularize(CovarianceSearch job, uint32_t count) {
+  follow_earlier_kernels();
   const uint32_t i = thread_index();
   if (i < count) job.covariances[i] = job.regularize(core::decompose(job.covariances[i]));
 }
 
 __global__ void __launch_bounds__(kSearchBlock)
     find_one(BoxTree tree, NearestSearch job, uint32_t begin, uint32_t end) {
-  const uint32_t i = begin + thread_index() / kWarp;
+  follow_earlier_kernels();
+  const uint32_t i = begin + warp_index();
   if (i < end) find_nearest_one(tree, job, i);
 }
 
 __global__ void __launch_bounds__(kSearchBlock)
     find_several(BoxTree tree, NearestSearch job, uint32_t begin, uint32_t end) {
-  const uint32_t i = begin + thread_index() / kWarp;
+  follow_earlier_kernels();
+  const uint32_t i = begin + warp_index();
   if (i >= end) return;
   const Vec3f query = job.place(job.queries.points[i].position);
   NeighborRank first = 0;
@@ -96,12 +98,15 @@ __global__ void __launch_bounds__(kSearchBlock)
 
 __global__ void __launch_bounds__(kSearchBlock)
     find_spacings(BoxTree tree, core::MeanDistanceSearch job, uint32_t begin, uint32_t end) {
-  const uint32_t place = begin + thread_index() / kWarp;
+  follow_earlier_kernels();
+  const uint32_t place = begin + warp_index();
   if (place >= end) return;
   const core::Query query = job.queries.at(tree, place);
   double sum = 0.0;
-  for_each_nearest(tree, query, job.k,
-                   [&](NeighborRank rank) { sum += sqrtf(core::distance_of(rank)); });
+  for_each_nearest(tree, query, job.k, [&](Vec3f point) {
+    const Vec3f away = point - query.position;
+    sum += sqrtf(core::unfused_squared_norm(away.x, away.y, away.z));
+  });
   for (uint32_t step = 1; step < kWarp; step *= 2) sum += __shfl_xor_sync(kAllLanes, sum, step);
   if (lane() == 0) job.report(query, sum);
 }
@@ -120,7 +125,8 @@ struct Counter {
 
 __global__ void __launch_bounds__(kSearchBlock)
     find_counts(BoxTree tree, core::CountSearch job, uint32_t begin, uint32_t end) {
-  const uint32_t place = begin + thread_index() / kWarp;
+  follow_earlier_kernels();
+  const uint32_t place = begin + warp_index();
   if (place >= end) return;
   const core::Query query = job.queries.at(tree, place);
   Counter counter{job.bound(), job.wanted, 0};
@@ -148,7 +154,8 @@ struct Linker {
 
 __global__ void __launch_bounds__(kSearchBlock)
     find_links(BoxTree tree, core::LinkSearch job, uint32_t begin, uint32_t end) {
-  const uint32_t place = begin + thread_index() / kWarp;
+  follow_earlier_kernels();
+  const uint32_t place = begin + warp_index();
   if (place >= end) return;
   const core::Query query = job.queries.at(tree, place);
   Linker linker{job.bound(), job, query};

@@ -1,5 +1,6 @@
-// Stream compaction in two kernels. The first counts the kept elements, the host then allocates
-// exactly that many, and the second writes them.
+// Stream compaction in two kernels. The first counts the kept elements, and the second writes them.
+
+#include <numeric>
 
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
@@ -24,6 +25,7 @@ template <typename Selection>
 __global__ void __launch_bounds__(kThreads)
     count_verdicts(Selection selection, uint32_t count, uint32_t share, uint32_t* kept,
                    OutcomeCounts* tallies) {
+  follow_earlier_kernels();
   using Reduce = cub::BlockReduce<OutcomeCounts, kThreads>;
   __shared__ typename Reduce::TempStorage scratch;
   OutcomeCounts tally{};
@@ -41,6 +43,7 @@ __global__ void __launch_bounds__(kThreads)
 template <typename Selection>
 __global__ void __launch_bounds__(kThreads)
     emit_kept(Selection selection, uint32_t count, uint32_t share, const uint32_t* kept) {
+  follow_earlier_kernels();
   using Scan = cub::BlockScan<uint32_t, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage scratch;
   uint32_t rank = 0;
@@ -60,8 +63,9 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-OutcomeCounts classify(Queue& queue, uint32_t count, const detail::Selection& selection) {
-  if (count == 0) return {};
+void count_outcomes(Queue& queue, uint32_t count, const detail::Selection& selection) {
+  queue.kept_per_block = {};
+  if (count == 0) return;
   const uint32_t share = share_of(count);
   const uint32_t blocks = detail::groups_for(count, share);
   queue.kept_per_block = queue.engine.allocate<uint32_t>(blocks);
@@ -70,10 +74,12 @@ OutcomeCounts classify(Queue& queue, uint32_t count, const detail::Selection& se
            count, share, queue.kept_per_block.data(), &queue.results->tallies[0]);
   };
   std::visit(launch_chosen, selection);
+}
+
+OutcomeCounts outcomes(Queue& queue) {
   queue.engine.wait();
-  OutcomeCounts total{};
-  for (uint32_t block = 0; block < blocks; ++block) total = total + queue.results->tallies[block];
-  return total;
+  const OutcomeCounts* tallies = queue.results->tallies;
+  return std::accumulate(tallies, tallies + queue.kept_per_block.size(), OutcomeCounts{});
 }
 
 void emit(Queue& queue, uint32_t count, const detail::Selection& selection) {

@@ -1,21 +1,28 @@
 #include "staging.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstring>
+#include <thread>
 
-#include "engine/engine.hpp"
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 namespace voxreg::cuda {
 
 namespace {
 
-constexpr int kMaxThreads = 8;
 /// Smaller uploads are copied by one thread, because waking the others costs more than it saves.
-constexpr std::size_t kMinSharedBytes = std::size_t{768} << 10U;
-constexpr std::size_t kBytesPerTask = std::size_t{64} << 10U;
-constexpr std::size_t kBytesPerPiece = std::size_t{1} << 20U;
+constexpr std::size_t kMinSharedBytes = std::size_t{512} << 10U;
+/// Waking a thread takes about as much CPU time as its share of a scan.
+constexpr int kMaxWoken = 3;
+constexpr std::size_t kBytesPerTask = std::size_t{32} << 10U;
+constexpr std::size_t kMinSentBytes = std::size_t{384} << 10U;
 constexpr std::size_t kAlignment = 256;
 constexpr std::size_t kStagingBytes = detail::Engine::kMaxFetchedBytes;
+constexpr std::size_t kBytesPerPiece = kStagingBytes / 2;
 
 bool is_pageable(const void* memory) {
   cudaPointerAttributes found{};
@@ -23,8 +30,19 @@ bool is_pageable(const void* memory) {
   return found.type == cudaMemoryTypeUnregistered;
 }
 
-void send(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream), "cudaMemcpyAsync");
+/// Copies without first reading the destination into the CPU's caches.
+void copy_past_caches(char* to, const char* from, std::size_t bytes) {
+  std::size_t done = 0;
+#ifdef __x86_64__
+  for (; done + 64 <= bytes; done += 64) {
+    const auto* source = reinterpret_cast<const __m128i*>(from + done);
+    __builtin_prefetch(from + std::min(done + 2048, bytes - 1), 0, 2);
+    for (int i = 0; i < 4; ++i)
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + done) + i, _mm_loadu_si128(source + i));
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(to + done, from + done, bytes - done);
 }
 
 }  // namespace
@@ -35,32 +53,54 @@ Pinned allocate_pinned(std::size_t bytes) {
   return Pinned(memory);
 }
 
-Staging::Staging(int threads) : threads_(std::min(threads, kMaxThreads)) {}
-
 void* Staging::buffer() {
   if (!buffer_) buffer_ = allocate_pinned(kStagingBytes);
   return buffer_.get();
 }
 
-void Staging::upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
-  if (!is_pageable(from)) return send(to, from, bytes, stream);
-  const std::size_t per_task = bytes < kMinSharedBytes ? kBytesPerPiece : kBytesPerTask;
-  for (std::size_t done = 0; done < bytes; done += kBytesPerPiece) {
-    const std::size_t size = std::min(kBytesPerPiece, bytes - done);
-    if (used_ + size > kStagingBytes) {
-      check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
-      stream_is_idle();
-    }
-    const char* source = static_cast<const char*>(from) + done;
-    char* piece = static_cast<char*>(buffer()) + used_;
-    used_ += (size + kAlignment - 1) / kAlignment * kAlignment;
-    const auto tasks = static_cast<std::uint32_t>((size + per_task - 1) / per_task);
-    threads_.run(tasks, [&](std::uint32_t task) {
-      const std::size_t start = task * per_task;
-      std::memcpy(piece + start, source + start, std::min(per_task, size - start));
-    });
-    send(static_cast<char*>(to) + done, piece, size, stream);
+void Staging::upload(void* to, const void* from, std::size_t bytes, const Queue& queue) {
+  if (!is_pageable(from)) {
+    return check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, queue.stream),
+                 "cudaMemcpyAsync");
   }
+  for (std::size_t done = 0; done < bytes; done += kBytesPerPiece) {
+    send_piece(static_cast<char*>(to) + done, static_cast<const char*>(from) + done,
+               std::min(kBytesPerPiece, bytes - done), queue);
+  }
+}
+
+void Staging::send_piece(char* to, const char* from, std::size_t bytes, const Queue& queue) {
+  if (used_ + bytes > kStagingBytes) {
+    check(cudaStreamSynchronize(queue.stream), "cudaStreamSynchronize");
+    stream_is_idle();
+  }
+  char* staged = static_cast<char*>(buffer()) + used_;
+  used_ += (bytes + kAlignment - 1) / kAlignment * kAlignment;
+
+  if (bytes < kMinSharedBytes) {
+    std::memcpy(staged, from, bytes);
+    return copy_from_pinned(queue, to, staged, bytes);
+  }
+
+  std::array<std::atomic<bool>, kBytesPerPiece / kBytesPerTask + 1> copied{};
+  std::size_t sent = 0;
+  const auto send = [&](std::size_t least) {
+    std::size_t ready = sent;
+    while (copied[ready / kBytesPerTask]) ready += kBytesPerTask;
+    ready = std::min(ready, bytes);
+    if (ready - sent < least) return;
+    copy_from_pinned(queue, to + sent, staged + sent, ready - sent);
+    sent = ready;
+  };
+  const auto copy = [&, caller = std::this_thread::get_id()](std::uint32_t task) {
+    const std::size_t start = task * kBytesPerTask;
+    copy_past_caches(staged + start, from + start, std::min(kBytesPerTask, bytes - start));
+    copied[task] = true;
+    if (std::this_thread::get_id() == caller && sent < bytes) send(kMinSentBytes);
+  };
+  const std::uint32_t tasks = detail::groups_for(static_cast<std::uint32_t>(bytes), kBytesPerTask);
+  threads_.run(tasks, copy, kMaxWoken);
+  if (sent < bytes) send(1);
 }
 
 }  // namespace voxreg::cuda

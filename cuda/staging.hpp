@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <memory>
 
-#include "check.hpp"
 #include "engine/thread_pool.hpp"
+#include "queue.hpp"
 
 namespace voxreg::cuda {
 
@@ -20,12 +20,13 @@ Pinned allocate_pinned(std::size_t bytes);
 ///
 /// CUDA does not promise to have read pageable memory when `cudaMemcpyAsync` returns, and callers
 /// upload temporaries. The driver also copies on one thread, which for a raw scan takes as long as
-/// the rest of the registration. Here a few threads fill one piece while the previous one is sent.
+/// the rest of the registration. Here a few threads fill the buffer while its start is being sent.
 class Staging {
  public:
-  explicit Staging(int threads);
+  explicit Staging(detail::ThreadPool& threads) : threads_(threads) {}
 
-  void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
+  /// `to` is aligned to 16 bytes.
+  void upload(void* to, const void* from, std::size_t bytes, const Queue& queue);
 
   /// The buffer, of `Engine::kMaxFetchedBytes`, allocated on first use. A download that is queued
   /// after the uploads may use all of it.
@@ -37,7 +38,9 @@ class Staging {
   void release() { buffer_.reset(); }
 
  private:
-  detail::ThreadPool threads_;
+  void send_piece(char* to, const char* from, std::size_t bytes, const Queue& queue);
+
+  detail::ThreadPool& threads_;
   Pinned buffer_;
   std::size_t used_ = 0;
 };

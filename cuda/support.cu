@@ -7,24 +7,37 @@ namespace voxreg::cuda {
 
 namespace {
 
-/// Only about one point in ten leads a patch, and a patch's voxels take many dependent reads. So a
-/// block lists its patches, and all its threads share their voxels. With no `poses`, it uses
-/// `only`.
+/// A patch's voxels take many dependent reads. So a block lists its patches, and all its threads
+/// share their voxels. With no `passes` it uses `only`, at `solved` if that is set.
 __global__ void __launch_bounds__(kBlock)
-    sum_support_terms(core::SupportProblem problem, uint32_t blocks_per_pose, core::FloatPose only,
-                      const core::FloatPose* poses, core::Sums* block_sums) {
+    sum_support_terms(const __grid_constant__ SupportPass only, const core::PivotPose* solved,
+                      const SupportPass* passes, uint32_t blocks_per_pose, core::Sums* block_sums) {
+  follow_earlier_kernels();
+  __shared__ SupportPass pass;
   __shared__ core::FloatPose pose;
   __shared__ core::PlacedPatch listed[kBlock];
   __shared__ int fits[kBlock];  // Floats. Those that are not negative have the order of their bits.
   __shared__ uint32_t count;
   __shared__ float warp_sums[kWarps][kWarp];
-  if (threadIdx.x == 0) pose = poses != nullptr ? poses[blockIdx.x / blocks_per_pose] : only;
+  // Copy one word per thread. A single thread would need a bus transfer for each word.
+  static_assert(sizeof pass <= kBlock * sizeof(uint32_t));
+  if (threadIdx.x < sizeof pass / sizeof(uint32_t)) {
+    const auto word_of = [](const SupportPass* given) {
+      return reinterpret_cast<const uint32_t*>(given) + threadIdx.x;
+    };
+    reinterpret_cast<uint32_t*>(&pass)[threadIdx.x] =
+        passes != nullptr ? __ldcv(word_of(passes + blockIdx.x / blocks_per_pose))
+                          : *word_of(&only);
+  }
+  __syncthreads();
+  const core::SupportProblem& problem = pass.problem;
+  if (threadIdx.x == 0) pose = problem.float_pose(solved != nullptr ? *solved : pass.pose);
   core::Sums sums{};
-  for (uint32_t first = 0; first < problem.size(); first += blocks_per_pose * kBlock) {
+  for (uint32_t first = 0; first < problem.size; first += blocks_per_pose * kBlock) {
     if (threadIdx.x == 0) count = 0;
-    // Leaders come in runs, so neighbouring points go to different blocks.
+    // Only the start of the list is in use, so neighbouring patches go to different blocks.
     const uint32_t i = first + threadIdx.x * blocks_per_pose + blockIdx.x % blocks_per_pose;
-    const core::Patch patch = i < problem.size() ? problem.patches.at(i) : core::Patch{};
+    const core::Patch patch = i < problem.size ? problem.patches[i] : core::Patch{};
     __syncthreads();
     core::PlacedPatch placed{};
     uint32_t slot = core::kNone;
@@ -50,25 +63,42 @@ __global__ void __launch_bounds__(kBlock)
   if (threadIdx.x < kWarp) block_sums[blockIdx.x].values[threadIdx.x] = total;
 }
 
+/// Runs the first `count` passes in pinned memory, and adds their sums to `totals`.
+void run_passes(Queue& queue, uint32_t count, const core::PivotPose* solved, core::Totals* totals) {
+  constexpr uint32_t kListedPerBlock = 48;
+  PinnedResults& pinned = *queue.results;
+  uint32_t longest = 1;
+  for (uint32_t i = 0; i < count; ++i)
+    longest = std::max(longest, pinned.support_passes[i].problem.size);
+  const uint32_t blocks_per_pose =
+      std::min(kMaxSupportBlocks / count, detail::groups_for(longest, kListedPerBlock));
+  launch(queue, "the support kernel", sum_support_terms, count * blocks_per_pose, kBlock,
+         pinned.support_passes[0], solved, count > 1 ? &pinned.support_passes[0] : nullptr,
+         blocks_per_pose, &pinned.support_sums[0]);
+  check(cudaStreamSynchronize(queue.stream), "cudaStreamSynchronize");
+  for (uint32_t block = 0; block < count * blocks_per_pose; ++block)
+    totals[block / blocks_per_pose] += pinned.support_sums[block];
+}
+
 }  // namespace
 
-std::vector<core::Totals> sum_support(Queue& queue, const core::SupportProblem& problem,
-                                      const std::vector<core::FloatPose>& poses) {
-  PinnedResults& pinned = *queue.results;
-  std::vector<core::Totals> totals(poses.size());
-  for (std::size_t first = 0; first < poses.size(); first += kMaxSupportBlocks) {
+std::vector<core::Totals> sum_support(Queue& queue, const std::vector<core::SupportJob>& jobs) {
+  std::vector<core::Totals> totals(jobs.size());
+  for (std::size_t first = 0; first < jobs.size(); first += kMaxSupportBlocks) {
     const auto count =
-        static_cast<uint32_t>(std::min<std::size_t>(poses.size() - first, kMaxSupportBlocks));
-    const uint32_t blocks_per_pose =
-        std::min(kMaxSupportBlocks / count, detail::groups_for(problem.size(), kBlock));
-    std::copy_n(&poses[first], count, pinned.support_poses);
-    launch(queue, "the support kernel", sum_support_terms, count * blocks_per_pose, kBlock, problem,
-           blocks_per_pose, poses[first], count > 1 ? &pinned.support_poses[0] : nullptr,
-           &pinned.support_sums[0]);
-    check(cudaStreamSynchronize(queue.stream), "cudaStreamSynchronize");
-    for (uint32_t block = 0; block < count * blocks_per_pose; ++block)
-      totals[first + block / blocks_per_pose] += pinned.support_sums[block];
+        static_cast<uint32_t>(std::min<std::size_t>(jobs.size() - first, kMaxSupportBlocks));
+    for (uint32_t i = 0; i < count; ++i)
+      queue.results->support_passes[i] = {*jobs[first + i].problem, jobs[first + i].pose};
+    run_passes(queue, count, nullptr, &totals[first]);
   }
+  return totals;
+}
+
+core::Totals sum_support(Queue& queue, const core::SupportProblem& problem,
+                         const core::PivotPose* pose) {
+  core::Totals totals{};
+  queue.results->support_passes[0] = {problem, {}};
+  run_passes(queue, 1, pose, &totals);
   return totals;
 }
 

@@ -9,6 +9,7 @@ constexpr uint32_t kElementsPerMultiprocessor = 1 << 19;
 
 template <typename Task>
 __global__ void __launch_bounds__(kTaskBlock) run_task(Task task, uint32_t begin, uint32_t end) {
+  follow_earlier_kernels();
   const uint32_t i = begin + thread_index();
   if (i < end) task(i);
 }

@@ -9,7 +9,8 @@ namespace voxreg::cuda {
 
 namespace {
 
-using core::Sums;
+/// The alignment lets Thrust move the sums with wide loads.
+struct alignas(16) Sums : core::Sums {};
 
 constexpr uint32_t kLookupsPerMultiprocessor = 1 << 22;
 
@@ -29,7 +30,7 @@ struct PointTerms {
   core::Problem problem;
   core::Pass pass;
 
-  VOXREG_HD Sums operator()(uint32_t i) const { return core::point_terms(problem, pass, i); }
+  VOXREG_HD Sums operator()(uint32_t i) const { return {core::point_terms(problem, pass, i)}; }
 };
 
 struct AddSums {

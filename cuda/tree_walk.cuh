@@ -3,7 +3,7 @@
 // Walks a box tree with one warp per query and one lane per box or point.
 
 #include "core/spatial/searches.hpp"
-#include "warp.cuh"
+#include "quick_nearest.cuh"
 
 namespace voxreg::cuda {
 
@@ -101,18 +101,27 @@ struct NearestFew {
   }
 };
 
-/// Calls `use(rank)` for each of the `k` points nearest to `query`, in the lane that holds it.
+/// Calls `use(position)` for each of the `k` points nearest to `query`, in the lane that holds it.
 template <typename Use>
 __device__ __forceinline__ void for_each_nearest(const core::BoxTree& tree,
                                                  const core::Query& query, uint32_t k,
                                                  const Use& use) {
+  if (k < kWarp && query.leaf != core::kNone) {
+    const QuickNearest quick(tree, query, k);
+    if (quick.succeeded()) {
+      const core::Vec3f position = quick.neighbor(tree);
+      if (lane() < k) use(position);
+      return;
+    }
+  }
   NeighborRank first = 0;
   for (uint32_t done = 0; done < k; done += kWarp) {
     NearestFew nearest(min(k - done, kWarp), first, core::kNoBound);
     const uint32_t seeded = done == 0 ? query.leaf : core::kNone;
     if (seeded != core::kNone) nearest.seed(tree.leaves[seeded], query.position);
     walk(tree, query.position, nearest, seeded);
-    if (lane() < nearest.k && core::index_of(nearest.best) < tree.size) use(nearest.best);
+    const uint32_t index = core::index_of(nearest.best);
+    if (lane() < nearest.k && index < tree.size) use(tree.points[index].position);
     first = nearest.bound + 1;
   }
 }

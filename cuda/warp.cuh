@@ -33,9 +33,9 @@ __device__ __forceinline__ float warp_sum_each(float (&values)[N]) {
 #pragma unroll
     for (int i = 0; i < N / 2; ++i) {
       if (i >= half) continue;
-      const float kept = upper ? values[i + half] : values[i];
-      const float given = upper ? values[i] : values[i + half];
-      values[i] = kept + __shfl_xor_sync(kAllLanes, given, half);
+      const float low = values[i];
+      const float high = values[i + half];
+      values[i] = (upper ? high : low) + __shfl_xor_sync(kAllLanes, upper ? low : high, half);
     }
   }
 #pragma unroll
@@ -43,25 +43,30 @@ __device__ __forceinline__ float warp_sum_each(float (&values)[N]) {
   return values[0];
 }
 
+/// Compares each lane's value with that of lane ^ `flip`, and keeps the smaller in the lane whose
+/// `bit` is clear, or for a descending order the larger.
+template <typename T>
+__device__ __forceinline__ T warp_order(T value, std::uint32_t flip, std::uint32_t bit,
+                                        bool ascending) {
+  const T other = __shfl_xor_sync(kAllLanes, value, flip);
+  const bool keeps_smaller = ((lane() & bit) == 0) == ascending;
+  return (other < value) == keeps_smaller ? other : value;
+}
+
 /// Sorts a bitonic sequence in each group of `Size` lanes.
-template <int Size>
-__device__ __forceinline__ std::uint64_t warp_merge(std::uint64_t value, bool ascending = true) {
+template <std::uint32_t Size, typename T>
+__device__ __forceinline__ T warp_merge(T value, bool ascending = true) {
 #pragma unroll
-  for (int step = Size / 2; step > 0; step /= 2) {
-    const std::uint64_t other = __shfl_xor_sync(kAllLanes, value, step);
-    const bool keeps_smaller = ((lane() & step) == 0) == ascending;
-    if ((other < value) == keeps_smaller) value = other;
-  }
+  for (std::uint32_t step = Size / 2; step > 0; step /= 2)
+    value = warp_order(value, step, step, ascending);
   return value;
 }
 
-/// A bitonic sort of one value per lane.
-__device__ __forceinline__ std::uint64_t warp_sort(std::uint64_t value, bool ascending = true) {
-  value = warp_merge<2>(value, (lane() & 2U) == 0);
-  value = warp_merge<4>(value, (lane() & 4U) == 0);
-  value = warp_merge<8>(value, (lane() & 8U) == 0);
-  value = warp_merge<16>(value, (lane() & 16U) == 0);
-  return warp_merge<32>(value, ascending);
+/// A bitonic sort of one value per lane, in each group of `Size` lanes.
+template <std::uint32_t Size = kWarp, typename T>
+__device__ __forceinline__ T warp_sort(T value, bool ascending = true) {
+  if constexpr (Size > 2) value = warp_sort<Size / 2>(value, ascending);
+  return warp_merge<Size / 2>(warp_order(value, Size - 1, Size / 2, ascending), ascending);
 }
 
 }  // namespace voxreg::cuda

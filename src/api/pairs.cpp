@@ -20,6 +20,7 @@ using Pairs = std::vector<CloudPair>::const_iterator;
 /// A part of this size fills a large GPU.
 constexpr std::ptrdiff_t kPairsPerPart = 1024;
 constexpr std::size_t kPointsPerPart = std::size_t{1} << 23U;
+constexpr std::ptrdiff_t kPairsPerHelper = 24;  ///< Enough for the batch kernel to pay.
 
 std::size_t points_in(const PointView& view) {
   return std::min(view.index_count.value_or(view.count), kPointsPerPart);
@@ -48,37 +49,60 @@ auto fields_of(const PointView& view) {
 
 /// Formulates the pairs, and returns `step(call, runs)`. Equal views are prepared once.
 template <typename State, typename Step>
-auto run_together(State& state, const Step& step, Pairs first, Pairs last, const Options& options) {
+auto run_together(CallScope& call, const State& state, const Step& step, Pairs first, Pairs last,
+                  const Options& options) {
   std::vector<Pose> poses;
   for (auto pair = first; pair != last; ++pair)
     poses.push_back(detail::validated_pose(pair->T_target_source, "T_target_source"));
-  return state.run([&](CallScope& call) {
-    std::map<decltype(fields_of({})), Cloud> prepared;
-    const auto read = [&](const auto& side, const char* name) -> const auto& {
-      if constexpr (std::is_same_v<decltype(side), const PointView&>) {
-        const auto [entry, is_new] = prepared.try_emplace(fields_of(side));
-        if (is_new) {
-          detail::validate(side, name);
-          entry->second = detail::prepare_cloud(call, side, options.cloud);
-        }
-        return entry->second;
-      } else {
-        return state.readable(side, name);
+  std::map<decltype(fields_of({})), Cloud> prepared;
+  const auto read = [&](const auto& side, const char* name) -> const auto& {
+    if constexpr (std::is_same_v<decltype(side), const PointView&>) {
+      const auto [entry, is_new] = prepared.try_emplace(fields_of(side));
+      if (is_new) {
+        detail::validate(side, name);
+        entry->second = detail::prepare_cloud(call, side, options.cloud);
       }
-    };
-    const auto pair_up = [&](const auto& target, const auto& source) {
-      const auto& held = read(target, "the target");
-      return detail::paired(held, read(source, "the source"), options);
-    };
-    std::vector<detail::Pairing> pairings;
-    for (auto pair = first; pair != last; ++pair)
-      pairings.push_back(std::visit(pair_up, pair->target, pair->source));
-    const std::vector<detail::Formulation> problems = formulate(call, pairings);
-    std::vector<Solution> runs;
-    runs.reserve(problems.size());
-    for (const detail::Formulation& problem : problems)
-      runs.push_back(start_at(problem, poses[runs.size()]));
-    return step(call, std::move(runs));
+      return entry->second;
+    } else {
+      return state.readable(side, name);
+    }
+  };
+  const auto pair_up = [&](const auto& target, const auto& source) {
+    const auto& held = read(target, "the target");
+    return detail::paired(held, read(source, "the source"), options);
+  };
+  std::vector<detail::Pairing> pairings;
+  for (auto pair = first; pair != last; ++pair)
+    pairings.push_back(std::visit(pair_up, pair->target, pair->source));
+  const std::vector<detail::Formulation> problems = formulate(call, pairings);
+  std::vector<Solution> runs;
+  runs.reserve(problems.size());
+  for (const detail::Formulation& problem : problems)
+    runs.push_back(start_at(problem, poses[runs.size()]));
+  return step(call, std::move(runs));
+}
+
+/// One thread cannot feed a GPU with small pairs, so a long part is shared among helpers. Their
+/// number does not depend on the number of threads, and so neither do the results.
+template <typename Outcome, typename State, typename Step>
+std::vector<Outcome> run_part(State& state, const Step& step, Pairs first, Pairs last,
+                              const Options& options) {
+  return state.run([&](CallScope& call) {
+    const std::ptrdiff_t count = last - first;
+    const auto helpers = static_cast<std::uint32_t>(
+        std::min<std::ptrdiff_t>(count / kPairsPerHelper, call.engine().helper_limit()));
+    if (helpers < 2 || state.time_stages)
+      return run_together(call, state, step, first, last, options);
+    std::vector<Outcome> outcomes(count);
+    call.engine().share_out(helpers, [&](detail::Engine& helper, std::uint32_t i) {
+      CallScope own(helper, nullptr);
+      const std::ptrdiff_t begin = count * i / helpers;
+      std::vector<Outcome> share =
+          run_together(own, state, step, first + begin, first + count * (i + 1) / helpers, options);
+      own.finish();
+      std::move(share.begin(), share.end(), outcomes.begin() + begin);
+    });
+    return outcomes;
   });
 }
 
@@ -97,7 +121,7 @@ std::vector<Outcome> run_in_parts(State& state, const Step& step,
     if (ends.empty()) ends.push_back(end_of_part(first, pairs.end()));
     const auto last = ends.back();
     try {
-      for (Outcome& outcome : run_together(state, step, first, last, options))
+      for (Outcome& outcome : run_part<Outcome>(state, step, first, last, options))
         outcomes.push_back(std::move(outcome));
     } catch (const DeviceError&) {
       throw;

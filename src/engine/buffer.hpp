@@ -24,6 +24,14 @@ class Buffer {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t bytes() const { return size_ * sizeof(T); }
 
+  /// Keeps the first `size` elements, and gives the rest of the memory back. No work that uses the
+  /// buffer may be queued.
+  void shrink(std::size_t size) {
+    if (size == 0) data_.reset();
+    if (data_) data_.get_deleter().pool->shrink(data(), size * sizeof(T));
+    size_ = size;
+  }
+
  private:
   struct GiveBack {
     std::shared_ptr<MemoryPool> pool;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <type_traits>
@@ -25,19 +26,20 @@ namespace voxreg::detail {
 
 /// An element-wise step. The engine calls it once for each index, in parallel and in any order.
 using Task =
-    std::variant<core::SampleInput, core::ReadQueries, core::CellGroups, core::SumCentroids,
-                 core::SumAttributes, core::FinishCentroids, core::HilbertKeys, core::FillLeaves,
-                 core::BoundChildren, core::SumVoxels, core::DeriveGaussians, core::VoxelsAsPoints,
-                 core::FindVoxels, core::MergeVoxels, core::SubtractVoxels, core::FillHoles,
-                 core::CopyVoxels, core::SumScores, core::DeriveNormals, core::CopyTags,
-                 core::CountMembers, core::ScoreMembers, core::LabelRoots, core::LabelMembers,
-                 core::GroupPatches, core::SumPatches, core::VoxelsAsSurfels, core::CastVotes,
-                 core::FindPeaks>;
+    std::variant<core::SampleInput, core::ReadQueries, core::KeepUsable, core::CellGroups,
+                 core::SumRuns, core::MergeRuns, core::SumAttributes, core::HilbertKeys,
+                 core::FillLeaves, core::BoundChildren, core::SumVoxels, core::DeriveGaussians,
+                 core::VoxelsAsPoints, core::FindVoxels, core::DeriveChanged, core::SubtractVoxels,
+                 core::FillHoles, core::CopyVoxels, core::SumScores, core::DeriveNormals,
+                 core::CopyTags, core::CountMembers, core::ScoreMembers, core::LabelRoots,
+                 core::LabelMembers, core::GroupPatches, core::SumPatches, core::VoxelsAsSurfels,
+                 core::CastVotes, core::FindPeaks>;
 
 /// A stream compaction: `classify(i)` picks elements, and `emit(i, rank)` writes the rank-th kept.
-using Selection = std::variant<core::SampleUsable, core::KeepUsable, core::Centroids,
-                               core::CreateVoxels, core::UsableVoxels, core::AppendVoxels,
-                               core::CopyVoxels, core::KeepScored, core::ListClusters>;
+using Selection =
+    std::variant<core::SampleUsable, core::KeepUsable, core::ListCentroids, core::Patches,
+                 core::CreateVoxels, core::UsableVoxels, core::AppendVoxels, core::CopyVoxels,
+                 core::KeepScored, core::ListClusters>;
 
 /// A neighbour search. The engine traverses a tree once for each query.
 using Search = std::variant<core::CovarianceSearch, core::NearestSearch, core::MeanDistanceSearch,
@@ -60,6 +62,13 @@ struct FusedLimits {
   std::uint32_t passes_per_launch = 1024;
 };
 
+/// A pass of support at the pose that a solver ends on, queued before the host knows that pose.
+struct FollowingCheck {
+  /// Empty for no check. The steps that it queues run beside the solver.
+  std::function<core::SupportProblem()> problem;
+  core::Totals sums;
+};
+
 /// A backend's interface: it owns memory and schedules the core's steps, and knows nothing of
 /// methods or options. Work runs in order, but asynchronously unless a function returns a result.
 /// One thread may use an engine at a time, between `enter` and `leave`.
@@ -67,11 +76,13 @@ class Engine {
  public:
   static constexpr int kHost = -1;
   static constexpr std::size_t kMaxFetchedBytes = std::size_t{8} << 20U;
+  /// A step over this few elements takes about as long as a launch or a wait. It pays to size its
+  /// output by a bound rather than wait for a count, and to run it beside other steps.
+  static constexpr std::uint32_t kFewElements = 1U << 18U;
 
   FusedLimits fused_limits;
 
-  explicit Engine(std::unique_ptr<MemorySource> memory)
-      : pool_(std::make_shared<MemoryPool>(std::move(memory))) {}
+  explicit Engine(std::shared_ptr<MemoryPool> pool) : pool_(std::move(pool)) {}
   virtual ~Engine() = default;
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
@@ -87,6 +98,21 @@ class Engine {
   virtual void leave() noexcept {}
   virtual void wait() {}
 
+  /// Runs `work`, whose steps over `count` elements follow those queued so far. They may overlap
+  /// with those queued next, which must not use their results until `join`. `sum_support`, a
+  /// `FollowingCheck` and the end of a call all join.
+  virtual void beside(std::uint32_t /*count*/, const std::function<void()>& work) { work(); }
+  virtual void join() {}
+
+  /// The most engines that `share_out` can run at once.
+  [[nodiscard]] virtual std::uint32_t helper_limit() const { return 1; }
+  /// Calls `work(helper, i)` for each i below `count`, which is at most `helper_limit()`. Each call
+  /// may have a thread and an engine of its own, which shares this one's memory.
+  virtual void share_out(std::uint32_t /*count*/,
+                         const std::function<void(Engine&, std::uint32_t)>& work) {
+    work(*this, 0);
+  }
+
   /// Throws `InvalidArgument` unless the caller's `memory` is accessible and is where `on_device`
   /// says. Also makes later work wait for queued work that may still be writing that memory.
   virtual void check_input_memory(const void* memory, bool on_device, const char* name) = 0;
@@ -98,19 +124,28 @@ class Engine {
   virtual void fill_with_ones(void* memory, std::size_t bytes) = 0;
 
   virtual void run(std::uint32_t count, const Task& task) = 0;
-  virtual core::OutcomeCounts classify(std::uint32_t count, const Selection& selection) = 0;
-  /// Writes the kept elements. The most recent `classify` must have been of the same elements.
+  virtual void count_outcomes(std::uint32_t count, const Selection& selection) = 0;
+  /// Waits for queued work, and returns what the most recent `count_outcomes` found.
+  virtual core::OutcomeCounts outcomes() = 0;
+  core::OutcomeCounts classify(std::uint32_t count, const Selection& selection) {
+    count_outcomes(count, selection);
+    return outcomes();
+  }
+  /// Writes the kept elements. The most recent `count_outcomes` must have been of the same ones.
   virtual void emit(std::uint32_t count, const Selection& selection) = 0;
   /// Stably sorts `values` by the low `bits` of `keys`, which it may overwrite.
   virtual void sort(Buffer<std::uint64_t>& keys, Buffer<std::uint32_t>& values, int bits) = 0;
 
+  /// Runs all the steps in a few launches. Returns false, having done nothing, if it cannot.
+  virtual bool build_small_tree(const core::TreeSteps& /*steps*/) { return false; }
   virtual void search(const Tree& tree, const Search& search) = 0;
 
   /// Sums `core::point_terms` over the source, in a deterministic order.
   virtual core::Totals reduce(const core::Problem& problem, const core::Pass& pass) = 0;
   /// Runs the whole solver loop on the device. Returns false, having done nothing, if it cannot.
   virtual bool solve_fused(const core::Problem& /*problem*/,
-                           const core::SolverSettings& /*settings*/, core::SolverState& /*state*/) {
+                           const core::SolverSettings& /*settings*/, core::SolverState& /*state*/,
+                           FollowingCheck& /*check*/) {
     return false;
   }
 
@@ -120,9 +155,8 @@ class Engine {
   virtual bool solve_batch(const std::vector<core::SolverJob>& jobs,
                            std::vector<core::SolverState>& states) = 0;
 
-  /// Sums `core::add_support_terms` over the source at each pose, in a deterministic order.
-  virtual std::vector<core::Totals> sum_support(const core::SupportProblem& problem,
-                                                const std::vector<core::FloatPose>& poses) = 0;
+  /// Sums `core::add_support_terms` over the patches of each job, in a deterministic order.
+  virtual std::vector<core::Totals> sum_support(const std::vector<core::SupportJob>& jobs) = 0;
 
   [[nodiscard]] MemoryPool& pool() const { return *pool_; }
 
@@ -172,6 +206,9 @@ class Engine {
   std::vector<T> to_host(const Buffer<T>& buffer) {
     return to_host(buffer.data(), buffer.size());
   }
+
+ protected:
+  [[nodiscard]] const std::shared_ptr<MemoryPool>& shared_pool() const { return pool_; }
 
  private:
   std::shared_ptr<MemoryPool> pool_;

@@ -11,7 +11,29 @@ namespace {
 
 constexpr std::size_t kSmallestSlab = std::size_t{16} << 20U;
 
+thread_local MemoryPool::Quarantine* active_quarantine = nullptr;
+
+std::size_t aligned(std::size_t bytes) {
+  return (bytes + MemoryPool::kAlignment - 1) / MemoryPool::kAlignment * MemoryPool::kAlignment;
+}
+
 }  // namespace
+
+void MemoryPool::Quarantine::hold_during(const std::function<void()>& work) {
+  const auto end = [](Quarantine* /*self*/) { active_quarantine = nullptr; };
+  const std::unique_ptr<Quarantine, decltype(end)> active(active_quarantine = this, end);
+  work();
+}
+
+void MemoryPool::Quarantine::release() noexcept {
+  if (last_held_ == nullptr) return;
+  const std::lock_guard lock(pool_.mutex_);
+  while (last_held_ != nullptr) {
+    const auto block = pool_.blocks_.find(last_held_);
+    last_held_ = block->second.held_before;
+    pool_.make_free(block);
+  }
+}
 
 MemoryPool::~MemoryPool() {
   release_idle_slabs();
@@ -23,7 +45,7 @@ void* MemoryPool::take(std::size_t bytes) {
     takes_until_failure_ -= 1;
     if (takes_until_failure_ == 0) throw OutOfMemory("out of memory: an injected failure");
   }
-  if (!exact_) bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  if (!exact_) bytes = aligned(bytes);
   const auto best_fit = exact_ ? free_.end() : free_.lower_bound({bytes, nullptr});
   const auto block = best_fit != free_.end() ? blocks_.find(best_fit->second) : add_slab(bytes);
   const std::size_t size = block->second.size;
@@ -37,6 +59,24 @@ void* MemoryPool::take(std::size_t bytes) {
 void MemoryPool::give_back(void* memory) noexcept {
   const std::lock_guard lock(mutex_);
   const auto block = blocks_.find(static_cast<char*>(memory));
+  if (active_quarantine != nullptr && &active_quarantine->pool_ == this) {
+    block->second.held_before = std::exchange(active_quarantine->last_held_, block->first);
+  } else {
+    make_free(block);
+  }
+}
+
+void MemoryPool::shrink(void* memory, std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const auto block = blocks_.find(static_cast<char*>(memory));
+  bytes = aligned(bytes);
+  if (exact_ || bytes >= block->second.size) return;
+  const auto rest = add_free_block(block->first + bytes, block->second.size - bytes, false);
+  statistics_.bytes_in_use -= std::exchange(block->second.size, bytes) - bytes;
+  merge_with_next(rest);
+}
+
+void MemoryPool::make_free(Blocks::iterator block) noexcept {
   block->second.entry.value().first = block->second.size;
   free_.insert(std::exchange(block->second.entry, {}));
   statistics_.bytes_in_use -= block->second.size;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -28,10 +29,29 @@ class MemorySource {
 /// Every buffer of a context comes from its pool, and keeps the pool alive. Thread-safe.
 ///
 /// A returned block may be reused immediately. That is safe because only the owning context takes
-/// blocks, all its work is on one stream, and no public call returns with work in flight.
+/// blocks, its work is on one stream, and no public call returns with work in flight. Work on any
+/// further stream returns its blocks to a `Quarantine`.
 class MemoryPool {
  public:
   static constexpr std::size_t kAlignment = 256;
+
+  /// Keeps returned blocks out of use until the work that may still touch them has finished.
+  class Quarantine {
+   public:
+    explicit Quarantine(MemoryPool& pool) : pool_(pool) {}
+    ~Quarantine() { release(); }
+    Quarantine(const Quarantine&) = delete;
+    Quarantine& operator=(const Quarantine&) = delete;
+
+    /// Runs `work`, and holds the blocks that this thread returns meanwhile.
+    void hold_during(const std::function<void()>& work);
+    void release() noexcept;
+
+   private:
+    friend class MemoryPool;
+    MemoryPool& pool_;
+    char* last_held_ = nullptr;
+  };
 
   explicit MemoryPool(std::unique_ptr<MemorySource> source) : source_(std::move(source)) {}
   ~MemoryPool();
@@ -41,6 +61,8 @@ class MemoryPool {
   /// Throws `OutOfMemory`.
   void* take(std::size_t bytes);
   void give_back(void* memory) noexcept;
+  /// Gives back all of a block but its first `bytes`.
+  void shrink(void* memory, std::size_t bytes);
 
   /// Makes every block an allocation of its own exact size, so that memory checkers see overruns.
   void allocate_exactly();
@@ -60,6 +82,7 @@ class MemoryPool {
     bool starts_slab;
     /// Holds the block's free-list node while it is in use, so that `give_back` never allocates.
     FreeBlocks::node_type entry;
+    char* held_before = nullptr;  ///< In a quarantine: the block that it got before this one.
 
     [[nodiscard]] bool in_use() const { return !entry.empty(); }
   };
@@ -67,6 +90,7 @@ class MemoryPool {
 
   Blocks::iterator add_free_block(char* memory, std::size_t size, bool starts_slab);
   Blocks::iterator add_slab(std::size_t bytes);
+  void make_free(Blocks::iterator block) noexcept;
   void merge_with_next(Blocks::iterator block) noexcept;
   void release_idle_slabs(std::size_t larger_than = 0) noexcept;
 

@@ -11,7 +11,7 @@ namespace voxreg::detail {
 
 namespace {
 
-constexpr std::chrono::microseconds kSpinTime{200};
+constexpr std::chrono::microseconds kSpinTime{500};
 
 /// Grows by one in each forked child.
 int forks() {
@@ -42,7 +42,7 @@ ThreadPool::~ThreadPool() {
   for (std::thread& worker : workers_) worker.join();
 }
 
-void ThreadPool::run_erased(std::uint32_t chunks, const void* body, Invoke invoke) {
+void ThreadPool::run_erased(std::uint32_t chunks, int most_woken, const void* body, Invoke invoke) {
   if (chunks <= 1 || threads_ == 1) {
     for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) invoke(body, chunk);
     return;
@@ -53,13 +53,17 @@ void ThreadPool::run_erased(std::uint32_t chunks, const void* body, Invoke invok
   invoke_ = invoke;
   chunks_ = chunks;
   unfinished_ = chunks;
-  bool anyone_asleep = false;
+  int asleep = 0;
   {
     const std::lock_guard lock(mutex_);
     unclaimed_ = chunks;
-    anyone_asleep = sleepers_ > 0;
+    asleep = sleepers_;
   }
-  if (anyone_asleep) wake_.notify_all();
+  if (asleep > most_woken) {
+    for (int i = 0; i < most_woken; ++i) wake_.notify_one();
+  } else if (asleep > 0) {
+    wake_.notify_all();
+  }
   take_chunks();
   while (unfinished_ != 0) std::this_thread::yield();
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -90,15 +94,17 @@ void ThreadPool::take_chunks() {
 void ThreadPool::work() {
   using Clock = std::chrono::steady_clock;
   const auto called = [this] { return unclaimed_ > 0 || stopping_; };
+  bool busy_lately = false;
   while (!stopping_) {
     const Clock::time_point sleep_at = Clock::now() + kSpinTime;
-    while (!called() && Clock::now() < sleep_at) std::this_thread::yield();
+    while (busy_lately && !called() && Clock::now() < sleep_at) std::this_thread::yield();
     if (!called()) {
       std::unique_lock lock(mutex_);
       ++sleepers_;
       wake_.wait(lock, called);
       --sleepers_;
     }
+    busy_lately = Clock::now() < sleep_at;
     take_chunks();
   }
 }

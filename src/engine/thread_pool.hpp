@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <climits>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
@@ -12,7 +13,8 @@ namespace voxreg::detail {
 
 /// Runs numbered chunks of work on the calling thread and its workers, which start on first use.
 ///
-/// A registration has dozens of short stages, so workers spin briefly before they sleep. The caller
+/// A registration has dozens of short stages, so a worker whose last wait was short spins briefly
+/// before it sleeps. After a long wait, as between a sensor's scans, it sleeps at once. The caller
 /// takes chunks too, and waits only for chunks in progress, never for a worker to wake. In a forked
 /// child, an idle pool starts new workers.
 class ThreadPool {
@@ -25,9 +27,10 @@ class ThreadPool {
   [[nodiscard]] int threads() const { return threads_; }
 
   /// Calls `body(chunk)` for each chunk, and rethrows the first exception. One caller at a time.
+  /// It wakes at most `most_woken` of the workers that sleep.
   template <typename Body>
-  void run(std::uint32_t chunks, const Body& body) {
-    run_erased(chunks, &body, [](const void* erased, std::uint32_t chunk) {
+  void run(std::uint32_t chunks, const Body& body, int most_woken = INT_MAX) {
+    run_erased(chunks, most_woken, &body, [](const void* erased, std::uint32_t chunk) {
       (*static_cast<const Body*>(erased))(chunk);
     });
   }
@@ -35,7 +38,7 @@ class ThreadPool {
  private:
   using Invoke = void (*)(const void*, std::uint32_t);
 
-  void run_erased(std::uint32_t chunks, const void* body, Invoke invoke);
+  void run_erased(std::uint32_t chunks, int most_woken, const void* body, Invoke invoke);
   void start_workers();
   void forget_parents_workers();
   void take_chunks();

@@ -76,6 +76,7 @@ class CallScope {
 
   /// Waits for queued work, throws if it failed, and shares the values that `obtain` built.
   void finish() {
+    engine_.join();
     engine_.wait();
     for (const auto& [lazy, value] : obtained_) lazy->set(value);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "engine/engine.hpp"
 
 namespace voxreg::detail {
@@ -10,8 +12,7 @@ class CellTable {
   CellTable() = default;
 
   CellTable(Engine& engine, std::uint32_t entries) {
-    std::uint32_t capacity = 16;
-    while (capacity / 2 < entries) capacity *= 2;
+    const std::uint32_t capacity = 2 * std::max(entries, 8U);
     // Keys and values share one allocation, so that a single fill clears both.
     memory_ = engine.allocate<core::Key>(std::size_t{capacity} + capacity / 2);
     engine.fill_with_ones(memory_.data(), memory_.bytes());
@@ -25,16 +26,14 @@ class CellTable {
   core::HashTable view_{};
 };
 
-/// Groups the points of `input` by cell, and owns the memory of the resulting `core::CellGroups`.
+/// Owns the memory of a `core::CellGroups`, into which no point has been inserted yet.
 class Grouping {
  public:
   Grouping(Engine& engine, const core::PointInput& input, const core::Grid& grid,
            const core::Scaling& scaling = {})
       : table_(engine, input.size),
         slots_(engine.allocate<std::uint32_t>(input.size)),
-        view_{input, scaling, grid, table_.view(), slots_.data()} {
-    engine.run(input.size, view_);
-  }
+        view_{input, scaling, grid, table_.view(), slots_.data()} {}
 
   [[nodiscard]] const core::CellGroups& view() const { return view_; }
 

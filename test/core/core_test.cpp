@@ -58,7 +58,7 @@ TEST(HashTable, AgreesWithStdMapWhenEveryKeyCollides) {
   std::vector<core::Key> absent;
   for (int x = 0; absent.size() < 50; ++x) {
     const core::Key key = core::key_of({x, -x, 0});
-    if (core::HashTable::hash(key) % kCapacity != kCapacity - 3) continue;  // Probes wrap around.
+    if (table.view.first_slot(key) != kCapacity - 3) continue;  // Probes wrap around.
     if (expected.size() == kCapacity / 2) {
       absent.push_back(key);
     } else {

@@ -35,7 +35,16 @@ struct CellGroups {
   VOXREG_HD bool operator()(uint32_t i) const {
     Vec3d point{};
     const Outcome outcome = input.read(i, point);
-    const uint32_t slot = outcome == kKept ? leaders.claim(grid.key_at(scaling(point))) : kNone;
+    return insert(i, outcome, key_of(outcome, point));
+  }
+
+  [[nodiscard]] VOXREG_HD Key key_of(Outcome outcome, Vec3d point) const {
+    return outcome == kKept ? grid.key_at(scaling(point)) : kNoKey;
+  }
+
+  /// The same, for a point that has been read.
+  VOXREG_HD bool insert(uint32_t i, Outcome outcome, Key cell) const {
+    const uint32_t slot = leaders.claim(cell);
     if (slot == kNone) {
       slot_of[i] = kRejected + (outcome == kKept ? kOutOfRange : outcome);
       return false;

@@ -27,100 +27,126 @@ struct AttributeSum {
   }
 };
 
-/// A stream compaction that gives each occupied cell an output index and zeroed sums.
+/// Consecutive points of a scan often share a cell. Each such run is summed at the index of its
+/// first point, with no atomics, and only that point enters the table. A cell's other runs are then
+/// added to its leader's, so the host need not count the cells first.
 struct Centroids {
+  /// What `slot_of` holds for a point that continues a run.
+  static constexpr uint32_t kInRun = CellGroups::kRejected + kSkipped;
+
   CellGroups groups;
-  uint32_t* rank_of;             ///< Per point: the cell's output index. Set for leaders only.
-  CentroidSum* sums;             ///< Per cell.
-  AttributeSum* attribute_sums;  ///< Per cell and attribute.
-  Point* points;                 ///< Per cell.
+  CentroidSum* sums;             ///< Per point.
+  AttributeSum* attribute_sums;  ///< Per point and attribute.
   double steps_per_edge;         ///< Fixed-point scale of offsets: the finest that cannot overflow.
 
-  [[nodiscard]] VOXREG_HD Outcome classify(uint32_t i) const { return groups.classify(i); }
-
-  VOXREG_HD void emit(uint32_t i, uint32_t rank) const {
-    rank_of[i] = rank;
-    sums[rank] = {};
-    points[rank] = {{}, i};
-    for (uint32_t which = 0; which < groups.input.attribute_count; ++which) {
-      attribute_sums[entry(rank, which)] = {kNone, 0};
-    }
-  }
-
-  [[nodiscard]] VOXREG_HD uint32_t cell_of(uint32_t i) const { return rank_of[groups.leader(i)]; }
-  [[nodiscard]] VOXREG_HD std::size_t entry(uint32_t cell, uint32_t which) const {
-    return std::size_t{cell} * groups.input.attribute_count + which;
+  [[nodiscard]] VOXREG_HD AttributeSum& attribute_sum(uint32_t i, uint32_t which) const {
+    return attribute_sums[std::size_t{i} * groups.input.attribute_count + which];
   }
 };
 
-/// Sums the positions in each cell, and finds each attribute's largest magnitude.
-struct SumCentroids {
+/// Sums the positions in each run of a batch, and finds each attribute's largest magnitude.
+struct SumRuns {
   Centroids cells;
   uint32_t batch_size;
 
   VOXREG_HD void operator()(uint32_t batch) const {
-    cells.groups.for_each_run<CentroidSum>(batch, batch_size, *this);
-  }
-
-  VOXREG_HD void add(CentroidSum& sum, uint32_t i) const {
     const CellGroups& groups = cells.groups;
     const Scaling exactly{groups.scaling.scale, false};
-    const Vec3d offset = groups.grid.offset_in(groups.key(i), exactly(groups.input.position(i)));
-    sum = {sum.count + 1, sum.offsets + (inside_cell(offset) * cells.steps_per_edge).as<int64_t>()};
-    for (uint32_t which = 0; which < groups.input.attribute_count; ++which) {
-      atomic_min(&cells.attribute_sums[cells.entry(cells.cell_of(i), which)].inverted_peak,
-                 ~AttributeSum::magnitude_bits(groups.input.attribute(i, which)));
+    Key cell = kNoKey;
+    uint32_t first = 0;
+    CentroidSum sum{};
+    const uint32_t end = smaller((batch + 1) * batch_size, groups.input.size);
+    for (uint32_t i = batch * batch_size; i < end; ++i) {
+      Vec3d point{};
+      const Outcome outcome = groups.input.read(i, point);
+      const Key key = groups.key_of(outcome, point);
+      if (key == cell && key != kNoKey) {
+        groups.slot_of[i] = Centroids::kInRun;
+      } else {
+        groups.insert(i, outcome, key);
+        cell = key, first = i, sum = {};
+        if (key == kNoKey) continue;
+      }
+      const Vec3d offset = inside_cell(groups.grid.offset_in(key, exactly(point)));
+      sum = {sum.count + 1, sum.offsets + (offset * cells.steps_per_edge).as<int64_t>()};
+      cells.sums[first] = sum;
+      for (uint32_t which = 0; which < groups.input.attribute_count; ++which) {
+        AttributeSum& total = cells.attribute_sum(first, which);
+        const uint32_t peak = ~AttributeSum::magnitude_bits(groups.input.attribute(i, which));
+        total = {i == first ? peak : smaller(peak, total.inverted_peak), 0};
+      }
     }
   }
+};
 
-  VOXREG_HD void flush(const CentroidSum& sum, uint32_t i) const {
-    CentroidSum& total = cells.sums[cells.cell_of(i)];
+/// Adds the run that starts at point `i`, if one does, to its leader's.
+struct MergeRuns {
+  Centroids cells;
+
+  VOXREG_HD void operator()(uint32_t i) const {
+    const CellGroups& groups = cells.groups;
+    const uint32_t leader = groups.has_cell(i) ? groups.leader(i) : i;
+    if (leader == i) return;
+    const CentroidSum sum = cells.sums[i];
+    CentroidSum& total = cells.sums[leader];
     atomic_add(&total.count, sum.count);
     atomic_add(&total.offsets.x, sum.offsets.x);
     atomic_add(&total.offsets.y, sum.offsets.y);
     atomic_add(&total.offsets.z, sum.offsets.z);
-  }
-};
-
-struct SumAttributes {
-  Centroids cells;
-
-  VOXREG_HD void operator()(uint32_t i) const {
-    const PointInput& input = cells.groups.input;
-    if (!cells.groups.has_cell(i)) return;
-    for (uint32_t which = 0; which < input.attribute_count; ++which) {
-      AttributeSum& sum = cells.attribute_sums[cells.entry(cells.cell_of(i), which)];
-      if (!sum.is_finite()) continue;
-      atomic_add(&sum.steps,
-                 static_cast<int64_t>(input.attribute(i, which) * sum.steps_per_unit()));
+    for (uint32_t which = 0; which < groups.input.attribute_count; ++which) {
+      atomic_min(&cells.attribute_sum(leader, which).inverted_peak,
+                 cells.attribute_sum(i, which).inverted_peak);
     }
   }
 };
 
-struct FinishCentroids {
+/// Adds the attributes of the run that starts at point `first`, if one does, to its leader's.
+struct SumAttributes {
+  Centroids cells;
+
+  VOXREG_HD void operator()(uint32_t first) const {
+    const CellGroups& groups = cells.groups;
+    if (!groups.has_cell(first)) return;
+    uint32_t end = first + 1;
+    while (end < groups.input.size && groups.slot_of[end] == Centroids::kInRun) ++end;
+    for (uint32_t which = 0; which < groups.input.attribute_count; ++which) {
+      AttributeSum& sum = cells.attribute_sum(groups.leader(first), which);
+      if (!sum.is_finite()) continue;
+      int64_t steps = 0;
+      for (uint32_t i = first; i < end; ++i)
+        steps += static_cast<int64_t>(groups.input.attribute(i, which) * sum.steps_per_unit());
+      atomic_add(&sum.steps, steps);
+    }
+  }
+};
+
+/// A stream compaction that writes each occupied cell's centroid.
+struct ListCentroids {
   Centroids cells;
   Vec3d origin;
   const Point* tagged;  ///< The input points if they are a cloud's, to copy tags from; else null.
-  float* attributes;
   int64_t min_points;
-  float* lacking;  ///< Optional output per cell: 1 if it has under `min_points` points, else 0.
+  Point* points = nullptr;
+  float* attributes = nullptr;
+  float* lacking = nullptr;  ///< Optional, per cell: 1 if it has under `min_points` points, else 0.
 
-  VOXREG_HD void operator()(uint32_t rank) const {
+  [[nodiscard]] VOXREG_HD Outcome classify(uint32_t i) const { return cells.groups.classify(i); }
+
+  VOXREG_HD void emit(uint32_t leader, uint32_t rank) const {
     const CellGroups& groups = cells.groups;
-    const uint32_t leader = cells.points[rank].tag;
-    const CentroidSum sum = cells.sums[rank];
+    const CentroidSum sum = cells.sums[leader];
     const auto count = static_cast<double>(sum.count);
     const Vec3d scaled = groups.grid.centre(groups.key(leader)) +
                          sum.offsets.as<double>() * (1.0 / (count * cells.steps_per_edge));
     const Vec3d scale = groups.scaling.scale;
     const Vec3d centroid{scaled.x / scale.x, scaled.y / scale.y, scaled.z / scale.z};
-    cells.points[rank] = {(centroid - origin).as<float>(), tagged != nullptr
-                                                               ? tagged[leader].tag
-                                                               : groups.input.input_index(leader)};
+    points[rank] = {(centroid - origin).as<float>(),
+                    tagged != nullptr ? tagged[leader].tag : groups.input.input_index(leader)};
     for (uint32_t which = 0; which < groups.input.attribute_count; ++which) {
-      const AttributeSum total = cells.attribute_sums[cells.entry(rank, which)];
+      const AttributeSum total = cells.attribute_sum(leader, which);
       const double mean = static_cast<double>(total.steps) / (count * total.steps_per_unit());
-      attributes[cells.entry(rank, which)] = total.is_finite() ? static_cast<float>(mean) : kNan;
+      attributes[std::size_t{rank} * groups.input.attribute_count + which] =
+          total.is_finite() ? static_cast<float>(mean) : kNan;
     }
     if (lacking != nullptr) lacking[rank] = sum.count < min_points ? 1.0F : 0.0F;
   }

@@ -6,50 +6,43 @@
 
 namespace voxreg::core {
 
-// Adding a voxel table to a map takes three steps: find, append and merge. They share `places`,
-// which holds each added voxel's index in the map.
+// Adding a cloud to a map takes four steps: find its cells' voxels, append those that are missing,
+// add its points with `SumVoxels`, and derive the Gaussians that changed.
 
-struct FindVoxels {
-  VoxelTableView added;
-  HashTable table;
-  uint32_t* places;
+/// A cloud's cells, and the map that they go into.
+struct Insertion {
+  CellGroups groups;
+  VoxelTableView map;
+  uint32_t* places;  ///< For each cell's leader: its voxel's index in the map, or `kNone`.
+};
 
-  VOXREG_HD void operator()(uint32_t voxel) const { places[voxel] = table.find(added.keys[voxel]); }
+struct FindVoxels : Insertion {
+  VOXREG_HD void operator()(uint32_t i) const {
+    if (groups(i)) places[i] = map.table.find(atomic_load(groups.leaders.keys + groups.slot_of[i]));
+  }
 };
 
 /// A stream compaction that appends an empty voxel for each cell that the map lacks. It counts a
-/// voxel that would get too many points as `kOutOfRange`.
-struct AppendVoxels {
-  VoxelTableView added;
-  VoxelTableView map;
-  uint32_t* places;
-
-  [[nodiscard]] VOXREG_HD Outcome classify(uint32_t voxel) const {
-    if (places[voxel] == kNone) return kKept;
-    const int64_t count = map.sums[places[voxel]].count + added.sums[voxel].count;
-    return count > VoxelSums::kMaxCount ? kOutOfRange : kSkipped;
+/// voxel that could get too many points as `kBadIndex`.
+struct AppendVoxels : Insertion {
+  [[nodiscard]] VOXREG_HD Outcome classify(uint32_t i) const {
+    const Outcome outcome = groups.classify(i);
+    if (outcome != kKept || places[i] == kNone) return outcome;
+    return map.sums[places[i]].count + groups.input.size > VoxelSums::kMaxCount ? kBadIndex
+                                                                                : kSkipped;
   }
 
-  VOXREG_HD void emit(uint32_t voxel, uint32_t rank) const {
-    places[voxel] = map.size + rank;
-    map.enter(map.size + rank, added.keys[voxel], {});
+  VOXREG_HD void emit(uint32_t i, uint32_t rank) const {
+    places[i] = map.size + rank;
+    map.enter(map.size + rank, groups.key(i), {});
   }
 };
 
-struct MergeVoxels {
-  VoxelTableView added;
-  VoxelTableView map;
-  const uint32_t* places;
-  VoxelModel model;
-  Gaussian* gaussians;
+struct DeriveChanged : Insertion {
+  DeriveGaussians derive;
 
-  VOXREG_HD void operator()(uint32_t voxel) const {
-    const uint32_t place = places[voxel];
-    if (place >= map.size) return;
-    VoxelSums sums = map.sums[place];
-    sums.combine(added.sums[voxel], 1);
-    map.sums[place] = sums;
-    gaussians[place] = model.gaussian(sums);
+  VOXREG_HD void operator()(uint32_t i) const {
+    if (groups.classify(i) == kKept && places[i] < map.size) derive(places[i]);
   }
 };
 

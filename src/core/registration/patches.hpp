@@ -96,20 +96,28 @@ struct Patch {
   bool is_line;     ///< A piece of a 2D scan, whose normal lies in the scan's plane.
 };
 
-/// Each cell's sums are stored at the index of its leader, so the host need not count the cells.
+/// A stream compaction that lists the patches. The host need not count the cells or the patches:
+/// a cell's sums are stored at the index of its leader, and the list's unused end has no weight.
 struct Patches {
+  static constexpr uint32_t kMinPoints = 4;
+
   CellGroups groups;
   PatchSums* sums;
-  bool is_2d;  ///< Whether all the points lie in one plane, which is then level.
+  Patch* list;  ///< One entry for each `kMinPoints` points.
+  bool is_2d;   ///< Whether all the points lie in one plane, which is then level.
 
-  /// The patch that point `i` leads. Its weight is 0 if there is none.
+  [[nodiscard]] VOXREG_HD Outcome classify(uint32_t i) const {
+    return groups.classify(i) == kKept && sums[i].count() >= kMinPoints ? kKept : kSkipped;
+  }
+
+  VOXREG_HD void emit(uint32_t i, uint32_t rank) const { list[rank] = at(i); }
+
+  /// The patch that point `i` leads. Its weight is 0 if its points give no normal.
   [[nodiscard]] VOXREG_HD Patch at(uint32_t i) const {
     constexpr float kNarrowest = 0.03F;  // One scan line fits any plane through it.
     constexpr float kThickest = 0.22F;   // Points that fill their cell have 0.29.
     constexpr float kWidestLine = 0.15F;
-    if (groups.classify(i) != kKept) return {};
     const PatchSums sum = sums[i];
-    if (sum.count() < 4) return {};
     const SymmetricEigen axes = ascending(decompose(sum.covariance()));
     const bool is_line = is_2d && axes.values.y < kWidestLine * kWidestLine;
     const float across = larger(is_line ? axes.values.y : axes.values.x, 0.0F);
@@ -132,12 +140,13 @@ struct Patches {
   }
 };
 
-/// The first step: assigns each point to its cell, and clears the leaders' sums.
+/// The first step: assigns each point to its cell, and clears the leaders' sums and the list.
 struct GroupPatches {
   Patches patches;
 
   VOXREG_HD void operator()(uint32_t i) const {
     if (patches.groups(i)) patches.sums[i] = {};
+    if (i < patches.groups.input.size / Patches::kMinPoints) patches.list[i] = {};
   }
 };
 

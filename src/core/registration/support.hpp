@@ -19,12 +19,23 @@ struct SupportSums {
 };
 
 struct SupportProblem {
-  Patches patches;
+  const Patch* patches;
+  uint32_t size;
+  Mat3d to_source;  ///< Rotates the patches' axes to the source's. Their origin is its pivot.
+  bool is_2d;
   MapView map;
   float inverse_resolution;  ///< The map's.
   float patch_size;          ///< A patch's cell, in voxels. At least 1.
 
-  [[nodiscard]] VOXREG_HD uint32_t size() const { return patches.groups.input.size; }
+  /// The pose that takes the patches' frame to the map's.
+  [[nodiscard]] VOXREG_HD FloatPose float_pose(const PivotPose& of_source) const {
+    return pose_in_grid(map.grid, {of_source.rotation * to_source, of_source.position}, {});
+  }
+};
+
+struct SupportJob {
+  const SupportProblem* problem;
+  PivotPose pose;
 };
 
 /// A patch in the map's frame. Lengths are in voxels.
@@ -110,10 +121,10 @@ VOXREG_HD void add_support_terms(Sums& sums, const Patch& patch, float fit) {
   }
 }
 
-/// All of the above, for the patch that source point `i` leads, if it leads one.
+/// All of the above, for patch `i`.
 VOXREG_HD void add_support_terms(Sums& sums, const SupportProblem& problem, const FloatPose& pose,
                                  uint32_t i) {
-  const Patch patch = problem.patches.at(i);
+  const Patch patch = problem.patches[i];
   if (!(patch.weight > 0)) return;
   float fit = kNotNear;
   PlacedPatch placed{};

@@ -12,7 +12,7 @@ namespace voxreg::core {
 struct HashTable {
   Key* keys;
   uint32_t* values;
-  uint32_t capacity;  ///< A power of two, or zero.
+  uint32_t capacity;
 
   [[nodiscard]] VOXREG_HD static uint32_t hash(Key key) {
     key *= 0x9E3779B97F4A7C15ULL;
@@ -20,12 +20,18 @@ struct HashTable {
     return static_cast<uint32_t>(key * 0xD6E8FEB86659FD93ULL >> 32U);
   }
 
+  [[nodiscard]] VOXREG_HD uint32_t first_slot(Key key) const {
+    return static_cast<uint32_t>(uint64_t{hash(key)} * capacity >> 32U);
+  }
+  [[nodiscard]] VOXREG_HD uint32_t slot_after(uint32_t slot) const {
+    return slot + 1 < capacity ? slot + 1 : 0;
+  }
+
   /// Returns the slot of `key`, inserting it if it is new. Several threads may claim at once.
   [[nodiscard]] VOXREG_HD uint32_t claim(Key key) const {
     if (key == kNoKey) return kNone;
-    const uint32_t start = hash(key);
-    for (uint32_t probe = 0; probe < capacity; ++probe) {
-      const uint32_t slot = (start + probe) & (capacity - 1);
+    uint32_t slot = first_slot(key);
+    for (uint32_t probe = 0; probe < capacity; ++probe, slot = slot_after(slot)) {
       Key held = atomic_load(keys + slot);
       if (held == kNoKey) held = atomic_compare_exchange(keys + slot, kNoKey, key);
       if (held == kNoKey || held == key) return slot;
@@ -35,9 +41,8 @@ struct HashTable {
 
   /// Returns the value of `key`, or `kNone`. It must not run concurrently with `claim`.
   [[nodiscard]] VOXREG_HD uint32_t find(Key key) const {
-    const uint32_t start = hash(key);
-    for (uint32_t probe = 0; probe < capacity; ++probe) {
-      const uint32_t slot = (start + probe) & (capacity - 1);
+    uint32_t slot = first_slot(key);
+    for (uint32_t probe = 0; probe < capacity; ++probe, slot = slot_after(slot)) {
       const Key held = keys[slot];
       if (held == kNoKey) break;
       if (held == key) return values[slot];

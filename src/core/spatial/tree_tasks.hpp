@@ -35,29 +35,36 @@ struct HilbertKeys {
   Vec3f pivot;
   float half_way;  ///< The distance from the pivot that lands half way to the cube's face.
   int bits;        ///< Per axis.
-  uint64_t* keys;
-  uint32_t* order;
+  uint64_t* keys = nullptr;
+  uint32_t* order = nullptr;
 
   VOXREG_HD void operator()(uint32_t i) const {
+    keys[i] = key(i);
+    order[i] = i;
+  }
+
+  [[nodiscard]] VOXREG_HD uint64_t key(uint32_t i) const {
     const Vec3f offset = points[i].position - pivot;
     const float reach =
         larger(std::fabs(offset.x), larger(std::fabs(offset.y), std::fabs(offset.z)));
     const auto cells = static_cast<float>(1U << bits);
     // Off centre, so that a flat floor through the pivot does not straddle the curve's first split.
     const Vec3f place = offset * (0.45F * cells / (reach + half_way)) + all(0.537F * cells);
-    keys[i] = hilbert_index(place.as<int32_t>().as<uint32_t>(), bits);
-    order[i] = i;
+    return hilbert_index(place.as<int32_t>().as<uint32_t>(), bits);
   }
 };
 
 struct FillLeaves {
   const Point* points;
-  const uint32_t* order;
   uint32_t size;
   Leaf* leaves;
+  const uint32_t* order = nullptr;
 
   VOXREG_HD void operator()(uint32_t place) const {
-    const uint32_t index = place < size ? order[place] : kNone;
+    put(place, place < size ? order[place] : kNone);
+  }
+
+  VOXREG_HD void put(uint32_t place, uint32_t index) const {
     const Vec3f position = index < size ? points[index].position : all(kInfinity);
     Leaf& leaf = leaves[place / kFanOut];
     const uint32_t i = place % kFanOut;
@@ -72,6 +79,15 @@ struct BoundChildren {
   const Node* nodes;
   uint32_t children;
   Node* parents;
+
+  [[nodiscard]] VOXREG_HD uint32_t parent_count() const {
+    return (children + kFanOut - 1) / kFanOut;
+  }
+  [[nodiscard]] VOXREG_HD uint32_t elements() const { return parent_count() * kFanOut * 4; }
+  /// The step for the next level, whose nodes follow this one's. Above the root it has no children.
+  [[nodiscard]] VOXREG_HD BoundChildren above() const {
+    return {nullptr, parents, parent_count() > 1 ? parent_count() : 0, parents + parent_count()};
+  }
 
   /// Runs four times per child: once per axis, and once for the smallest point index.
   VOXREG_HD void operator()(uint32_t element) const {
@@ -121,6 +137,12 @@ struct BoundChildren {
     for (uint32_t i = 0; i < kFanOut; ++i) least = smaller(least, indices.values[i]);
     return least;
   }
+};
+
+struct TreeSteps {
+  HilbertKeys keys;
+  FillLeaves leaves;
+  BoundChildren lowest_level;
 };
 
 }  // namespace voxreg::core

@@ -40,7 +40,7 @@ core::Sums sum_terms(const core::Problem& problem, const core::Pass& pass, uint3
 class CpuEngine final : public Engine {
  public:
   explicit CpuEngine(const ContextOptions& options)
-      : Engine(std::make_unique<HostMemory>()),
+      : Engine(std::make_shared<MemoryPool>(std::make_unique<HostMemory>())),
         threads_(options.threads),
         finder_(options.cpu_search) {}
 
@@ -71,7 +71,7 @@ class CpuEngine final : public Engine {
     std::visit(run_chosen, task);
   }
 
-  core::OutcomeCounts classify(uint32_t count, const Selection& selection) override {
+  void count_outcomes(uint32_t count, const Selection& selection) override {
     std::vector<core::OutcomeCounts> tallies(groups_for(count, kSelectionChunk));
     const auto classify_chosen = [&](const auto& chosen) {
       for_each_chunk(count, kSelectionChunk, [&](uint32_t chunk, uint32_t begin, uint32_t end) {
@@ -81,14 +81,15 @@ class CpuEngine final : public Engine {
       });
     };
     std::visit(classify_chosen, selection);
-    core::OutcomeCounts total{};
+    outcomes_ = {};
     first_ranks_.clear();
     for (const core::OutcomeCounts& tally : tallies) {
-      first_ranks_.push_back(total.of[core::kKept]);
-      total = total + tally;
+      first_ranks_.push_back(outcomes_.of[core::kKept]);
+      outcomes_ = outcomes_ + tally;
     }
-    return total;
   }
+
+  core::OutcomeCounts outcomes() override { return outcomes_; }
 
   void emit(uint32_t count, const Selection& selection) override {
     const auto emit_chosen = [&](const auto& chosen) {
@@ -139,16 +140,17 @@ class CpuEngine final : public Engine {
     return true;
   }
 
-  std::vector<core::Totals> sum_support(const core::SupportProblem& problem,
-                                        const std::vector<core::FloatPose>& poses) override {
-    std::vector<core::Totals> totals(poses.size());
-    partial_sums_.resize(groups_for(problem.size(), kSupportChunk));
-    for (std::size_t which = 0; which < poses.size(); ++which) {
-      for_each_chunk(problem.size(), kSupportChunk,
+  std::vector<core::Totals> sum_support(const std::vector<core::SupportJob>& jobs) override {
+    std::vector<core::Totals> totals(jobs.size());
+    for (std::size_t which = 0; which < jobs.size(); ++which) {
+      const core::SupportProblem& problem = *jobs[which].problem;
+      const core::FloatPose pose = problem.float_pose(jobs[which].pose);
+      partial_sums_.resize(groups_for(problem.size, kSupportChunk));
+      for_each_chunk(problem.size, kSupportChunk,
                      [&](uint32_t chunk, uint32_t begin, uint32_t end) {
                        core::Sums sums{};
                        for (uint32_t i = begin; i < end; ++i)
-                         core::add_support_terms(sums, problem, poses[which], i);
+                         core::add_support_terms(sums, problem, pose, i);
                        partial_sums_[chunk] = sums;
                      });
       for (const core::Sums& sums : partial_sums_) totals[which] += sums;
@@ -158,7 +160,7 @@ class CpuEngine final : public Engine {
 
  private:
   static constexpr uint32_t kSelectionChunk = 2048;
-  static constexpr uint32_t kSupportChunk = 256;
+  static constexpr uint32_t kSupportChunk = 64;
   static constexpr uint32_t kSumChunk = 128;  ///< Fixed, so any thread count sums alike.
 
   template <typename Body>
@@ -170,7 +172,8 @@ class CpuEngine final : public Engine {
 
   ThreadPool threads_;
   CpuSearch finder_;
-  std::vector<uint32_t> first_ranks_;  ///< Each chunk's first output index, from `classify`.
+  core::OutcomeCounts outcomes_{};
+  std::vector<uint32_t> first_ranks_;  ///< Each chunk's first output index.
   std::vector<core::Sums> partial_sums_;
 };
 

@@ -77,14 +77,17 @@ void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
   cloud.scatter = cloud.spread + outer((sum * centring).as<float>()) * -1.0F;
 }
 
-Cloud keep_usable(Engine& engine, const core::PointInput& input, const Cloud& like) {
+/// With `keeps_all`, which says that every point is usable, nothing is counted or waited for.
+Cloud keep_usable(Engine& engine, const core::PointInput& input, const Cloud& like,
+                  bool keeps_all) {
   core::KeepUsable selection{input, like.origin, nullptr, nullptr};
-  const core::OutcomeCounts tally = engine.classify(input.size, selection);
+  const core::OutcomeCounts tally =
+      keeps_all ? core::OutcomeCounts{{input.size}} : engine.classify(input.size, selection);
   Cloud cloud = like.blank(engine, tally.of[core::kKept]);
   count_skipped(tally, input, cloud.counts);
   selection.points = cloud.points->data();
   selection.attributes = cloud.attributes->data();
-  engine.emit(input.size, selection);
+  keeps_all ? engine.run(input.size, selection) : engine.emit(input.size, selection);
   return cloud;
 }
 
@@ -97,14 +100,20 @@ core::PointArrays arrays_of(const Cloud& cloud) {
 }  // namespace
 
 Cloud Cloud::blank(const Engine& engine, std::uint32_t size) const {
+  return with(engine.allocate<Point>(size),
+              engine.allocate<float>(std::size_t{size} * attribute_count));
+}
+
+Cloud Cloud::with(Buffer<Point> new_points, Buffer<float> new_attributes) const {
   Cloud cloud = *this;
-  cloud.counts.used = size;
-  cloud.points = allocate_shared<Point>(engine, size);
-  cloud.attributes = allocate_shared<float>(engine, std::size_t{size} * attribute_count);
+  cloud.counts.used = new_points.size();
+  cloud.points = std::make_shared<Buffer<Point>>(std::move(new_points));
+  cloud.attributes = std::make_shared<Buffer<float>>(std::move(new_attributes));
   cloud.normals = nullptr;
   cloud.given_covariances = nullptr;
   cloud.tree = std::make_shared<LazyValue>();
   cloud.covariances = std::make_shared<LazyValue>();
+  cloud.patches = std::make_shared<LazyValue>();
   cloud.kept_map = std::make_shared<LazyValue>();
   return cloud;
 }
@@ -143,7 +152,8 @@ Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& 
     std::optional<core::PointInput> on_host;
     if (view.memory == Memory::Host) on_host = describe_input(view, options);
     locate(empty, sample(engine, input, on_host), input.doubles);
-    if (options.downsample == 0) return keep_usable(engine, input, empty);
+    if (options.downsample == 0)
+      return keep_usable(engine, input, empty, on_host && is_plainly_usable(*on_host));
     return downsample(engine, input, empty, {Eigen::Vector3d::Constant(options.downsample), 1});
   });
 }

@@ -38,13 +38,16 @@ struct Cloud {
   core::Sym3 scatter{};  ///< The same about their mean, which unlike the pivot lies in their plane.
   std::shared_ptr<LazyValue> tree = std::make_shared<LazyValue>();
   std::shared_ptr<LazyValue> covariances = std::make_shared<LazyValue>();
+  std::shared_ptr<LazyValue> patches = std::make_shared<LazyValue>();  ///< For support.
   std::shared_ptr<LazyValue> kept_map = std::make_shared<LazyValue>();
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(points->size()); }
   /// The pivot in the caller's frame.
   [[nodiscard]] core::Vec3d centre() const { return origin + pivot.as<double>(); }
 
-  /// A cloud with this one's options, counts, origin and pivot, and `size` uninitialised points.
+  /// A cloud with this one's options, counts, origin and pivot, and other points.
+  [[nodiscard]] Cloud with(Buffer<core::Point> new_points, Buffer<float> new_attributes) const;
+  /// The same, with `size` uninitialised points.
   [[nodiscard]] Cloud blank(const Engine& engine, std::uint32_t size) const;
   /// A view of the points, transformed by `T_frame_cloud`, as the input of another step.
   [[nodiscard]] core::PointInput as_input(const Pose& T_frame_cloud = Pose::Identity()) const;

@@ -24,27 +24,34 @@ Cloud downsample(Engine& engine, const core::PointInput& input, const Cloud& lik
   const core::Scaling scaling = scaling_for(options.leaf_size, input.is_plain_float());
   const Grouping grouping(engine, input, core::Grid::around(scaling(like.centre()), 1.0, 0.0),
                           scaling);
-  const core::OutcomeCounts tally =
-      engine.classify(input.size, core::Centroids{grouping.view(), {}, {}, {}, {}, {}});
-  const std::uint32_t cells = tally.of[core::kKept];
-  Cloud cloud = like.blank(engine, cells);
-  count_skipped(tally, input, cloud.counts);
-  const auto ranks = engine.allocate<std::uint32_t>(input.size);
-  const auto sums = engine.allocate<core::CentroidSum>(cells);
-  const auto attribute_sums = engine.allocate<core::AttributeSum>(cloud.attributes->size());
-  const auto lacking = engine.allocate<float>(options.min_points > 1 ? cells : 0);
-
+  const auto sums = engine.allocate<core::CentroidSum>(input.size);
+  const auto attribute_sums =
+      engine.allocate<core::AttributeSum>(std::size_t{input.size} * input.attribute_count);
   // Use the finest step that cannot overflow. Cells far larger than the cloud (columns) need it.
   const double steps_per_edge = std::ldexp(1.0, 62 - std::ilogb(input.size));
-  const core::Centroids centroids{grouping.view(),       ranks.data(),         sums.data(),
-                                  attribute_sums.data(), cloud.points->data(), steps_per_edge};
-  engine.emit(input.size, centroids);
+  const core::Centroids cells{grouping.view(), sums.data(), attribute_sums.data(), steps_per_edge};
   const std::uint32_t batch = engine.batch_size(input.size);
-  engine.run(groups_for(input.size, batch), core::SumCentroids{centroids, batch});
-  if (input.attribute_count > 0) engine.run(input.size, core::SumAttributes{centroids});
-  engine.run(cells,
-             core::FinishCentroids{centroids, cloud.origin, like.points->data(),
-                                   cloud.attributes->data(), options.min_points, lacking.data()});
+  engine.run(groups_for(input.size, batch), core::SumRuns{cells, batch});
+  engine.run(input.size, core::MergeRuns{cells});
+  if (input.attribute_count > 0) engine.run(input.size, core::SumAttributes{cells});
+
+  core::ListCentroids list{cells, like.origin, like.points->data(), options.min_points};
+  engine.count_outcomes(input.size, list);
+  const std::uint32_t room =
+      input.size <= Engine::kFewElements ? input.size : engine.outcomes().of[core::kKept];
+  auto points = engine.allocate<core::Point>(room);
+  auto attributes = engine.allocate<float>(std::size_t{room} * input.attribute_count);
+  const auto lacking = engine.allocate<float>(options.min_points > 1 ? room : 0);
+  list.points = points.data();
+  list.attributes = attributes.data();
+  list.lacking = lacking.data();
+  engine.emit(input.size, list);
+
+  const core::OutcomeCounts tally = engine.outcomes();
+  points.shrink(tally.of[core::kKept]);
+  attributes.shrink(points.size() * input.attribute_count);
+  Cloud cloud = like.with(std::move(points), std::move(attributes));
+  count_skipped(tally, input, cloud.counts);
   return options.min_points > 1 ? keep_scored(engine, cloud, lacking, 0.0) : cloud;
 }
 

@@ -21,36 +21,36 @@ int curve_bits(uint32_t points) {
   return points <= 4'000'000 ? 16 : 18;
 }
 
-Buffer<core::Leaf> sorted_leaves(Engine& engine, const Cloud& cloud) {
-  const uint32_t size = cloud.size();
+void run_one_by_one(Engine& engine, core::TreeSteps steps) {
+  const uint32_t size = steps.leaves.size;
   auto keys = engine.allocate<std::uint64_t>(size);
   auto order = engine.allocate<uint32_t>(size);
-  const int bits = curve_bits(size);
-  const float half_way = cloud.radius > 1e-20F ? cloud.radius : 1.0F;
-  engine.run(size, core::HilbertKeys{cloud.points->data(), cloud.pivot, half_way, bits, keys.data(),
-                                     order.data()});
-  engine.sort(keys, order, 3 * bits);
-  auto leaves = engine.allocate<core::Leaf>(groups_for(size, kFanOut));
-  engine.run(groups_for(size, kFanOut) * kFanOut,
-             core::FillLeaves{cloud.points->data(), order.data(), size, leaves.data()});
-  return leaves;
+  steps.keys.keys = keys.data();
+  steps.keys.order = order.data();
+  engine.run(size, steps.keys);
+  engine.sort(keys, order, 3 * steps.keys.bits);
+  steps.leaves.order = order.data();
+  engine.run(groups_for(size, kFanOut) * kFanOut, steps.leaves);
+  for (auto level = steps.lowest_level; level.children > 0; level = level.above())
+    engine.run(level.elements(), level);
 }
 
 std::shared_ptr<const Tree> build_tree(Engine& engine, const Cloud& cloud) {
+  const core::Point* points = cloud.points->data();
+  const uint32_t leaves = groups_for(cloud.size(), kFanOut);
   auto tree = std::make_shared<Tree>();
-  tree->leaves = sorted_leaves(engine, cloud);
-  core::BoxTree& view = tree->view;
-  view = {cloud.points->data(), cloud.size(), tree->leaves.data(), {}, 0};
+  tree->leaves = engine.allocate<core::Leaf>(leaves);
+  tree->nodes = engine.allocate<core::Node>(leaves / (kFanOut - 1) + core::kMaxTreeLevels);
+  const float half_way = cloud.radius > 1e-20F ? cloud.radius : 1.0F;
+  const core::TreeSteps steps{{points, cloud.pivot, half_way, curve_bits(cloud.size())},
+                              {points, cloud.size(), tree->leaves.data()},
+                              {tree->leaves.data(), nullptr, leaves, tree->nodes.data()}};
+  if (!engine.build_small_tree(steps)) run_one_by_one(engine, steps);
 
-  auto children = static_cast<uint32_t>(tree->leaves.size());
-  tree->nodes = engine.allocate<core::Node>(children / (kFanOut - 1) + core::kMaxTreeLevels);
-  core::BoundChildren level{view.leaves, nullptr, children, tree->nodes.data()};
-  do {
-    const uint32_t parents = groups_for(level.children, kFanOut);
-    engine.run(parents * kFanOut * 4, level);
+  core::BoxTree& view = tree->view;
+  view = {points, cloud.size(), tree->leaves.data(), {}, 0};
+  for (auto level = steps.lowest_level; level.children > 0; level = level.above())
     view.levels[view.level_count++] = level.parents;
-    level = {nullptr, level.parents, parents, level.parents + parents};
-  } while (level.children > 1);
   return tree;
 }
 

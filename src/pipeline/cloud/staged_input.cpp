@@ -6,6 +6,8 @@
 
 #include <voxreg/errors.hpp>
 
+#include "engine/cpu/simd.hpp"
+
 namespace voxreg::detail {
 
 namespace {
@@ -133,6 +135,28 @@ StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptio
     if (view.memory == Memory::Host && engine.device() != Engine::kHost) upload(engine, staged);
     return staged;
   });
+}
+
+bool is_plainly_usable(const core::PointInput& input) {
+  constexpr std::ptrdiff_t kMaxBytes = 1 << 20;  // With more, the engine counts them sooner.
+  if (!input.is_plain_float() || input.indices != nullptr || input.component_stride != 4 ||
+      input.point_stride < 0 || input.point_stride > 16 || input.point_stride % 4 != 0 ||
+      input.point_stride * input.size > kMaxBytes || input.min_range_squared > 0 ||
+      input.max_range_squared < core::kDoubleInfinity)
+    return false;
+  // It is quickest to look at the padding too. Magnitudes have the order of their bits.
+  const std::ptrdiff_t words = input.point_stride / 4 * (input.size - 1) + 3;
+  std::int32_t largest = 0;
+  cpu::with_simd([&largest, words, data = input.data] {
+    std::int32_t most = 0;
+    for (std::ptrdiff_t i = 0; i < words; ++i) {
+      std::int32_t word = 0;
+      std::memcpy(&word, data + 4 * i, sizeof word);
+      most = std::max(most, word & 0x7FFFFFFF);
+    }
+    largest = most;
+  });
+  return core::bit_cast<float>(largest) < core::kLargestCoordinate;
 }
 
 void count_skipped(const core::OutcomeCounts& tally, const core::PointInput& input,

@@ -23,6 +23,9 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
 /// Uploads a valid view if the engine cannot read it where it is.
 StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options);
 
+/// Whether a quick look at a small input in host memory shows that all its points are usable.
+bool is_plainly_usable(const core::PointInput& input);
+
 /// Adds the numbers of dropped points to `counts`. Throws `InvalidArgument` if any of the view's
 /// indices was out of range.
 void count_skipped(const core::OutcomeCounts& tally, const core::PointInput& input,

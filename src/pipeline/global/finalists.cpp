@@ -85,10 +85,9 @@ std::vector<PivotPose> best_supported(CallScope& call, const Formulation& proble
                                       const std::vector<PivotPose>& poses) {
   std::vector<Placement> placements;
   placements.reserve(poses.size());
-  for (const PivotPose& pose : poses) placements.push_back({pose, 0});
+  for (const PivotPose& pose : poses) placements.push_back({&problem, pose, 0});
   std::vector<double> merits;
-  for (const Support& support : support_of(call, problem, placements))
-    merits.push_back(support.of_whole);
+  for (const Support& support : support_of(call, placements)) merits.push_back(support.of_whole);
   return best_distinct(problem, poses, merits, problem.problem.voxels.resolution, kFinalists);
 }
 

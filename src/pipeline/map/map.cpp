@@ -57,14 +57,19 @@ bool is_sole_owner(const std::shared_ptr<Map>& map) {
   return true;
 }
 
-/// Merges `added` into `map` and returns it. If `map` is shared or too small, merges into a copy.
-std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map,
-                            const core::VoxelTableView& added) {
-  const auto places = engine.allocate<std::uint32_t>(added.size);
-  engine.run(added.size, core::FindVoxels{added, map->voxels.table.view(), places.data()});
-  const core::OutcomeCounts tally =
-      engine.classify(added.size, core::AppendVoxels{added, map->voxels.view(), places.data()});
-  if (tally.of[core::kOutOfRange] > 0) throw InvalidArgument("a voxel holds at most 2^31 points");
+/// Adds `cloud` to `map` and returns it. If `map` is shared or too small, adds it to a copy.
+std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map, const Cloud& cloud,
+                            const core::Sym3* covariances, const Pose& T_map_cloud,
+                            const core::Grid& grid) {
+  const std::uint32_t points = cloud.size();
+  const Grouping grouping(engine, cloud.as_input(T_map_cloud), grid);
+  const auto places = engine.allocate<std::uint32_t>(points);
+  const auto into = [&](const Map& target) {
+    return core::Insertion{grouping.view(), target.voxels.view(), places.data()};
+  };
+  engine.run(points, core::FindVoxels{into(*map)});
+  const core::OutcomeCounts tally = engine.classify(points, core::AppendVoxels{into(*map)});
+  if (tally.of[core::kBadIndex] > 0) throw InvalidArgument("a voxel holds at most 2^31 points");
   const std::uint32_t size = map->size() + tally.of[core::kKept];
 
   const bool in_place =
@@ -76,11 +81,15 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map,
     engine.run(map->size(), core::CopyVoxels{map->voxels.view(), larger.view()});
     result = std::make_shared<Map>(engine, static_cast<const MapHeader&>(*map), std::move(larger));
   }
-  engine.emit(added.size, core::AppendVoxels{added, result->voxels.view(), places.data()});
+  engine.emit(points, core::AppendVoxels{into(*result)});
   result->voxels.size = size;
-  engine.run(added.size,
-             core::MergeVoxels{added, result->voxels.view(), places.data(),
-                               model_for(map->method, map->options), result->gaussians.data()});
+  result->grid = grid;
+  result->counts = combined(result->counts, counts_in_map(cloud, tally), std::plus<>());
+  const core::VoxelModel model = model_for(map->method, map->options);
+  add_points(engine, grouping.view(), covariances, model, result->voxels.view());
+  engine.run(points,
+             core::DeriveChanged{into(*result),
+                                 {model, result->voxels.sums.data(), result->gaussians.data()}});
   return result;
 }
 
@@ -164,21 +173,20 @@ void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, cons
         map->size() > 0 ? map->grid
                         : core::Grid::around(about_pivot(T_map_cloud, cloud.centre()).position,
                                              map->options.resolution, map->options.phase);
-    const auto tile =
-        std::make_shared<const Tile>(sum_cloud(call.engine(), cloud, covariances, T_map_cloud, grid,
-                                               model_for(map->method, map->options)));
     decltype(map->tiles) entry;
-    if (tile_name != nullptr) entry.emplace(*tile_name, tile);
+    if (tile_name != nullptr) {
+      entry.emplace(*tile_name, std::make_shared<const Tile>(
+                                    sum_cloud(call.engine(), cloud, covariances, T_map_cloud, grid,
+                                              model_for(map->method, map->options))));
+    }
     const std::size_t fewest =
         map->size() > 0 ? map->min_cloud_points
                         : min_cloud_points(cloud, traits_of(map->method).target_covariances);
     auto nothing_derived = std::make_shared<DerivedFromMap>();
 
-    std::shared_ptr<Map> result = merged(call.engine(), map, tile->voxels.view());
+    std::shared_ptr<Map> result = merged(call.engine(), map, cloud, covariances, T_map_cloud, grid);
     result->derived = std::move(nothing_derived);
-    result->grid = grid;
     result->min_cloud_points = fewest;
-    result->counts = combined(result->counts, tile->counts, std::plus<>());
     result->tiles.merge(entry);
     call.engine().wait();  // Another context may reuse the old map's memory once it is freed.
     return result;

@@ -16,8 +16,8 @@ VoxelTable::VoxelTable(Engine& engine, std::uint32_t count, std::size_t room) : 
   if (count > kMaxVoxels) throw InvalidArgument("a map holds at most 2^30 voxels");
   const auto places = static_cast<std::uint32_t>(std::min<std::size_t>(room, kMaxVoxels));
   if (places == 0) return;
-  // Small tables get double the slots: most lookups miss, and a warp waits for its longest probe.
-  table = CellTable(engine, places < (1U << 20U) ? 2 * places : places);
+  // Small tables get more slots: most lookups miss, and a warp waits for its longest probe.
+  table = CellTable(engine, places < (1U << 20U) ? 3 * places : places);
   keys = engine.allocate<core::Key>(places);
   sums = engine.allocate<core::VoxelSums>(places);
 }
@@ -26,22 +26,30 @@ Tile sum_cloud(Engine& engine, const Cloud& cloud, const core::Sym3* covariances
                const Pose& T_map_cloud, const core::Grid& grid, const core::VoxelModel& model) {
   const std::uint32_t points = cloud.size();
   if (points == 0) return {{}, cloud.counts};
-  const core::PointInput input = cloud.as_input(T_map_cloud);
-  const Grouping grouping(engine, input, grid);
+  const Grouping grouping(engine, cloud.as_input(T_map_cloud), grid);
+  engine.run(points, grouping.view());
   const core::OutcomeCounts tally =
       engine.classify(points, core::CreateVoxels{grouping.view(), {}});
-  Tile tile{{engine, tally.of[core::kKept], tally.of[core::kKept]}, cloud.counts};
-  const std::uint32_t lost = tally.of[core::kOutOfRange] + tally.of[core::kNonFinite];
-  tile.counts.out_of_range += lost;
-  tile.counts.used -= lost;
-
-  const core::VoxelTableView voxels = tile.voxels.view();
-  const std::uint32_t batch = engine.batch_size(points);
-  engine.emit(points, core::CreateVoxels{grouping.view(), voxels});
-  engine.run(groups_for(points, batch),
-             core::SumVoxels{grouping.view(), covariances, input.rotation.as<float>(), model,
-                             voxels, batch});
+  Tile tile{{engine, tally.of[core::kKept], tally.of[core::kKept]}, counts_in_map(cloud, tally)};
+  engine.emit(points, core::CreateVoxels{grouping.view(), tile.voxels.view()});
+  add_points(engine, grouping.view(), covariances, model, tile.voxels.view());
   return tile;
+}
+
+PointCounts counts_in_map(const Cloud& cloud, const core::OutcomeCounts& tally) {
+  const std::uint32_t lost = tally.of[core::kOutOfRange] + tally.of[core::kNonFinite];
+  PointCounts counts = cloud.counts;
+  counts.out_of_range += lost;
+  counts.used -= lost;
+  return counts;
+}
+
+void add_points(Engine& engine, const core::CellGroups& groups, const core::Sym3* covariances,
+                const core::VoxelModel& model, const core::VoxelTableView& voxels) {
+  const std::uint32_t batch = engine.batch_size(groups.input.size);
+  engine.run(groups_for(groups.input.size, batch),
+             core::SumVoxels{groups, covariances, groups.input.rotation.as<float>(), model, voxels,
+                             batch});
 }
 
 VoxelTable select_voxels(Engine& engine, core::CopyVoxels selection, double growth) {

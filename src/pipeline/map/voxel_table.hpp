@@ -32,6 +32,13 @@ struct Tile {
 Tile sum_cloud(Engine& engine, const Cloud& cloud, const core::Sym3* covariances,
                const Pose& T_map_cloud, const core::Grid& grid, const core::VoxelModel& model);
 
+/// A cloud's counts, without the points that `tally` shows to have no cell.
+PointCounts counts_in_map(const Cloud& cloud, const core::OutcomeCounts& tally);
+
+/// Adds grouped points to their voxels, which must exist.
+void add_points(Engine& engine, const core::CellGroups& groups, const core::Sym3* covariances,
+                const core::VoxelModel& model, const core::VoxelTableView& voxels);
+
 /// Copies the voxels that `selection` keeps to a table with room for `growth` times as many.
 VoxelTable select_voxels(Engine& engine, core::CopyVoxels selection, double growth);
 

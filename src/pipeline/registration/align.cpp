@@ -14,11 +14,13 @@ namespace {
 
 /// Solves each run, checks the solutions, and retries those that fail.
 std::vector<Assessment> solve_checked(CallScope& call, const std::vector<Solution>& runs) {
-  // Queued now, these steps are launched while the GPU is still busy with the covariances.
-  for_each_problem(runs, [&](auto first, auto /*last*/) {
-    if (!first->problem->refusal) patches_of(call, *first->problem);
-  });
-  std::vector<Assessment> assessments = assess(call, solve(call, runs));
+  // For a single run, the host need not wait for the pose before it queues the check.
+  std::function<core::SupportProblem()> check;
+  if (runs.size() == 1 && !runs[0].problem->refusal) {
+    reference_map(call, *runs[0].problem);
+    check = [&] { return support_problem(call, *runs[0].problem); };
+  }
+  std::vector<Assessment> assessments = assess(call, solve(call, runs, check));
   for_each_problem(runs, [&](auto first, auto last) {
     retry_failures(call, first, last, assessments.begin() + (first - runs.begin()));
   });
@@ -34,9 +36,9 @@ void keep_free_directions(CallScope& call, const Formulation& problem, const Ass
   std::vector<Placement> moved;
   for (const WeakDirection& direction : weak.weak_directions) {
     for (const double length : {-distance, distance})
-      moved.push_back({direction.moved(found.pose, length), found.result.fit_ratio});
+      moved.push_back({&problem, direction.moved(found.pose, length), found.result.fit_ratio});
   }
-  const std::vector<Support> supports = support_of(call, problem, moved);
+  const std::vector<Support> supports = support_of(call, moved);
   const bool trusted = found.result.converged();
   const double lost = std::min(0.45, 0.75 * found.result.support);
   for (auto i = static_cast<std::ptrdiff_t>(weak.weak_directions.size()) - 1; i >= 0; --i) {

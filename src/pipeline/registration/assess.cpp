@@ -9,8 +9,6 @@ namespace voxreg::detail {
 
 namespace {
 
-using Solutions = std::vector<Solution>::const_iterator;
-
 /// The status for too few matches: `SparseVoxels` if too few of the target's voxels can be matched.
 Status cause_of_no_overlap(Engine& engine, const Formulation& problem) {
   if (!problem.problem.by_voxels) return Status::NoOverlap;
@@ -58,41 +56,37 @@ bool passes_check(const Result& result, const SolverOptions& options) {
          (result.support >= options.min_support && result.fit_ratio >= options.min_fit_ratio);
 }
 
-/// Appends the assessments of solutions of one problem.
-void assess_together(CallScope& call, Solutions first, Solutions last,
-                     std::vector<Assessment>& assessments) {
-  const Formulation& problem = *first->problem;
-  std::optional<Status> no_overlap;
-  std::vector<std::size_t> placed;
-  std::vector<Placement> placements;
-  for (; first != last; ++first) {
-    Result& result = assessments.emplace_back(from_sums(*first, call.engine().backend())).result;
-    if (problem.refusal) continue;
-    if (result.status == Status::NoOverlap) {
-      if (!no_overlap) no_overlap = cause_of_no_overlap(call.engine(), problem);
-      result.status = *no_overlap;
-      continue;
-    }
-    placed.push_back(assessments.size() - 1);
-    placements.push_back({first->state.pose, result.fit_ratio});
-  }
-  const std::vector<Support> supports = support_of(call, problem, placements);
-  for (std::size_t i = 0; i < placed.size(); ++i) {
-    Result& result = assessments[placed[i]].result;
-    result.support = supports[i].of_overlap;
-    assessments[placed[i]].support_of_whole = supports[i].of_whole;
-    if (result.converged() && !passes_check(result, problem.options()))
-      result.status = Status::PoorFit;
-  }
-}
-
 }  // namespace
 
 std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& solutions) {
   std::vector<Assessment> assessments;
   assessments.reserve(solutions.size());
-  for_each_problem(solutions,
-                   [&](auto first, auto last) { assess_together(call, first, last, assessments); });
+  std::vector<Assessment*> placed;
+  std::vector<Placement> placements;
+  for_each_problem(solutions, [&](auto first, auto last) {
+    const Formulation& problem = *first->problem;
+    std::optional<Status> no_overlap;
+    for (; first != last; ++first) {
+      Result& result = assessments.emplace_back(from_sums(*first, call.engine().backend())).result;
+      if (problem.refusal) continue;
+      if (result.status == Status::NoOverlap) {
+        if (!no_overlap) no_overlap = cause_of_no_overlap(call.engine(), problem);
+        result.status = *no_overlap;
+        continue;
+      }
+      placed.push_back(&assessments.back());
+      placements.push_back(
+          {&problem, first->state.pose, result.fit_ratio, first->support_sums.get()});
+    }
+  });
+  const std::vector<Support> supports = support_of(call, placements);
+  for (std::size_t i = 0; i < placed.size(); ++i) {
+    Result& result = placed[i]->result;
+    result.support = supports[i].of_overlap;
+    placed[i]->support_of_whole = supports[i].of_whole;
+    if (result.converged() && !passes_check(result, placements[i].problem->options()))
+      result.status = Status::PoorFit;
+  }
   return assessments;
 }
 

@@ -178,6 +178,19 @@ void match_nearest_points(CallScope& call, Formulation& made, Method method) {
                      {made.matches->data(), made.matches->data() + source.size()}};
 }
 
+/// Builds the map of a target cloud, and meanwhile finds the source's covariances.
+std::shared_ptr<const Map> target_map(CallScope& call, const Pairing& pairing) {
+  const Options& options = *pairing.options;
+  const MethodTraits traits = traits_of(options.method);
+  // The map reads these, and the source may share them, so they cannot be left to `beside`.
+  if (traits.target_covariances) covariances_of(call, *pairing.cloud);
+  if (traits.source_covariances)
+    call.engine().beside(pairing.source->size(), [&] { covariances_of(call, *pairing.source); });
+  auto map = std::make_shared<Map>(build_map(call, *pairing.cloud, options.method, options.map));
+  call.engine().join();
+  return map;
+}
+
 }  // namespace
 
 std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& pairings) {
@@ -193,8 +206,7 @@ std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& 
     made.reduction = options.solver.reduction;
     if (pairing.map == nullptr && uses_voxel_map(options.method)) {
       std::shared_ptr<const Map>& map = maps[{pairing.cloud, &options}];
-      if (!map)
-        map = std::make_shared<Map>(build_map(call, *pairing.cloud, options.method, options.map));
+      if (!map) map = target_map(call, pairing);
       made.built_map = map;
       made.pairing.map = made.built_map.get();
     }

@@ -39,7 +39,6 @@ struct Formulation {
   SharedBuffer<core::Sym3> voxel_covariances;
   SharedBuffer<core::NeighborRank> matches;
   std::shared_ptr<LazyValue> reference_map = std::make_shared<LazyValue>();  ///< For support.
-  std::shared_ptr<LazyValue> patches = std::make_shared<LazyValue>();
 
   [[nodiscard]] const SolverOptions& options() const { return pairing.options->solver; }
 };

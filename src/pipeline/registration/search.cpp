@@ -95,11 +95,11 @@ std::vector<PivotPose> survivors(CallScope& call, const Formulation& given,
   for (const Solution& run : runs) {
     merits.push_back(run.state.totals.values[core::Totals::kFitting]);
     poses.push_back(run.state.pose);
-    ends.push_back(
-        {run.state.pose, merits.back() * rough.problem.stride / given.pairing.source->size()});
+    ends.push_back({&given, run.state.pose,
+                    merits.back() * rough.problem.stride / given.pairing.source->size()});
   }
   if (level.by_support) {
-    const std::vector<Support> supports = support_of(call, given, ends);
+    const std::vector<Support> supports = support_of(call, ends);
     for (std::size_t i = 0; i < merits.size(); ++i) merits[i] = supports[i].of_overlap;
   }
   return best_distinct(given, poses, merits, given.problem.voxels.resolution, level.survivors);

@@ -26,10 +26,15 @@ core::Totals run_pass(Engine& engine, const Solution& run) {
   return engine.reduce(problem, pass);
 }
 
-void solve_one(Engine& engine, Solution& run) {
+void solve_one(Engine& engine, Solution& run, const std::function<core::SupportProblem()>& check) {
   const core::SolverSettings settings = settings_of(*run.problem);
   const bool fused = run.problem->reduction == Reduction::Fused;
-  if (fused && engine.solve_fused(run.problem->problem, settings, run.state)) return;
+  FollowingCheck following{check, {}};
+  if (fused && engine.solve_fused(run.problem->problem, settings, run.state, following)) {
+    if (check) run.support_sums = std::make_shared<core::Totals>(following.sums);
+    return;
+  }
+  if (check) engine.beside(run.problem->pairing.source->size(), check);
   while (!run.state.finished) core::advance(run.state, run_pass(engine, run), settings);
 }
 
@@ -77,11 +82,12 @@ std::vector<Solution> start_at_each(const Formulation& problem, const std::vecto
   return runs;
 }
 
-std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs) {
+std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs,
+                            const std::function<core::SupportProblem()>& check) {
   return call.timed(&StageTimes::solve, [&] {
     solve_side_by_side(call.engine(), runs, settings_of);
     for (Solution& run : runs) {
-      if (!run.problem->refusal && !run.state.finished) solve_one(call.engine(), run);
+      if (!run.problem->refusal && !run.state.finished) solve_one(call.engine(), run, check);
     }
     return std::move(runs);
   });

@@ -13,6 +13,8 @@ struct Solution {
   const Formulation* problem;
   Pose guess;
   core::SolverState state;
+  /// The sums of support at the final pose, if the engine found them along with it.
+  std::shared_ptr<const core::Totals> support_sums = nullptr;
 };
 
 /// A run that is yet to be made, from a rigid `guess`.
@@ -30,8 +32,10 @@ void for_each_problem(const std::vector<Solution>& runs, const Visit& visit) {
 
 /// Takes each run to its end. The runs may be of different problems. Those of voxel methods go side
 /// by side where that is faster. The GPU then sums in another order, so the last bits can differ
-/// from those of a run on its own.
-std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs);
+/// from those of a run on its own. `check` makes the support problem of a single run. It is
+/// called while the solver works, and the engine may then give `support_sums` too.
+std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs,
+                            const std::function<core::SupportProblem()>& check = {});
 
 /// Linearises each run where it stands, and takes no step.
 std::vector<Solution> evaluate(CallScope& call, std::vector<Solution> runs);

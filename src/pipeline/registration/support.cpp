@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <utility>
 
 #include <Eigen/Eigenvalues>
 
@@ -26,12 +28,12 @@ double even_spacing(double radius, std::uint32_t points) {
   return radius * std::sqrt(static_cast<double>(EIGEN_PI) / points);
 }
 
-/// The source's patches, and the memory that they point into.
+/// A cloud's patches, which stay with it until patches of another size are asked for.
 struct SourcePatches {
-  CellTable table;
-  Buffer<std::uint32_t> slots;
-  Buffer<core::PatchSums> sums;
-  core::SupportProblem problem{};
+  double size;
+  core::Mat3d rotation;
+  bool is_2d;
+  Buffer<core::Patch> list;
 };
 
 /// The rotation from the source's axes to those of the patches' grid. It is oblique, so that
@@ -48,16 +50,17 @@ core::Mat3d grid_rotation(bool is_2d, core::Vec3f plane_normal) {
   return about_pivot(turn, {}).rotation;
 }
 
-std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& source,
-                                                  const Map& target) {
+/// The points that the patches are made of.
+core::PointInput thinned_input(const Cloud& source) {
   core::PointInput input = source.as_input();
   const std::uint32_t stride = groups_for(input.size, core::PatchSums::kMaxPoints);
   input.point_stride *= stride;
   input.size = input.stored = input.size / stride;
+  return input;
+}
 
-  const double resolution = target.options.resolution;
-  const double size =
-      std::max(resolution, kPatchOfSpacing * even_spacing(source.radius, input.size));
+std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& source,
+                                                  core::PointInput input, double size) {
   const core::SymmetricEigen extent = ascending(core::decompose(source.scatter));
   const bool is_2d =
       extent.values.x < std::max(std::pow(kFlatOfPatch * size, 2), 1e-6 * extent.values.y);
@@ -65,23 +68,20 @@ std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& s
   input.rotation = grid_rotation(is_2d, extent.vectors.x);
   input.translation = input.rotation * source.pivot.as<double>() * -1.0;
 
-  auto made = std::make_shared<SourcePatches>();
-  made->table = CellTable(engine, input.size);
-  made->slots = engine.allocate<std::uint32_t>(input.size);
-  made->sums = engine.allocate<core::PatchSums>(input.size);
-  const core::Patches patches{
-      {input, {}, core::Grid::around({}, size, 0.5), made->table.view(), made->slots.data()},
-      made->sums.data(),
-      is_2d};
-  made->problem = {patches, target.view(), static_cast<float>(1.0 / resolution),
-                   static_cast<float>(size / resolution)};
+  auto list = engine.allocate<core::Patch>(input.size / core::Patches::kMinPoints);
+  const auto sums = engine.allocate<core::PatchSums>(input.size);
+  const Grouping grouping(engine, input, core::Grid::around({}, size, 0.5));
+  const core::Patches patches{grouping.view(), sums.data(), list.data(), is_2d};
   engine.run(input.size, core::GroupPatches{patches});
   const std::uint32_t batch = engine.batch_size(input.size);
   engine.run(groups_for(input.size, batch), core::SumPatches{patches, batch});
-  return made;
+  engine.count_outcomes(input.size, patches);
+  engine.emit(input.size, patches);
+  return std::make_shared<SourcePatches>(
+      SourcePatches{size, input.rotation, is_2d, std::move(list)});
 }
 
-Support support_from(const core::Totals& totals, const core::Patches& patches, double fit_ratio) {
+Support support_from(const core::Totals& totals, bool is_2d, double fit_ratio) {
   // A direction that no patch faces is degenerate rather than wrong. This prior gives it a value
   // that follows from the share of all patches that fit.
   constexpr double kPriorWeight = 0.3;
@@ -99,7 +99,7 @@ Support support_from(const core::Totals& totals, const core::Patches& patches, d
   const double share = weight > 0 ? totals.values[SupportSums::kFittingWeight] / weight : 0.0;
   // If a flat cloud is mostly filled, it is a surface and not a 2D scan. Its lines are only its
   // rim.
-  if (patches.is_2d && 2 * tested(2, 2) > tested.trace()) {
+  if (is_2d && 2 * tested(2, 2) > tested.trace()) {
     for (Eigen::Matrix3d* sum : {&fitting, &tested, &whole})
       *sum = Eigen::Vector3d(0, 0, (*sum)(2, 2)).asDiagonal();
   }
@@ -137,36 +137,47 @@ const Map& reference_map(CallScope& call, const Formulation& problem) {
   });
 }
 
-const core::SupportProblem& patches_of(CallScope& call, const Formulation& problem) {
+core::SupportProblem support_problem(CallScope& call, const Formulation& problem) {
   const Map& target = reference_map(call, problem);
-  return call
-      .obtain<SourcePatches>(problem.patches,
-                             [&] {
-                               return call.timed(&StageTimes::solve, [&] {
-                                 return make_patches(call.engine(), *problem.pairing.source,
-                                                     target);
-                               });
-                             })
-      .problem;
+  const Cloud& source = *problem.pairing.source;
+  const core::PointInput input = thinned_input(source);
+  const double resolution = target.options.resolution;
+  const double size =
+      std::max(resolution, kPatchOfSpacing * even_spacing(source.radius, input.size));
+  const auto build = [&] { return make_patches(call.engine(), source, input, size); };
+  const auto& patches = call.obtain<SourcePatches>(
+      source.patches, build, [&](const SourcePatches& kept) { return kept.size == size; });
+  return {patches.list.data(),
+          static_cast<std::uint32_t>(patches.list.size()),
+          transposed(patches.rotation),
+          patches.is_2d,
+          target.view(),
+          static_cast<float>(1.0 / resolution),
+          static_cast<float>(size / resolution)};
 }
 
-std::vector<Support> support_of(CallScope& call, const Formulation& problem,
-                                const std::vector<Placement>& placements) {
-  if (placements.empty()) return {};
-  const Map& target = reference_map(call, problem);
-  const core::SupportProblem& source = patches_of(call, problem);
+std::vector<Support> support_of(CallScope& call, const std::vector<Placement>& placements) {
+  for (const Placement& placement : placements)
+    reference_map(call, *placement.problem);  // A stage of its own.
   return call.timed(&StageTimes::solve, [&] {
-    std::vector<core::FloatPose> poses;
-    poses.reserve(placements.size());
-    for (const auto& [pose, fit_ratio] : placements) {
-      poses.push_back(core::pose_in_grid(
-          target.grid,
-          {pose.rotation * transposed(source.patches.groups.input.rotation), pose.position}, {}));
+    std::deque<core::SupportProblem> problems;
+    std::vector<bool> are_2d;
+    std::vector<core::SupportJob> jobs;
+    const Formulation* previous = nullptr;
+    for (const Placement& placement : placements) {
+      if (std::exchange(previous, placement.problem) != placement.problem)
+        problems.push_back(support_problem(call, *placement.problem));
+      are_2d.push_back(problems.back().is_2d);
+      if (placement.sums == nullptr) jobs.push_back({&problems.back(), placement.pose});
     }
-    const std::vector<core::Totals> totals = call.engine().sum_support(source, poses);
-    std::vector<Support> supports(placements.size());
-    for (std::size_t i = 0; i < supports.size(); ++i)
-      supports[i] = support_from(totals[i], source.patches, placements[i].fit_ratio);
+    const std::vector<core::Totals> totals = call.engine().sum_support(jobs);
+    auto next = totals.begin();
+    std::vector<Support> supports;
+    supports.reserve(placements.size());
+    for (const Placement& placement : placements) {
+      supports.push_back(support_from(placement.sums != nullptr ? *placement.sums : *next++,
+                                      are_2d[supports.size()], placement.fit_ratio));
+    }
     return supports;
   });
 }

@@ -12,13 +12,15 @@ namespace voxreg::detail {
 /// map of the target cloud that is built on first use.
 const Map& reference_map(CallScope& call, const Formulation& problem);
 
-/// The source's patches, which are made on first use, for a problem with no refusal.
-const core::SupportProblem& patches_of(CallScope& call, const Formulation& problem);
+/// The source's patches, which are made on first use, and the voxels to check them against.
+core::SupportProblem support_problem(CallScope& call, const Formulation& problem);
 
 /// A pose to measure.
 struct Placement {
+  const Formulation* problem;  ///< It must have no refusal.
   core::PivotPose pose;
   double fit_ratio;  ///< It stands in for support when the source has too few patches.
+  const core::Totals* sums = nullptr;  ///< Those of support at this pose, if they are known.
 };
 
 struct Support {
@@ -26,8 +28,6 @@ struct Support {
   double of_whole;    ///< The same, with the parts that are far from the target counted as misfits.
 };
 
-/// The support of each placement, for a problem with no refusal.
-std::vector<Support> support_of(CallScope& call, const Formulation& problem,
-                                const std::vector<Placement>& placements);
+std::vector<Support> support_of(CallScope& call, const std::vector<Placement>& placements);
 
 }  // namespace voxreg::detail
