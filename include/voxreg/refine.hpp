@@ -38,13 +38,13 @@ struct Refinement {
 };
 
 /// Told that `done` of the `total` steps of a stage are over. It may throw, to cancel the work.
-using Progress = std::function<void(const char* stage, std::size_t done, std::size_t total)>;
+using RefineProgress = std::function<void(const char* stage, std::size_t done, std::size_t total)>;
 
 /// Makes the poses of many scans consistent. It ties the scans that overlap, closes loops, and then
 /// minimises the matching costs of all ties together. `poses` holds a rigid `T_map_scan` for each
 /// scan. Give the scans in the order in which they were taken.
 VOXREG_API Refinement refine(Context& context, const std::vector<PreparedCloud>& scans,
                              const std::vector<Pose>& poses, const RefineOptions& options = {},
-                             const Progress& progress = {});
+                             const RefineProgress& progress = {});
 
 }  // namespace voxreg

@@ -116,7 +116,7 @@ Refinement refine_scans(const SharedContext& self, const ScanList& scans, const 
       return context.prepare(points.view(), options.registration.cloud);
     }));
   }
-  const Progress progress = [&](const char* stage, std::size_t done, std::size_t total) {
+  const RefineProgress progress = [&](const char* stage, std::size_t done, std::size_t total) {
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (listener) (*listener)(stage, done, total);

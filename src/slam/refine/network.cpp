@@ -41,7 +41,7 @@ double median_of(std::vector<double> values) {
 
 Network::Network(Context& on, const std::vector<PreparedCloud>& clouds,
                  const std::vector<Pose>& T_map_cloud, const RefineOptions& chosen,
-                 const Progress& listener)
+                 const RefineProgress& listener)
     : context(on),
       scans(clouds),
       options(chosen),

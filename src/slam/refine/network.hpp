@@ -28,12 +28,12 @@ struct Network {
   /// The arguments must outlive it. The poses are rigid.
   Network(Context& on, const std::vector<PreparedCloud>& clouds,
           const std::vector<Pose>& T_map_cloud, const RefineOptions& chosen,
-          const Progress& listener);
+          const RefineProgress& listener);
 
   Context& context;
   const std::vector<PreparedCloud>& scans;
   const RefineOptions& options;
-  const Progress& progress;
+  const RefineProgress& progress;
 
   std::vector<Pose> T_cloud_centroid;
   std::vector<Pose> given;  ///< The caller's poses.

@@ -75,7 +75,7 @@ void write_result(const Network& network, Refinement& result) {
 
 Refinement refine(Context& context, const std::vector<PreparedCloud>& scans,
                   const std::vector<Pose>& poses, const RefineOptions& options,
-                  const Progress& progress) {
+                  const RefineProgress& progress) {
   if (scans.size() != poses.size()) {
     throw InvalidArgument("there are " + std::to_string(scans.size()) + " scans, but " +
                           std::to_string(poses.size()) + " poses");
