@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <numeric>
+#include <random>
 #include <stdexcept>
 #include <utility>
 
@@ -151,12 +152,14 @@ JobMaker scaling_sparse(const WorkloadInputs& inputs) {
   };
 }
 
-enum class Shape { Ordinary, Equal, Line, Outlier };
+enum class Shape { Ordinary, Equal, Line, Outlier, Clump };
 
 /// An ordinary cloud, or as many points in a shape that is hard on an index.
 Scan shaped_cloud(const WorkloadInputs& inputs, Shape shape) {
   const std::size_t count = inputs.scaling_points;
   Scan cloud = tiled(cropped(inputs.scans.map_pair().target, count), count);
+  std::minstd_rand random;  // The standard fixes its sequence.
+  const auto inside = [&] { return static_cast<float>(random() % 2000) / 1000; };
   for (std::size_t i = 0; i < cloud.size(); ++i) {
     Eigen::Map<Eigen::Vector3f> point(&cloud.floats[4 * i]);
     // The line's points are shuffled, so that the index has to sort them.
@@ -164,6 +167,7 @@ Scan shaped_cloud(const WorkloadInputs& inputs, Shape shape) {
     if (shape == Shape::Equal) point << 1, 2, 3;
     if (shape == Shape::Line) point << along, 0.5F * along, 0;
     if (shape == Shape::Outlier && i == 0) point << 1e7F, 0, 0;
+    if (shape == Shape::Clump && i % 3 == 0) point << 1e4F + inside(), inside(), inside();
   }
   return cloud;
 }
@@ -192,7 +196,8 @@ JobMaker clustered(const WorkloadInputs& inputs) {
       const std::vector<std::size_t>& sizes = clusters.sizes;
       if (std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}) != cloud.size() ||
           ((Chosen == Shape::Equal || Chosen == Shape::Line) && sizes.size() != 1) ||
-          (Chosen == Shape::Outlier && sizes.at(clusters.labels[0]) != 1)) {
+          (Chosen == Shape::Outlier && sizes.at(clusters.labels[0]) != 1) ||
+          (Chosen == Shape::Clump && sizes.at(clusters.labels[0]) != (cloud.size() + 2) / 3)) {
         throw std::logic_error("the clusters are wrong");
       }
       return std::optional<Result>();
@@ -268,6 +273,7 @@ const std::vector<Workload>& workloads() {
       without_reduction({"cluster-equal", clustered<Shape::Equal>, Group::Scaling}),
       without_reduction({"cluster-line", clustered<Shape::Line>, Group::Scaling}),
       without_reduction({"cluster-outlier", clustered<Shape::Outlier>, Group::Scaling}),
+      without_reduction({"cluster-clump", clustered<Shape::Clump>, Group::Scaling}),
   };
   // clang-format on
   return table;

@@ -7,16 +7,21 @@ namespace voxreg::cuda {
 
 namespace {
 
-__device__ __forceinline__ void prefetch(const core::Problem& problem, uint32_t i) {
-  const auto request = [](const void* address) {
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-  };
-  request(problem.points + i * problem.stride);
-  if (problem.covariances != nullptr) request(problem.covariances + i * problem.stride);
+/// Loads an element with a hint that it is read once, so that the caches keep the voxels instead.
+__device__ __forceinline__ core::SourcePoint load_streaming(const core::Problem& problem,
+                                                            uint32_t i) {
+  const uint32_t index = min(i, problem.size - 1) * problem.stride;
+  const float4 p = __ldcs(reinterpret_cast<const float4*>(problem.points + index));
+  core::SourcePoint source{{{p.x, p.y, p.z}, __float_as_uint(p.w)}, {}};
+  if (problem.covariances == nullptr) return source;
+  const auto* halves = reinterpret_cast<const float2*>(problem.covariances + index);
+  const float2 a = __ldcs(halves), b = __ldcs(halves + 1), c = __ldcs(halves + 2);
+  source.covariance = {a.x, a.y, b.x, b.y, c.x, c.y};
+  return source;
 }
 
-/// `kPrefetch` is for many different sources, which do not fit in the cache together.
-template <bool kPrefetch>
+/// `kStreams` is for many different sources, which do not fit in the cache together.
+template <bool kStreams>
 __device__ __forceinline__ void solve_in_block(core::SolverJob job, uint32_t most_passes,
                                                core::SolverState& state) {
   __shared__ BlockSolver solver;
@@ -26,9 +31,16 @@ __device__ __forceinline__ void solve_in_block(core::SolverJob job, uint32_t mos
   solver.start(job.problem, job.settings, state);
   for (uint32_t passes = 0; passes < most_passes && !solver.state.finished; ++passes) {
     core::Sums sums{};
+    core::SourcePoint next =
+        kStreams ? load_streaming(job.problem, threadIdx.x) : core::SourcePoint{};
     for (uint32_t i = threadIdx.x; i < job.problem.size; i += kBlock) {
-      if (kPrefetch && i + kBlock < job.problem.size) prefetch(job.problem, i + kBlock);
-      sums += core::point_terms(job.problem, solver.pass, i);
+      if constexpr (kStreams) {
+        const core::SourcePoint source = next;
+        next = load_streaming(job.problem, i + kBlock);
+        sums += core::point_terms(job.problem, solver.pass, source, i);
+      } else {
+        sums += core::point_terms(job.problem, solver.pass, i);
+      }
     }
     const float total = sum_over_warps(warp_sum_each(sums.values), warp_sums);
     solver.step(job.problem, job.settings, total);

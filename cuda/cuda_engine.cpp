@@ -23,38 +23,6 @@ constexpr std::uint64_t kLookupsPerMultiprocessor = 1 << 21;
 
 constexpr uint32_t kHelpers = 8;
 
-class DeviceMemory final : public MemorySource {
- public:
-  explicit DeviceMemory(int device) : device_(device) {}
-
-  void* allocate(std::size_t bytes) override {
-    void* memory = nullptr;
-    const cudaError_t status = cudaMalloc(&memory, bytes);
-    if (status != cudaErrorMemoryAllocation) {
-      check(status, "cudaMalloc");
-      return memory;
-    }
-    static_cast<void>(cudaGetLastError());
-    return nullptr;
-  }
-
-  void release(void* memory) noexcept override {
-    const DeviceScope scope(device_);  // A cloud may be destroyed on any thread, at any time.
-    if (cudaFree(memory) != cudaSuccess) static_cast<void>(cudaGetLastError());
-  }
-
-  [[nodiscard]] std::string shortage() const override {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-    return "cudaMalloc failed with cudaErrorMemoryAllocation, and the GPU has " +
-           std::to_string(free) + " bytes free";
-  }
-
- private:
-  int device_;
-};
-
 class CudaEngine final : public Engine {
  public:
   /// A helper is an engine that `share_out` lends.
@@ -127,16 +95,15 @@ class CudaEngine final : public Engine {
     ContextOptions options;
     options.device = device_;
     options.threads = 1;
-    while (helpers_.size() < count)
-      helpers_.push_back(std::make_unique<CudaEngine>(options, shared_pool(), true));
+    while (helpers_.size() < count) {
+      helpers_.push_back(
+          std::make_unique<CudaEngine>(options, std::make_shared<MemoryPool>(shared_pool()), true));
+    }
     // Work on the caller's stream may still be writing the input.
     check(cudaStreamSynchronize(queue().stream), "cudaStreamSynchronize");
     threads_.run(count, [&](uint32_t i) {
-      CudaEngine& helper = *helpers_[i];
-      const auto release = [](MemoryPool::Quarantine* held) { held->release(); };
-      const std::unique_ptr<MemoryPool::Quarantine, decltype(release)> held(&helper.quarantine_,
-                                                                            release);
-      held->hold_during([&] { work(helper, i); });
+      MemoryPool::Quarantine slabs(pool());
+      slabs.hold_during([&] { work(*helpers_[i], i); });
     });
   }
 
@@ -161,11 +128,20 @@ class CudaEngine final : public Engine {
     staging_.upload(to, from, bytes, queue());
   }
 
+  void upload_made(void* to, std::size_t bytes, const Maker& make) override {
+    staging_.upload_made(to, bytes, make, queue());
+  }
+
   const void* fetch(const void* from, std::size_t bytes) override {
-    void* to =
-        bytes <= sizeof queue().results->fetched ? queue().results->fetched : staging_.buffer();
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, queue().stream),
-          "cudaMemcpyAsync");
+    const bool is_small = bytes <= sizeof queue().results->fetched &&
+                          reinterpret_cast<std::uintptr_t>(from) % 16 == 0;
+    void* to = is_small ? queue().results->fetched : staging_.buffer();
+    if (is_small) {
+      cuda::copy_by_kernel(queue(), to, from, bytes);
+    } else {
+      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, queue().stream),
+            "cudaMemcpyAsync");
+    }
     wait();
     return to;
   }
@@ -306,7 +282,11 @@ class CudaEngine final : public Engine {
     return {std::move(jobs), std::move(constraints)};
   }
 
-  cuda::Queue& queue() { return current_->queue(); }
+  cuda::Queue& queue() {
+    cuda::Queue& queue = current_->queue();
+    queue.is_urgent = forked_ && current_ == &*main_;
+    return queue;
+  }
 
   int device_;
   bool is_helper_;
@@ -326,7 +306,7 @@ class CudaEngine final : public Engine {
 
 std::unique_ptr<Engine> make_cuda_engine(const ContextOptions& options) {
   return std::make_unique<CudaEngine>(
-      options, std::make_shared<MemoryPool>(std::make_unique<DeviceMemory>(options.device)), false);
+      options, std::make_shared<MemoryPool>(cuda::make_device_memory(options.device)), false);
 }
 
 }  // namespace voxreg::detail

@@ -21,11 +21,17 @@ template <typename... Parameters, typename... Arguments>
 void launch(const Queue& queue, const char* name, void (*kernel)(Parameters...), uint32_t blocks,
             uint32_t threads, const Arguments&... arguments) {
   if (blocks == 0) return;
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{blocks,       threads, 0,
-                                  queue.stream, &early,  queue.launches_early ? 1U : 0U};
+  cudaLaunchAttribute attributes[2]{};
+  uint32_t count = 0;
+  if (queue.launches_early) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (queue.is_urgent) {
+    attributes[count].id = cudaLaunchAttributePriority;
+    attributes[count++].val.priority = -1;
+  }
+  const cudaLaunchConfig_t config{blocks, threads, 0, queue.stream, attributes, count};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), name);
 }
 

@@ -23,7 +23,7 @@ struct SupportPass {
 struct PinnedResults {
   core::OutcomeCounts tallies[kMaxSelectionBlocks];
   core::SolverState solver;
-  SupportPass support_passes[kMaxSupportBlocks];
+  alignas(16) SupportPass support_passes[kMaxSupportBlocks];
   core::Sums support_sums[kMaxSupportBlocks];
   alignas(16) char fetched[32 << 10];  ///< For a download too small to need the staging buffer.
 };
@@ -35,13 +35,17 @@ struct Queue {
   bool launches_early = false;  ///< From `can_launch_early`.
   PinnedResults* results = nullptr;
   detail::Buffer<uint32_t> kept_per_block;  ///< Written by `count_outcomes`, read by `emit`.
+  /// Lets short kernels overtake the waiting blocks of a long one on the side stream.
+  bool is_urgent = false;
 };
+
+std::unique_ptr<detail::MemorySource> make_device_memory(int device);
 
 /// Whether a kernel may start before the previous one has finished. See `launch`.
 bool can_launch_early();
 
-/// Both addresses are aligned to 16 bytes.
-void copy_from_pinned(const Queue& queue, void* to, const void* from, std::size_t bytes);
+/// Copies between device memory and pinned memory. Both addresses are aligned to 16 bytes.
+void copy_by_kernel(const Queue& queue, void* to, const void* from, std::size_t bytes);
 void fill_with_ones(const Queue& queue, void* memory, std::size_t bytes);
 void run(Queue& queue, uint32_t count, const detail::Task& task);
 void count_outcomes(Queue& queue, uint32_t count, const detail::Selection& selection);

@@ -17,7 +17,7 @@ namespace {
 /// Smaller uploads are copied by one thread, because waking the others costs more than it saves.
 constexpr std::size_t kMinSharedBytes = std::size_t{512} << 10U;
 /// Waking a thread takes about as much CPU time as its share of a scan.
-constexpr int kMaxWoken = 3;
+constexpr int kMaxWoken = 2;
 constexpr std::size_t kBytesPerTask = std::size_t{32} << 10U;
 constexpr std::size_t kMinSentBytes = std::size_t{384} << 10U;
 constexpr std::size_t kAlignment = 256;
@@ -63,13 +63,26 @@ void Staging::upload(void* to, const void* from, std::size_t bytes, const Queue&
     return check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, queue.stream),
                  "cudaMemcpyAsync");
   }
+  const auto copy = [&](void* into, std::size_t start, std::size_t count) {
+    const char* first = static_cast<const char*>(from) + start;
+    if (bytes >= kMinSharedBytes) return copy_past_caches(static_cast<char*>(into), first, count);
+    std::memcpy(into, first, count);
+  };
+  upload_made(to, bytes, std::cref(copy), queue);
+}
+
+void Staging::upload_made(void* to, std::size_t bytes, const detail::Maker& make,
+                          const Queue& queue) {
   for (std::size_t done = 0; done < bytes; done += kBytesPerPiece) {
-    send_piece(static_cast<char*>(to) + done, static_cast<const char*>(from) + done,
-               std::min(kBytesPerPiece, bytes - done), queue);
+    const auto piece = [&](void* into, std::size_t start, std::size_t count) {
+      make(into, done + start, count);
+    };
+    send_piece(static_cast<char*>(to) + done, std::min(kBytesPerPiece, bytes - done), piece, queue);
   }
 }
 
-void Staging::send_piece(char* to, const char* from, std::size_t bytes, const Queue& queue) {
+void Staging::send_piece(char* to, std::size_t bytes, const detail::Maker& make,
+                         const Queue& queue) {
   if (used_ + bytes > kStagingBytes) {
     check(cudaStreamSynchronize(queue.stream), "cudaStreamSynchronize");
     stream_is_idle();
@@ -78,8 +91,8 @@ void Staging::send_piece(char* to, const char* from, std::size_t bytes, const Qu
   used_ += (bytes + kAlignment - 1) / kAlignment * kAlignment;
 
   if (bytes < kMinSharedBytes) {
-    std::memcpy(staged, from, bytes);
-    return copy_from_pinned(queue, to, staged, bytes);
+    make(staged, 0, bytes);
+    return copy_by_kernel(queue, to, staged, bytes);
   }
 
   std::array<std::atomic<bool>, kBytesPerPiece / kBytesPerTask + 1> copied{};
@@ -89,17 +102,17 @@ void Staging::send_piece(char* to, const char* from, std::size_t bytes, const Qu
     while (copied[ready / kBytesPerTask]) ready += kBytesPerTask;
     ready = std::min(ready, bytes);
     if (ready - sent < least) return;
-    copy_from_pinned(queue, to + sent, staged + sent, ready - sent);
+    copy_by_kernel(queue, to + sent, staged + sent, ready - sent);
     sent = ready;
   };
   const auto copy = [&, caller = std::this_thread::get_id()](std::uint32_t task) {
     const std::size_t start = task * kBytesPerTask;
-    copy_past_caches(staged + start, from + start, std::min(kBytesPerTask, bytes - start));
+    make(staged + start, start, std::min(kBytesPerTask, bytes - start));
     copied[task] = true;
     if (std::this_thread::get_id() == caller && sent < bytes) send(kMinSentBytes);
   };
   const std::uint32_t tasks = detail::groups_for(static_cast<std::uint32_t>(bytes), kBytesPerTask);
-  threads_.run(tasks, copy, kMaxWoken);
+  threads_.run_in_order(tasks, copy, kMaxWoken);
   if (sent < bytes) send(1);
 }
 

@@ -25,8 +25,9 @@ class Staging {
  public:
   explicit Staging(detail::ThreadPool& threads) : threads_(threads) {}
 
-  /// `to` is aligned to 16 bytes.
+  /// In both, `to` is aligned to 16 bytes.
   void upload(void* to, const void* from, std::size_t bytes, const Queue& queue);
+  void upload_made(void* to, std::size_t bytes, const detail::Maker& make, const Queue& queue);
 
   /// The buffer, of `Engine::kMaxFetchedBytes`, allocated on first use. A download that is queued
   /// after the uploads may use all of it.
@@ -38,7 +39,7 @@ class Staging {
   void release() { buffer_.reset(); }
 
  private:
-  void send_piece(char* to, const char* from, std::size_t bytes, const Queue& queue);
+  void send_piece(char* to, std::size_t bytes, const detail::Maker& make, const Queue& queue);
 
   detail::ThreadPool& threads_;
   Pinned buffer_;

@@ -1,4 +1,4 @@
-// Sums the terms of support at many poses. Poses and sums are few, so they stay in pinned memory.
+// Sums the terms of support at many poses. The sums are few, so they go straight to pinned memory.
 
 #include "block_sum.cuh"
 #include "launch.cuh"
@@ -19,15 +19,11 @@ __global__ void __launch_bounds__(kBlock)
   __shared__ int fits[kBlock];  // Floats. Those that are not negative have the order of their bits.
   __shared__ uint32_t count;
   __shared__ float warp_sums[kWarps][kWarp];
-  // Copy one word per thread. A single thread would need a bus transfer for each word.
   static_assert(sizeof pass <= kBlock * sizeof(uint32_t));
   if (threadIdx.x < sizeof pass / sizeof(uint32_t)) {
-    const auto word_of = [](const SupportPass* given) {
-      return reinterpret_cast<const uint32_t*>(given) + threadIdx.x;
-    };
+    const SupportPass* given = passes != nullptr ? passes + blockIdx.x / blocks_per_pose : &only;
     reinterpret_cast<uint32_t*>(&pass)[threadIdx.x] =
-        passes != nullptr ? __ldcv(word_of(passes + blockIdx.x / blocks_per_pose))
-                          : *word_of(&only);
+        reinterpret_cast<const uint32_t*>(given)[threadIdx.x];
   }
   __syncthreads();
   const core::SupportProblem& problem = pass.problem;
@@ -72,9 +68,10 @@ void run_passes(Queue& queue, uint32_t count, const core::PivotPose* solved, cor
     longest = std::max(longest, pinned.support_passes[i].problem.size);
   const uint32_t blocks_per_pose =
       std::min(kMaxSupportBlocks / count, detail::groups_for(longest, kListedPerBlock));
+  const auto passes = queue.engine.allocate<SupportPass>(count > 1 ? count : 0);
+  if (count > 1) copy_by_kernel(queue, passes.data(), pinned.support_passes, passes.bytes());
   launch(queue, "the support kernel", sum_support_terms, count * blocks_per_pose, kBlock,
-         pinned.support_passes[0], solved, count > 1 ? &pinned.support_passes[0] : nullptr,
-         blocks_per_pose, &pinned.support_sums[0]);
+         pinned.support_passes[0], solved, passes.data(), blocks_per_pose, &pinned.support_sums[0]);
   check(cudaStreamSynchronize(queue.stream), "cudaStreamSynchronize");
   for (uint32_t block = 0; block < count * blocks_per_pose; ++block)
     totals[block / blocks_per_pose] += pinned.support_sums[block];

@@ -26,6 +26,15 @@ struct PoolAllocator {
   void deallocate(char* memory, std::size_t /*bytes*/) { pool.give_back(memory); }
 };
 
+using Policy = decltype(thrust::cuda::par_nosync(std::declval<PoolAllocator&>()));
+
+/// Thrust calls this before it copies the result to the host. That copy follows the kernels on
+/// their stream and is itself waited for, so a wait here would only keep it from being queued
+/// early.
+[[maybe_unused]] cudaError_t synchronize_stream(Policy& /*policy*/) {
+  return cudaSuccess;
+}
+
 struct PointTerms {
   core::Problem problem;
   core::Pass pass;

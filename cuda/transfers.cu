@@ -30,7 +30,7 @@ void write(const Queue& queue, void* to, const void* from, std::size_t bytes) {
 
 }  // namespace
 
-void copy_from_pinned(const Queue& queue, void* to, const void* from, std::size_t bytes) {
+void copy_by_kernel(const Queue& queue, void* to, const void* from, std::size_t bytes) {
   write(queue, to, from, bytes);
 }
 

@@ -7,6 +7,7 @@ add_library(voxreg_objects OBJECT
   api/map_editing.cpp
   api/names.cpp
   api/pairs.cpp
+  api/pinned_allocator.cpp
   api/validation.cpp
   engine/available_cores.cpp
   engine/cpu/cpu_engine.cpp

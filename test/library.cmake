@@ -1,5 +1,6 @@
 # One program tests the library: the folders api, core, engine, pipeline and slam.
 set(sources
+  api/every_call_test.cpp
   api/limits_test.cpp
   api/long_test.cpp
   api/pairs_test.cpp

@@ -6,5 +6,6 @@
 #include <voxreg/context.hpp>
 #include <voxreg/errors.hpp>
 #include <voxreg/odometry.hpp>
+#include <voxreg/pinned_allocator.hpp>
 #include <voxreg/refine.hpp>
 #include <voxreg/version.hpp>

@@ -42,8 +42,7 @@ auto run_step(State& state, const Step& step, const Target& target, const Prepar
   const char* name = std::is_same_v<Target, VoxelMap> ? "the map" : "the target";
   const Pairing pairing =
       paired(state.readable(target, name), state.readable(source, "the source"), options);
-  return state.run(
-      [&](CallScope& call) { return step(call, formulate(call, {pairing})[0], poses); });
+  return state.run([&](CallScope& call) { return step(call, formulate(call, pairing), poses); });
 }
 
 /// The same for two views, which are prepared first.
@@ -59,8 +58,7 @@ Result run_step(State& state, const Step& step, const PointView& target, const P
     // Queue the target's covariances first, to keep the GPU busy while the host copies the source.
     if (detail::traits_of(options.method).target_covariances) covariances_of(call, target_cloud);
     const Cloud source_cloud = detail::prepare_cloud(call, source, options.cloud);
-    return step(call, formulate(call, {{nullptr, &target_cloud, &source_cloud, &options}})[0],
-                pose);
+    return step(call, formulate(call, {nullptr, &target_cloud, &source_cloud, &options}), pose);
   });
 }
 

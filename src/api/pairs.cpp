@@ -71,10 +71,11 @@ auto run_together(CallScope& call, const State& state, const Step& step, Pairs f
     const auto& held = read(target, "the target");
     return detail::paired(held, read(source, "the source"), options);
   };
-  std::vector<detail::Pairing> pairings;
+  detail::BuiltMaps maps;
+  std::vector<detail::Formulation> problems;
+  problems.reserve(poses.size());
   for (auto pair = first; pair != last; ++pair)
-    pairings.push_back(std::visit(pair_up, pair->target, pair->source));
-  const std::vector<detail::Formulation> problems = formulate(call, pairings);
+    problems.push_back(formulate(call, std::visit(pair_up, pair->target, pair->source), &maps));
   std::vector<Solution> runs;
   runs.reserve(problems.size());
   for (const detail::Formulation& problem : problems)

@@ -26,14 +26,14 @@ namespace voxreg::detail {
 
 /// An element-wise step. The engine calls it once for each index, in parallel and in any order.
 using Task =
-    std::variant<core::SampleInput, core::ReadQueries, core::KeepUsable, core::CellGroups,
-                 core::SumRuns, core::MergeRuns, core::SumAttributes, core::HilbertKeys,
+    std::variant<core::SampleInput, core::ReadQueries, core::CellGroups, core::SumRuns,
+                 core::MergeRuns, core::SumAttributes, core::HilbertKeys, core::RepeatingKeys,
                  core::FillLeaves, core::BoundChildren, core::SumVoxels, core::DeriveGaussians,
                  core::VoxelsAsPoints, core::FindVoxels, core::DeriveChanged, core::SubtractVoxels,
                  core::FillHoles, core::CopyVoxels, core::SumScores, core::DeriveNormals,
-                 core::CopyTags, core::CountMembers, core::ScoreMembers, core::LabelRoots,
-                 core::LabelMembers, core::GroupPatches, core::SumPatches, core::VoxelsAsSurfels,
-                 core::CastVotes, core::FindPeaks>;
+                 core::CopyTags, core::ChainPoints, core::FindWholeBoxes, core::CountMembers,
+                 core::ScoreMembers, core::LabelRoots, core::LabelMembers, core::GroupPatches,
+                 core::SumPatches, core::VoxelsAsSurfels, core::CastVotes, core::FindPeaks>;
 
 /// A stream compaction: `classify(i)` picks elements, and `emit(i, rank)` writes the rank-th kept.
 using Selection =
@@ -68,6 +68,9 @@ struct FollowingCheck {
   std::function<core::SupportProblem()> problem;
   core::Totals sums;
 };
+
+/// Writes `bytes` of an upload, from `start` on, to `into`. `start` is a multiple of 1,024.
+using Maker = std::function<void(void* into, std::size_t start, std::size_t bytes)>;
 
 /// A backend's interface: it owns memory and schedules the core's steps, and knows nothing of
 /// methods or options. Work runs in order, but asynchronously unless a function returns a result.
@@ -118,6 +121,8 @@ class Engine {
   virtual void check_input_memory(const void* memory, bool on_device, const char* name) = 0;
   /// Copies from the host. `from` may be reused on return if pageable, or after `wait` if pinned.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+  /// Uploads what `make` writes, which saves a copy. It may run on several threads at once.
+  virtual void upload_made(void* to, std::size_t bytes, const Maker& make) = 0;
   /// Makes up to `kMaxFetchedBytes` of engine memory readable on the host. The returned pointer is
   /// valid until the engine's next use.
   virtual const void* fetch(const void* from, std::size_t bytes) = 0;

@@ -10,12 +10,25 @@ namespace voxreg::detail {
 namespace {
 
 constexpr std::size_t kSmallestSlab = std::size_t{16} << 20U;
+constexpr std::size_t kBorrowedSlab = kSmallestSlab / 4;
 
 thread_local MemoryPool::Quarantine* active_quarantine = nullptr;
 
 std::size_t aligned(std::size_t bytes) {
   return (bytes + MemoryPool::kAlignment - 1) / MemoryPool::kAlignment * MemoryPool::kAlignment;
 }
+
+class Lender final : public MemorySource {
+ public:
+  explicit Lender(std::shared_ptr<MemoryPool> pool) : pool_(std::move(pool)) {}
+
+  void* allocate(std::size_t bytes) override { return pool_->take(bytes); }
+  void release(void* memory) noexcept override { pool_->give_back(memory); }
+  [[nodiscard]] std::string shortage() const override { return {}; }  // `take` throws instead.
+
+ private:
+  std::shared_ptr<MemoryPool> pool_;
+};
 
 }  // namespace
 
@@ -34,6 +47,9 @@ void MemoryPool::Quarantine::release() noexcept {
     pool_.make_free(block);
   }
 }
+
+MemoryPool::MemoryPool(const std::shared_ptr<MemoryPool>& parent)
+    : source_(std::make_unique<Lender>(parent)), exact_(parent->exact_), borrows_(true) {}
 
 MemoryPool::~MemoryPool() {
   release_idle_slabs();
@@ -81,8 +97,8 @@ void MemoryPool::make_free(Blocks::iterator block) noexcept {
   free_.insert(std::exchange(block->second.entry, {}));
   statistics_.bytes_in_use -= block->second.size;
   merge_with_next(block);
-  if (!block->second.starts_slab) merge_with_next(std::prev(block));
-  if (exact_) release_idle_slabs();
+  if (!block->second.starts_slab) merge_with_next(--block);
+  if (exact_ || borrows_) release_if_idle_slab(block);
 }
 
 void MemoryPool::allocate_exactly() {
@@ -117,10 +133,11 @@ MemoryPool::Blocks::iterator MemoryPool::add_free_block(char* memory, std::size_
 }
 
 MemoryPool::Blocks::iterator MemoryPool::add_slab(std::size_t bytes) {
-  release_idle_slabs(kSmallestSlab);  // Idle large slabs are too small for this request.
+  if (!borrows_)
+    release_idle_slabs(kSmallestSlab);  // Idle large slabs are too small for this request.
   // The extra 1/16 lets the next frame, which may be slightly larger, reuse this slab.
   const std::size_t roomy = bytes + bytes / (16 * kAlignment) * kAlignment;
-  std::size_t size = exact_ ? bytes : std::max(roomy, kSmallestSlab);
+  std::size_t size = exact_ ? bytes : std::max(roomy, borrows_ ? kBorrowedSlab : kSmallestSlab);
   const auto allowed = [&] { return size <= limit_ - statistics_.bytes_reserved; };
   void* memory = allowed() ? source_->allocate(size) : nullptr;
   if (memory == nullptr) {
@@ -155,19 +172,19 @@ void MemoryPool::merge_with_next(Blocks::iterator block) noexcept {
   blocks_.erase(next);
 }
 
+MemoryPool::Blocks::iterator MemoryPool::release_if_idle_slab(Blocks::iterator block) noexcept {
+  const auto next = std::next(block);
+  const bool ends_slab = next == blocks_.end() || next->second.starts_slab;
+  if (!block->second.starts_slab || !ends_slab || block->second.in_use()) return next;
+  free_.erase({block->second.size, block->first});
+  source_->release(block->first);
+  statistics_.bytes_reserved -= block->second.size;
+  return blocks_.erase(block);
+}
+
 void MemoryPool::release_idle_slabs(std::size_t larger_than) noexcept {
-  for (auto block = blocks_.begin(); block != blocks_.end();) {
-    const auto next = std::next(block);
-    const bool ends_slab = next == blocks_.end() || next->second.starts_slab;
-    if (block->second.starts_slab && ends_slab && !block->second.in_use() &&
-        block->second.size > larger_than) {
-      free_.erase({block->second.size, block->first});
-      source_->release(block->first);
-      statistics_.bytes_reserved -= block->second.size;
-      blocks_.erase(block);
-    }
-    block = next;
-  }
+  for (auto block = blocks_.begin(); block != blocks_.end();)
+    block = block->second.size > larger_than ? release_if_idle_slab(block) : std::next(block);
 }
 
 }  // namespace voxreg::detail

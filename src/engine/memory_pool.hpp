@@ -54,6 +54,9 @@ class MemoryPool {
   };
 
   explicit MemoryPool(std::unique_ptr<MemorySource> source) : source_(std::move(source)) {}
+  /// A pool for another thread, which would otherwise spend most of its time waiting for the lock.
+  /// It borrows small slabs from `parent`, and returns each as soon as it is idle.
+  explicit MemoryPool(const std::shared_ptr<MemoryPool>& parent);
   ~MemoryPool();
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
@@ -92,6 +95,7 @@ class MemoryPool {
   Blocks::iterator add_slab(std::size_t bytes);
   void make_free(Blocks::iterator block) noexcept;
   void merge_with_next(Blocks::iterator block) noexcept;
+  Blocks::iterator release_if_idle_slab(Blocks::iterator block) noexcept;
   void release_idle_slabs(std::size_t larger_than = 0) noexcept;
 
   std::unique_ptr<MemorySource> source_;
@@ -99,6 +103,7 @@ class MemoryPool {
   Blocks blocks_;  ///< In address order, so that a block's neighbours are next to it.
   FreeBlocks free_;
   bool exact_ = false;
+  bool borrows_ = false;
   std::size_t limit_ = SIZE_MAX;
   std::size_t takes_until_failure_ = 0;
   Statistics statistics_;

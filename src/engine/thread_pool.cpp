@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <chrono>
 #include <new>
 #include <system_error>
@@ -11,7 +12,7 @@ namespace voxreg::detail {
 
 namespace {
 
-constexpr std::chrono::microseconds kSpinTime{500};
+constexpr std::chrono::microseconds kSpinTime{1000};
 
 /// Grows by one in each forked child.
 int forks() {
@@ -42,7 +43,8 @@ ThreadPool::~ThreadPool() {
   for (std::thread& worker : workers_) worker.join();
 }
 
-void ThreadPool::run_erased(std::uint32_t chunks, int most_woken, const void* body, Invoke invoke) {
+void ThreadPool::run_erased(std::uint32_t chunks, int parts, int most_woken, const void* body,
+                            Invoke invoke) {
   if (chunks <= 1 || threads_ == 1) {
     for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) invoke(body, chunk);
     return;
@@ -51,7 +53,12 @@ void ThreadPool::run_erased(std::uint32_t chunks, int most_woken, const void* bo
   if (workers_.empty()) start_workers();
   body_ = body;
   invoke_ = invoke;
-  chunks_ = chunks;
+  std::uint32_t begin = 0;
+  for (std::uint64_t i = 0; i < parts_.size(); ++i) {
+    parts_[i].next.store(begin, std::memory_order_relaxed);
+    parts_[i].end = begin =
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(chunks * (i + 1) / parts, chunks));
+  }
   unfinished_ = chunks;
   int asleep = 0;
   {
@@ -64,25 +71,28 @@ void ThreadPool::run_erased(std::uint32_t chunks, int most_woken, const void* bo
   } else if (asleep > 0) {
     wake_.notify_all();
   }
-  take_chunks();
+  take_chunks(0);
   while (unfinished_ != 0) std::this_thread::yield();
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 void ThreadPool::start_workers() {
   started_after_ = forks();
+  parts_ = std::vector<Part>(threads_);
   try {
-    for (int i = 1; i < threads_; ++i) workers_.emplace_back([this] { work(); });
+    for (int i = 1; i < threads_; ++i) workers_.emplace_back([this, i] { work(i); });
   } catch (const std::system_error&) {
     // The system allows no more threads. Results do not depend on their number.
     threads_ = static_cast<int>(workers_.size()) + 1;
   }
 }
 
-void ThreadPool::take_chunks() {
-  for (std::int64_t left = unclaimed_--; left > 0; left = unclaimed_--) {
+void ThreadPool::take_chunks(std::size_t part) {
+  while (unclaimed_-- > 0) {  // Some part has a chunk for this thread.
+    std::uint32_t chunk = 0;
+    while ((chunk = parts_[part].next++) >= parts_[part].end) part = (part + 1) % parts_.size();
     try {
-      invoke_(body_, chunks_ - static_cast<std::uint32_t>(left));
+      invoke_(body_, chunk);
     } catch (...) {
       const std::lock_guard lock(mutex_);
       if (!failure_) failure_ = std::current_exception();
@@ -91,7 +101,7 @@ void ThreadPool::take_chunks() {
   }
 }
 
-void ThreadPool::work() {
+void ThreadPool::work(std::size_t part) {
   using Clock = std::chrono::steady_clock;
   const auto called = [this] { return unclaimed_ > 0 || stopping_; };
   bool busy_lately = false;
@@ -105,7 +115,7 @@ void ThreadPool::work() {
       --sleepers_;
     }
     busy_lately = Clock::now() < sleep_at;
-    take_chunks();
+    take_chunks(part);
   }
 }
 

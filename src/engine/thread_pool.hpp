@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <climits>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
@@ -27,22 +26,37 @@ class ThreadPool {
   [[nodiscard]] int threads() const { return threads_; }
 
   /// Calls `body(chunk)` for each chunk, and rethrows the first exception. One caller at a time.
-  /// It wakes at most `most_woken` of the workers that sleep.
+  /// Each thread starts on its own part of the chunks, whose data may be in its cache from the
+  /// previous run, and then helps the others.
   template <typename Body>
-  void run(std::uint32_t chunks, const Body& body, int most_woken = INT_MAX) {
-    run_erased(chunks, most_woken, &body, [](const void* erased, std::uint32_t chunk) {
-      (*static_cast<const Body*>(erased))(chunk);
-    });
+  void run(std::uint32_t chunks, const Body& body) {
+    run_erased(chunks, threads_, threads_, &body, &call<Body>);
+  }
+
+  /// The same, but chunks start in order, and at most `most_woken` sleeping workers are woken.
+  template <typename Body>
+  void run_in_order(std::uint32_t chunks, const Body& body, int most_woken) {
+    run_erased(chunks, 1, most_woken, &body, &call<Body>);
   }
 
  private:
   using Invoke = void (*)(const void*, std::uint32_t);
 
-  void run_erased(std::uint32_t chunks, int most_woken, const void* body, Invoke invoke);
+  struct alignas(64) Part {
+    std::atomic<std::uint32_t> next{0};
+    std::uint32_t end = 0;
+  };
+
+  template <typename Body>
+  static void call(const void* body, std::uint32_t chunk) {
+    (*static_cast<const Body*>(body))(chunk);
+  }
+
+  void run_erased(std::uint32_t chunks, int parts, int most_woken, const void* body, Invoke invoke);
   void start_workers();
   void forget_parents_workers();
-  void take_chunks();
-  void work();
+  void take_chunks(std::size_t part);
+  void work(std::size_t part);
 
   int threads_;
   std::vector<std::thread> workers_;
@@ -51,7 +65,7 @@ class ThreadPool {
   // The current job. Workers read it only while they hold a chunk, so `run` cannot have returned.
   const void* body_ = nullptr;
   Invoke invoke_ = nullptr;
-  std::uint32_t chunks_ = 0;
+  std::vector<Part> parts_;
   std::exception_ptr failure_;
   alignas(64) std::atomic<std::int64_t> unclaimed_{0};
   alignas(64) std::atomic<std::uint32_t> unfinished_{0};

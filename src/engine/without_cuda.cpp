@@ -14,6 +14,10 @@ std::unique_ptr<Engine> make_cuda_engine(const ContextOptions& options) {
   throw DeviceError(probe_gpu(options.device).description);
 }
 
+std::unique_ptr<MemorySource> make_pinned_memory() {
+  return nullptr;
+}
+
 std::string cuda_version() {
   return {};
 }

@@ -75,16 +75,11 @@ TEST_F(OnGpu, PageableMemoryMayBeReusedAsSoonAsItsUploadIsQueued) {
   engine->leave();
 }
 
-TEST_F(OnGpu, PinnedInputEqualsPageableInput) {
-  const Points points = random_points(200'000, 50);
-  void* pinned = nullptr;
-  ASSERT_EQ(cudaMallocHost(&pinned, points.size() * sizeof points[0]), cudaSuccess);
-  std::memcpy(pinned, points[0].data(), points.size() * sizeof points[0]);
-  Context context = make_context(Backend::Cuda);
-  const PreparedCloud cloud = context.prepare(view(static_cast<float*>(pinned), points.size()));
-  std::memset(pinned, 0, points.size() * sizeof points[0]);
-  EXPECT_EQ(context.points(cloud), context.points(context.prepare(view(points))));
-  EXPECT_EQ(cudaFreeHost(pinned), cudaSuccess);
+TEST_F(OnGpu, ThePinnedAllocatorLocksItsPages) {
+  const std::vector<float, PinnedAllocator<float>> values(1000);
+  cudaPointerAttributes found{};
+  ASSERT_EQ(cudaPointerGetAttributes(&found, values.data()), cudaSuccess);
+  EXPECT_EQ(found.type, cudaMemoryTypeHost);
 }
 
 TEST_F(OnGpu, ReadsDeviceInputInTheOrderOfTheCallersStream) {

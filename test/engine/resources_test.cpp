@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "engine/available_cores.hpp"
+#include "engine/backends.hpp"
 #include "engine/thread_pool.hpp"
 #include "library_fixture.hpp"
 
@@ -85,6 +86,54 @@ TEST_P(OnSolver, ThreadsShareAMapAndACloudThatOutliveTheirContext) {
     EXPECT_EQ(result.T_target_source.matrix(), serial.T_target_source.matrix());
 }
 
+TEST_P(OnBackend, PinnedPointsGiveTheSameCloud) {
+  const Points points = random_points(300'000, 50);
+  std::vector<Eigen::Vector3f, PinnedAllocator<Eigen::Vector3f>> pinned(points.begin(),
+                                                                        points.end());
+  const PreparedCloud cloud = context().prepare(view(pinned));
+  std::fill(pinned.begin(), pinned.end(), Eigen::Vector3f::Zero());
+  EXPECT_EQ(context().points(cloud), context().points(context().prepare(view(points))));
+  EXPECT_THROW(static_cast<void>(PinnedAllocator<double>().allocate(SIZE_MAX / 4)), OutOfMemory);
+}
+
+TEST(MemoryPool, AQuarantinedBlockIsNotReusedAndAShrunkOnesEndIs) {
+  detail::MemoryPool pool(detail::make_host_memory());
+  detail::MemoryPool::Quarantine quarantine(pool);
+  char* first = static_cast<char*>(pool.take(4096));
+  quarantine.hold_during([&] { pool.give_back(first); });
+  char* second = static_cast<char*>(pool.take(4096));
+  EXPECT_NE(second, first);
+  quarantine.release();
+  EXPECT_EQ(pool.take(4096), first);
+  pool.shrink(first, 1000);
+  EXPECT_EQ(pool.take(3072), first + 1024);
+  for (char* block : {first, first + 1024, second}) pool.give_back(block);
+  Statistics statistics;
+  pool.report(statistics);
+  EXPECT_EQ(statistics.bytes_in_use, 0U);
+}
+
+TEST(MemoryPool, ABorrowingPoolReturnsEachSlabOnceItIsIdle) {
+  const auto parent = std::make_shared<detail::MemoryPool>(detail::make_host_memory());
+  const auto lent = [&] {
+    Statistics statistics;
+    parent->report(statistics);
+    return statistics.bytes_in_use;
+  };
+  detail::MemoryPool pool(parent);
+  for (const std::size_t last : {0U, 1U, 2U}) {
+    void* blocks[] = {pool.take(100), pool.take(5000), pool.take(300)};
+    const std::size_t slab = lent();
+    pool.give_back(pool.take(2 * slab));
+    std::swap(blocks[last], blocks[2]);
+    for (void* block : blocks) {
+      EXPECT_EQ(lent(), slab);
+      pool.give_back(block);
+    }
+    EXPECT_EQ(lent(), 0U);
+  }
+}
+
 TEST(CpuQuota, IsTheLeastOfAGroupAndItsAncestorsRoundedUp) {
   using Files = std::vector<std::pair<std::string, const char*>>;
   const auto quota = [](const char* groups, const Files& files) {
@@ -115,7 +164,9 @@ TEST(ThreadPool, RunsEachChunkOnceAndPassesOnAnException) {
   for (std::uint32_t chunks = 0; chunks < 300; ++chunks) {
     std::vector<int> runs(chunks);
     pool.run(chunks, [&](std::uint32_t chunk) { ++runs[chunk]; });
-    ASSERT_EQ(runs, std::vector<int>(chunks, 1));
+    pool.run_in_order(
+        chunks, [&](std::uint32_t chunk) { ++runs[chunk]; }, 1);
+    ASSERT_EQ(runs, std::vector<int>(chunks, 2));
   }
   const auto fail_once = [](std::uint32_t chunk) {
     if (chunk == 7) throw Error("seven");

@@ -42,11 +42,15 @@ struct CellGroups {
     return outcome == kKept ? grid.key_at(scaling(point)) : kNoKey;
   }
 
-  /// The same, for a point that has been read.
+  [[nodiscard]] VOXREG_HD static uint32_t rejected(Outcome outcome) {
+    return kRejected + (outcome == kKept ? kOutOfRange : outcome);
+  }
+
+  /// Inserts a point that has been read.
   VOXREG_HD bool insert(uint32_t i, Outcome outcome, Key cell) const {
     const uint32_t slot = leaders.claim(cell);
     if (slot == kNone) {
-      slot_of[i] = kRejected + (outcome == kKept ? kOutOfRange : outcome);
+      slot_of[i] = rejected(outcome);
       return false;
     }
     slot_of[i] = slot;

@@ -47,14 +47,11 @@ struct SampleUsable {
 };
 
 /// A stream compaction that copies the usable points, relative to `origin`, and their attributes.
-/// As a `Task`, it copies all the points.
 struct KeepUsable {
   PointInput input;
   Vec3d origin;
   Point* points;
   float* attributes;
-
-  VOXREG_HD void operator()(uint32_t i) const { emit(i, i); }
 
   [[nodiscard]] VOXREG_HD Outcome classify(uint32_t i) const { return input.classify(i); }
 

@@ -39,11 +39,50 @@ struct UnionFind {
   }
 };
 
+/// Joins each point with the next one in the tree, if that is nearer than the limit. This alone
+/// connects most of a dense region.
+struct ChainPoints {
+  const Leaf* leaves;
+  float limit_squared;
+  UnionFind forest;
+
+  VOXREG_HD void operator()(uint32_t place) const {
+    const Leaf& leaf = leaves[place / kFanOut];
+    const Leaf& next = leaves[(place + 1) / kFanOut];
+    const uint32_t i = place % kFanOut;
+    const uint32_t j = (place + 1) % kFanOut;
+    if (leaf.squared_distance(i, next.position(j)) < limit_squared)
+      forest.join(forest.root(leaf.index[i]), forest.root(next.index[j]));
+  }
+};
+
+/// Finds, for each box of one level of the tree, whether all its points are in one set.
+struct FindWholeBoxes {
+  const Leaf* leaves;
+  const Node* nodes;  ///< The level below, or null if the leaves are.
+  const uint8_t* whole_below;
+  UnionFind forest;
+  uint8_t* whole;
+
+  VOXREG_HD void operator()(uint32_t box) const {
+    const uint32_t* members = nodes != nullptr ? nodes[box].index : leaves[box].index;
+    const uint32_t root = forest.root(members[0]);
+    bool same = true;
+    for (uint32_t i = 0; same && i < kFanOut && members[i] != kNone; ++i) {
+      same = (nodes == nullptr || whole_below[box * kFanOut + i] != 0) &&
+             forest.root(members[i]) == root;
+    }
+    whole[box] = same ? 1 : 0;
+  }
+};
+
 /// Joins each point of the tree with every lower-indexed point that is nearer than the limit.
 struct LinkSearch {
   Queries queries;
   float limit_squared;
   UnionFind forest;
+  const Node* nodes;     ///< All levels of the tree.
+  const uint8_t* whole;  ///< For each of their boxes, from `FindWholeBoxes`.
 
   [[nodiscard]] VOXREG_HD NeighborRank bound() const { return rank_of(limit_squared, 0); }
 
@@ -55,16 +94,15 @@ struct LinkSearch {
 
 /// Lets a `LinkSearch` skip boxes that cannot add a new link.
 ///
-/// If a box's diagonal is under the limit, all its points end up in one set, because each joins the
-/// box's lowest-indexed point here. That point can therefore represent the whole box, which keeps
-/// dense or duplicate points from costing quadratic time.
+/// A box whose points are already in one set needs only one link, and none if that is the query's
+/// set. This keeps dense or duplicate points from costing quadratic time.
 struct LinkPruner {
   LinkSearch job;
   Query query;
 
   VOXREG_HD bool operator()(const Node& node, uint32_t place) const {
     if (node.index[place] >= query.index) return false;
-    if (node.squared_diagonal(place) >= job.limit_squared) return true;
+    if (job.whole[(&node - job.nodes) * kFanOut + place] == 0) return true;
     const uint32_t theirs = job.forest.root(node.index[place]);
     const uint32_t ours = job.forest.root(query.index);
     if (theirs == ours) return false;

@@ -31,6 +31,7 @@ using std::int32_t;
 using std::int64_t;
 using std::uint32_t;
 using std::uint64_t;
+using std::uint8_t;
 
 constexpr uint32_t kNone = 0xFFFFFFFFU;  ///< No index.
 constexpr float kInfinity = __builtin_huge_valf();

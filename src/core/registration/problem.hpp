@@ -106,6 +106,11 @@ struct NearestMatcher {
   }
 };
 
+struct SourcePoint {
+  Point point;
+  Sym3 covariance;  ///< Zero if the source has none.
+};
+
 struct Problem {
   const Point* points;      ///< The source's.
   const Sym3* covariances;  ///< The source's, or null.
@@ -143,9 +148,8 @@ struct Problem {
   }
 
   [[nodiscard]] VOXREG_HD PointQuadratic quadratic_at(const FloatPose& frame, uint32_t i, Vec3f arm,
-                                                      LaneSlice share) const {
-    const Sym3 covariance =
-        covariances != nullptr ? rotated(covariances[i], frame.place.rotation) : Sym3{};
+                                                      const Sym3& own, LaneSlice share) const {
+    const Sym3 covariance = covariances != nullptr ? rotated(own, frame.place.rotation) : Sym3{};
     PointQuadratic quadratic{};
     if (dot(arm, arm) > longest_arm_squared) return quadratic;
     if (by_voxels) {
@@ -167,21 +171,30 @@ struct Pass {
   PivotTransform move;  ///< Maps a source point to its displacement from `accepted` to `frame`.
 };
 
-/// Source point `i`'s contribution to the Hessian, gradient, cost and counts of a pass.
-VOXREG_HD Sums point_terms(const Problem& problem, const Pass& pass, uint32_t i,
-                           LaneSlice share = {}) {
-  i *= problem.stride;
-  const Point point = problem.points[i];
+/// The contribution of element `i`, which is `source`, to a pass's Hessian, gradient, cost and
+/// counts.
+VOXREG_HD Sums point_terms(const Problem& problem, const Pass& pass, const SourcePoint& source,
+                           uint32_t i, LaneSlice share = {}) {
+  const Vec3f position = source.point.position;
   float change = 0.0F;
   if (pass.compare) {
-    const PointQuadratic before =
-        problem.quadratic_at(pass.accepted, i, pass.accepted.place.arm(point.position), share);
-    const Vec3f step = pass.move(point.position);
+    const PointQuadratic before = problem.quadratic_at(
+        pass.accepted, i, pass.accepted.place.arm(position), source.covariance, share);
+    const Vec3f step = pass.move(position);
     change = dot(step, before.gradient + before.hessian * step * 0.5F);
   }
-  const Vec3f arm = pass.frame.place.arm(point.position);
-  const float points = problem.points_are_voxels ? static_cast<float>(point.tag) : 1.0F;
-  return expand(problem.quadratic_at(pass.frame, i, arm, share), arm, points, change);
+  const Vec3f arm = pass.frame.place.arm(position);
+  const float points = problem.points_are_voxels ? static_cast<float>(source.point.tag) : 1.0F;
+  return expand(problem.quadratic_at(pass.frame, i, arm, source.covariance, share), arm, points,
+                change);
+}
+
+VOXREG_HD Sums point_terms(const Problem& problem, const Pass& pass, uint32_t i,
+                           LaneSlice share = {}) {
+  const uint32_t index = i * problem.stride;
+  const SourcePoint source{problem.points[index],
+                           problem.covariances != nullptr ? problem.covariances[index] : Sym3{}};
+  return point_terms(problem, pass, source, i, share);
 }
 
 }  // namespace voxreg::core

@@ -52,12 +52,6 @@ struct alignas(128) Node {
     return unfused_squared_norm(gap(0, i, query.x), gap(1, i, query.y), gap(2, i, query.z));
   }
 
-  /// An upper bound on the squared distance between any two points in box `i`.
-  [[nodiscard]] VOXREG_HD float squared_diagonal(uint32_t i) const {
-    return unfused_squared_norm(high[0][i] - low[0][i], high[1][i] - low[1][i],
-                                high[2][i] - low[2][i]);
-  }
-
   /// An upper bound on the squared distance from `query` to any point in box `i`.
   [[nodiscard]] VOXREG_HD float squared_reach(uint32_t i, Vec3f query) const {
     return unfused_squared_norm(reach(0, i, query.x), reach(1, i, query.y), reach(2, i, query.z));

@@ -42,18 +42,26 @@ struct Grid {
     return position * inverse_resolution - all(phase) - anchor;
   }
 
+  /// A position's cell, in whole numbers from the anchor.
+  [[nodiscard]] VOXREG_HD Vec3d cell_at(Vec3d position) const {
+    // Subtract the anchor after the floor, so that rounding cannot move a point to another cell.
+    return floor(position * inverse_resolution - all(phase)) - anchor;
+  }
+
   /// `kNoKey` for a position out of range or not finite.
   [[nodiscard]] VOXREG_HD Key key_at(Vec3d position) const {
-    // Subtract the anchor after the floor, so that rounding cannot move a point to another cell.
-    const Vec3d cell = floor(position * inverse_resolution - all(phase)) - anchor;
+    const Vec3d cell = cell_at(position);
     return within(cell, double{kCellReach}) ? key_of(cell.as<int32_t>()) : kNoKey;
   }
 
-  /// A position's offset from the centre of the cell `key`, in cell units.
-  [[nodiscard]] VOXREG_HD Vec3d offset_in(Key key, Vec3d position) const {
+  /// A position's offset from the centre of a cell, in cell units.
+  [[nodiscard]] VOXREG_HD Vec3d offset_in(Vec3d cell, Vec3d position) const {
     // This order of operations makes the rounding independent of the anchor.
-    return position * inverse_resolution - all(phase) - (cell_of(key).as<double>() + anchor) -
-           all(0.5);
+    return position * inverse_resolution - all(phase) - (cell + anchor) - all(0.5);
+  }
+
+  [[nodiscard]] VOXREG_HD Vec3d offset_in(Key key, Vec3d position) const {
+    return offset_in(cell_of(key).as<double>(), position);
   }
 
   [[nodiscard]] VOXREG_HD Vec3d centre(Key key) const {

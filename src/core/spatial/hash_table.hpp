@@ -27,6 +27,15 @@ struct HashTable {
     return slot + 1 < capacity ? slot + 1 : 0;
   }
 
+  /// Starts a CPU's loads for `claim`. Its atomics would otherwise wait for one cache miss at a
+  /// time.
+  VOXREG_HD void prefetch([[maybe_unused]] Key key) const {
+#ifndef __CUDA_ARCH__
+    __builtin_prefetch(keys + first_slot(key), 1);
+    __builtin_prefetch(values + first_slot(key), 1);
+#endif
+  }
+
   /// Returns the slot of `key`, inserting it if it is new. Several threads may claim at once.
   [[nodiscard]] VOXREG_HD uint32_t claim(Key key) const {
     if (key == kNoKey) return kNone;

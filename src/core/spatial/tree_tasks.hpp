@@ -37,10 +37,11 @@ struct HilbertKeys {
   int bits;        ///< Per axis.
   uint64_t* keys = nullptr;
   uint32_t* order = nullptr;
+  bool has_order = false;  ///< Whether `order` is filled in already, to break ties between keys.
 
   VOXREG_HD void operator()(uint32_t i) const {
-    keys[i] = key(i);
-    order[i] = i;
+    if (!has_order) order[i] = i;
+    keys[i] = key(order[i]);
   }
 
   [[nodiscard]] VOXREG_HD uint64_t key(uint32_t i) const {
@@ -51,6 +52,23 @@ struct HilbertKeys {
     // Off centre, so that a flat floor through the pivot does not straddle the curve's first split.
     const Vec3f place = offset * (0.45F * cells / (reach + half_way)) + all(0.537F * cells);
     return hilbert_index(place.as<int32_t>().as<uint32_t>(), bits);
+  }
+};
+
+/// Computes sort keys along a Hilbert curve through cells of a given size, which repeats in space.
+struct RepeatingKeys {
+  static constexpr int kBits = 10;  ///< Per axis.
+
+  const Point* points;
+  double cells_per_metre;
+  uint64_t* keys;
+  uint32_t* order;
+
+  VOXREG_HD void operator()(uint32_t i) const {
+    constexpr double kCells = 1U << kBits;
+    const Vec3d repeats = points[i].position.as<double>() * (cells_per_metre / kCells);
+    keys[i] = hilbert_index(((repeats - floor(repeats)) * kCells).as<uint32_t>(), kBits);
+    order[i] = i;
   }
 };
 

@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 #include <new>
@@ -18,12 +20,22 @@ using std::uint32_t;
 class HostMemory final : public MemorySource {
  public:
   void* allocate(std::size_t bytes) override {
-    return operator new (bytes, std::align_val_t{MemoryPool::kAlignment}, std::nothrow);
+    void* memory = operator new (bytes, std::align_val_t{kPage}, std::nothrow);
+#ifdef MADV_HUGEPAGE
+    // Hash tables are read at random, and miss the TLB with small pages. This is only a hint.
+    if (memory != nullptr) madvise(memory, bytes / kPage * kPage, MADV_HUGEPAGE);
+#endif
+    return memory;
   }
   void release(void* memory) noexcept override {
-    operator delete (memory, std::align_val_t{MemoryPool::kAlignment});
+    operator delete (memory, std::align_val_t{kPage});
   }
-  [[nodiscard]] std::string shortage() const override { return "the system refused"; }
+  [[nodiscard]] std::string shortage() const override {
+    return "the system refused";
+  }
+
+ private:
+  static constexpr std::size_t kPage = 4096;
 };
 
 core::Sums sum_terms(const core::Problem& problem, const core::Pass& pass, uint32_t begin,
@@ -40,12 +52,12 @@ core::Sums sum_terms(const core::Problem& problem, const core::Pass& pass, uint3
 class CpuEngine final : public Engine {
  public:
   explicit CpuEngine(const ContextOptions& options)
-      : Engine(std::make_shared<MemoryPool>(std::make_unique<HostMemory>())),
+      : Engine(std::make_shared<MemoryPool>(make_host_memory())),
         threads_(options.threads),
         finder_(options.cpu_search) {}
 
   [[nodiscard]] int device() const override { return kHost; }
-  [[nodiscard]] uint32_t batch_size(uint32_t /*count*/) const override { return 16; }
+  [[nodiscard]] uint32_t batch_size(uint32_t /*count*/) const override { return 64; }
 
   void check_input_memory(const void* /*memory*/, bool on_device, const char* name) override {
     if (!on_device) return;
@@ -54,15 +66,24 @@ class CpuEngine final : public Engine {
   void upload(void* to, const void* from, std::size_t bytes) override {
     std::memcpy(to, from, bytes);
   }
+  void upload_made(void* to, std::size_t bytes, const Maker& make) override {
+    constexpr std::size_t kPart = std::size_t{128} << 10U;
+    threads_.run(static_cast<uint32_t>((bytes + kPart - 1) / kPart), [&](uint32_t part) {
+      const std::size_t start = part * kPart;
+      make(static_cast<char*>(to) + start, start, std::min(kPart, bytes - start));
+    });
+  }
   const void* fetch(const void* from, std::size_t /*bytes*/) override { return from; }
   void fill_with_ones(void* memory, std::size_t bytes) override {
-    std::memset(memory, 0xFF, bytes);
+    upload_made(memory, bytes, [](void* part, std::size_t /*start*/, std::size_t size) {
+      std::memset(part, 0xFF, size);
+    });
   }
 
   void run(uint32_t count, const Task& task) override {
     const auto run_chosen = [&](const auto& chosen) {
       const uint32_t size =
-          std::clamp(count / (4 * static_cast<uint32_t>(threads_.threads())), 64U, 4096U);
+          std::clamp(count / (4 * static_cast<uint32_t>(threads_.threads())), 16U, 4096U);
       for_each_chunk(count, size, [&](uint32_t /*chunk*/, uint32_t begin, uint32_t end) {
         const auto local = chosen;  // A copy cannot alias what the task writes.
         for (uint32_t i = begin; i < end; ++i) local(i);
@@ -181,6 +202,10 @@ class CpuEngine final : public Engine {
 
 std::unique_ptr<Engine> make_cpu_engine(const ContextOptions& options) {
   return std::make_unique<CpuEngine>(options);
+}
+
+std::unique_ptr<MemorySource> make_host_memory() {
+  return std::make_unique<HostMemory>();
 }
 
 std::string cpu_simd() {

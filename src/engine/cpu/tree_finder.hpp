@@ -9,18 +9,23 @@ namespace voxreg::cpu {
 
 /// Finds the k nearest points in a box tree, for a series of queries.
 ///
-/// Keeping a sorted list would cost a mispredicted branch per insertion. Instead, a search takes
-/// the farthest of the previous query's neighbours as its initial bound, collects every point
-/// within that bound, and sorts them once without branches.
+/// Keeping a sorted list would cost a mispredicted branch per insertion. Instead, a search collects
+/// every point within a bound, and sorts them once without branches. The bound is guessed from the
+/// previous query's result. If that fails, it is the farthest of the previous query's neighbours.
 class TreeFinder {
  public:
   NeighborRank bound = 0;
 
   TreeFinder(const core::BoxTree& tree, std::uint32_t k)
-      : tree_(tree), k_(k), found_(std::size_t{k} + kSlack + kFanOut) {}
+      : tree_(tree),
+        k_(k),
+        found_(std::max(k + kSlack + kFanOut, kMaxToCount)),
+        spare_(found_.size()) {}
 
   /// Finds up to k neighbours with rank below `limit`, and returns how many. `found()` is sorted.
   std::uint32_t find(core::Vec3f query, NeighborRank limit) {
+    if (count_ == k_ && k_ >= kMinGuessed && k_ <= kMaxToCount / 2 && find_by_guess(query, limit))
+      return count_;
     bound = limit;
     if (count_ == k_) {
       NeighborRank farthest = 0;
@@ -58,7 +63,51 @@ class TreeFinder {
 
  private:
   static constexpr std::uint32_t kSlack = 24;
-  static constexpr std::uint32_t kMaxToCount = 96;
+  static constexpr std::uint32_t kMinGuessed = 8;
+  static constexpr std::uint32_t kVectors =
+      5;  ///< Candidates are counted this many times 8 at once.
+  static constexpr std::uint32_t kMaxToCount = 3 * 8 * kVectors;
+
+  bool find_by_guess(core::Vec3f query, NeighborRank limit) {
+    for (const float growth : {1.4F, 2.8F}) {
+      const float guess = growth * core::distance_of(found_[k_ - 1]);
+      if (core::rank_of(guess, core::kNone) >= limit) return false;
+      const std::uint32_t count = collect(query, guess);
+      if (count > kMaxToCount) return false;
+      if (count < k_) continue;
+      found_.swap(spare_);
+      count_ = count;
+      keep_best();
+      return true;
+    }
+    return false;
+  }
+
+  /// Counts the points within a finite `limit`. If they are enough and not too many, it also lists
+  /// them in `spare_`. With a fixed bound, no time goes into choosing the nearest box.
+  std::uint32_t collect(core::Vec3f query, float limit) {
+    BoxList leaves;
+    if (!list_leaves_within(tree_, query, limit, leaves)) return core::kNone;
+    std::array<Distances, BoxList::kMaxSize> distances;
+    std::array<std::uint32_t, BoxList::kMaxSize> masks;
+    std::uint32_t kept = 0;
+    std::uint32_t count = 0;
+    for (std::uint32_t i = 0; i < leaves.size; ++i) {
+      measure(tree_.leaves[leaves.boxes[i]], query, distances[kept]);
+      masks[kept] = mask_within(distances[kept], limit);
+      leaves.boxes[kept] = leaves.boxes[i];
+      count += static_cast<std::uint32_t>(__builtin_popcount(masks[kept]));
+      kept += masks[kept] != 0 ? 1 : 0;
+    }
+    if (count < k_ || count > kMaxToCount) return count;
+    NeighborRank* next = spare_.data();
+    for (std::uint32_t i = 0; i < kept; ++i) {
+      const core::Leaf& leaf = tree_.leaves[leaves.boxes[i]];
+      for (std::uint32_t mask = masks[i]; mask != 0; mask &= mask - 1)
+        *next++ = core::rank_of(distances[i][lowest_bit(mask)], leaf.index[lowest_bit(mask)]);
+    }
+    return count;
+  }
 
   void keep_best() {
     const auto begin = found_.begin();
@@ -72,35 +121,35 @@ class TreeFinder {
 
   /// Sorts by counting, for each candidate, how many are nearer. Returns false if there is a tie.
   bool sort_by_counting() {
-    constexpr std::uint32_t kLanes = 16;
+    using Lanes = std::int32_t __attribute__((vector_size(32)));
+    constexpr std::uint32_t kLanes = 8 * kVectors;
     const std::uint32_t count = count_;
-    std::array<NeighborRank, kMaxToCount> unsorted;
-    std::array<std::int32_t, kMaxToCount + kLanes> distances;
+    std::array<std::int32_t, kMaxToCount> distances;
     std::array<std::int32_t, kMaxToCount> places;
-    for (std::uint32_t i = 0; i < count; ++i) {
-      unsorted[i] = found_[i];
-      distances[i] = static_cast<std::int32_t>(found_[i] >> 32U);
-    }
-    std::fill_n(distances.begin() + count, kLanes, 0);
+    const NeighborRank* unsorted = found_.data();
     for (std::uint32_t first = 0; first < count; first += kLanes) {
-      using Lanes = std::int32_t __attribute__((vector_size(32)));
-      Lanes low, high;
-      std::memcpy(&low, &distances[first], sizeof low);
-      std::memcpy(&high, &distances[first + 8], sizeof high);
-      Lanes low_places{};
-      Lanes high_places{};
+      for (std::uint32_t i = 0; i < kLanes; ++i)
+        distances[first + i] = static_cast<std::int32_t>(unsorted[first + i] >> 32U);
+    }
+    for (std::uint32_t first = 0; first < count; first += kLanes) {
+      Lanes own[kVectors];
+      Lanes nearer[kVectors] = {};
+      for (std::uint32_t j = 0; j < kVectors; ++j)
+        std::memcpy(own + j, &distances[first + 8 * j], sizeof(Lanes));
       for (std::uint32_t i = 0; i < count; ++i) {
-        low_places -= low > distances[i];
-        high_places -= high > distances[i];
+        for (std::uint32_t j = 0; j < kVectors; ++j) nearer[j] -= own[j] > distances[i];
       }
-      std::memcpy(&places[first], &low_places, sizeof low);
-      std::memcpy(&places[first + 8], &high_places, sizeof high);
+      for (std::uint32_t j = 0; j < kVectors; ++j)
+        std::memcpy(&places[first + 8 * j], nearer + j, sizeof(Lanes));
     }
     std::uint32_t total = 0;
-    for (std::uint32_t i = 0; i < count; ++i) total += static_cast<std::uint32_t>(places[i]);
+    NeighborRank* sorted = spare_.data();
+    for (std::uint32_t i = 0; i < count; ++i) {
+      total += static_cast<std::uint32_t>(places[i]);
+      sorted[places[i]] = unsorted[i];
+    }
     if (total != count * (count - 1) / 2) return false;
-    for (std::uint32_t i = 0; i < count; ++i)
-      found_[static_cast<std::size_t>(places[i])] = unsorted[i];
+    found_.swap(spare_);
     return true;
   }
 
@@ -108,6 +157,7 @@ class TreeFinder {
   std::uint32_t k_;
   std::uint32_t count_ = 0;
   std::vector<NeighborRank> found_;
+  std::vector<NeighborRank> spare_;
 };
 
 }  // namespace voxreg::cpu

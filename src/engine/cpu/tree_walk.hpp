@@ -4,6 +4,7 @@
 
 #include <array>
 #include <type_traits>
+#include <utility>
 
 #include "core/spatial/box_tree.hpp"
 
@@ -36,6 +37,36 @@ inline std::uint32_t mask_within(const Distances& distances, float limit) {
 
 inline std::uint32_t lowest_bit(std::uint32_t mask) {
   return static_cast<std::uint32_t>(__builtin_ctz(mask));
+}
+
+struct BoxList {
+  static constexpr std::uint32_t kMaxSize = 32;
+
+  std::uint32_t size;
+  std::array<std::uint32_t, kMaxSize + kFanOut> boxes;
+};
+
+/// Lists the leaves whose boxes are within a finite squared distance, unless they are too many.
+inline bool list_leaves_within(const core::BoxTree& tree, core::Vec3f query, float limit,
+                               BoxList& leaves) {
+  BoxList other;
+  BoxList* parents = tree.level_count % 2 == 0 ? &leaves : &other;
+  BoxList* children = tree.level_count % 2 == 0 ? &other : &leaves;
+  parents->size = 1;
+  parents->boxes[0] = 0;
+  for (int level = tree.level_count - 1; level >= 0; --level, std::swap(parents, children)) {
+    std::uint32_t size = 0;
+    for (std::uint32_t i = 0; i < parents->size; ++i) {
+      const std::uint32_t parent = parents->boxes[i];
+      Distances distances;
+      measure(tree.levels[level][parent], query, distances);
+      for (std::uint32_t mask = mask_within(distances, limit); mask != 0; mask &= mask - 1)
+        children->boxes[size++] = parent * kFanOut + lowest_bit(mask);
+      if (size > BoxList::kMaxSize) return false;
+    }
+    children->size = size;
+  }
+  return true;
 }
 
 /// Calls `visitor.visit(leaf, distances, mask)`, nearest box first, for each leaf that could hold a

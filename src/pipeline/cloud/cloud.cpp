@@ -77,17 +77,14 @@ void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
   cloud.scatter = cloud.spread + outer((sum * centring).as<float>()) * -1.0F;
 }
 
-/// With `keeps_all`, which says that every point is usable, nothing is counted or waited for.
-Cloud keep_usable(Engine& engine, const core::PointInput& input, const Cloud& like,
-                  bool keeps_all) {
+Cloud keep_usable(Engine& engine, const core::PointInput& input, const Cloud& like) {
   core::KeepUsable selection{input, like.origin, nullptr, nullptr};
-  const core::OutcomeCounts tally =
-      keeps_all ? core::OutcomeCounts{{input.size}} : engine.classify(input.size, selection);
+  const core::OutcomeCounts tally = engine.classify(input.size, selection);
   Cloud cloud = like.blank(engine, tally.of[core::kKept]);
   count_skipped(tally, input, cloud.counts);
   selection.points = cloud.points->data();
   selection.attributes = cloud.attributes->data();
-  keeps_all ? engine.run(input.size, selection) : engine.emit(input.size, selection);
+  engine.emit(input.size, selection);
   return cloud;
 }
 
@@ -140,7 +137,7 @@ core::PointInput Cloud::as_input(const Pose& T_frame_cloud) const {
 
 Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& options) {
   Engine& engine = call.engine();
-  const StagedInput staged = stage_input(call, view, options);
+  StagedInput staged = stage_input(call, view, options);
   const core::PointInput& input = staged.input;
   return call.timed(&StageTimes::filter, [&] {
     Cloud empty;
@@ -152,8 +149,9 @@ Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& 
     std::optional<core::PointInput> on_host;
     if (view.memory == Memory::Host) on_host = describe_input(view, options);
     locate(empty, sample(engine, input, on_host), input.doubles);
-    if (options.downsample == 0)
-      return keep_usable(engine, input, empty, on_host && is_plainly_usable(*on_host));
+    if (staged.is_finished)
+      return empty.with(std::move(staged.finished), std::move(staged.attributes));
+    if (options.downsample == 0) return keep_usable(engine, input, empty);
     return downsample(engine, input, empty, {Eigen::Vector3d::Constant(options.downsample), 1});
   });
 }

@@ -16,6 +16,29 @@ Buffer<uint32_t> all_ones(Engine& engine, uint32_t size) {
   return buffer;
 }
 
+std::shared_ptr<const Tree> tree_for(CallScope& call, const Cloud& cloud,
+                                     const ClusterOptions& options) {
+  const double detail = std::max(options.tolerance / 4, 1e-30);
+  return call.timed(&StageTimes::tree, [&] { return build_tree(call.engine(), cloud, detail); });
+}
+
+void link_neighbors(Engine& engine, const Tree& tree, float limit_squared, core::UnionFind forest) {
+  const core::BoxTree& view = tree.view;
+  engine.run(view.size - 1, core::ChainPoints{view.leaves, limit_squared, forest});
+  const auto whole = engine.allocate<std::uint8_t>(tree.nodes.size() * core::kFanOut);
+  core::FindWholeBoxes step{view.leaves, nullptr, nullptr, forest, nullptr};
+  uint32_t boxes = view.size;
+  for (int level = 0; level < view.level_count; ++level) {
+    boxes = groups_for(boxes, core::kFanOut);
+    step.whole = whole.data() + (view.levels[level] - view.levels[0]) * core::kFanOut;
+    engine.run(boxes, step);
+    step.nodes = view.levels[level];
+    step.whole_below = step.whole;
+  }
+  engine.search(tree,
+                core::LinkSearch{{view.size}, limit_squared, forest, view.levels[0], whole.data()});
+}
+
 /// Finds the connected components of a non-empty cloud, and owns their memory.
 class Partition {
  public:
@@ -28,7 +51,7 @@ class Partition {
              static_cast<uint32_t>(std::min<std::size_t>(options.max_size, size))};
     // PCL rounds the tolerance to a float, and then its square.
     const auto tolerance = static_cast<float>(options.tolerance);
-    engine.search(tree, core::LinkSearch{{size}, tolerance * tolerance, view_.forest});
+    link_neighbors(engine, tree, tolerance * tolerance, view_.forest);
     engine.run(groups_for(size, core::CountMembers::kBatch), core::CountMembers{view_, size});
   }
 
@@ -58,9 +81,9 @@ Buffer<uint32_t> sorted_roots(Engine& engine, const core::Components& sets, uint
 Clusters cluster(CallScope& call, const Cloud& cloud, const ClusterOptions& options) {
   if (cloud.size() == 0) return {};
   Engine& engine = call.engine();
-  const Tree& tree = tree_of(call, cloud);
+  const auto tree = tree_for(call, cloud, options);
   return call.timed(&StageTimes::filter, [&] {
-    const Partition partition(engine, tree, options);
+    const Partition partition(engine, *tree, options);
     const auto labels = all_ones(engine, cloud.size());
     const auto roots = sorted_roots(engine, partition.view(), cloud.size());
     engine.run(static_cast<uint32_t>(roots.size()), core::LabelRoots{roots.data(), labels.data()});
@@ -80,9 +103,9 @@ Clusters cluster(CallScope& call, const Cloud& cloud, const ClusterOptions& opti
 Cloud keep_clusters(CallScope& call, const Cloud& cloud, const ClusterOptions& options) {
   if (cloud.size() == 0) return cloud;
   Engine& engine = call.engine();
-  const Tree& tree = tree_of(call, cloud);
+  const auto tree = tree_for(call, cloud, options);
   return call.timed(&StageTimes::filter, [&] {
-    const Partition partition(engine, tree, options);
+    const Partition partition(engine, *tree, options);
     const auto scores = engine.allocate<float>(cloud.size());
     engine.run(cloud.size(), core::ScoreMembers{partition.view(), scores.data()});
     return keep_scored(engine, cloud, scores, 0.0);

@@ -21,10 +21,15 @@ int curve_bits(uint32_t points) {
   return points <= 4'000'000 ? 16 : 18;
 }
 
-void run_one_by_one(Engine& engine, core::TreeSteps steps) {
+void run_one_by_one(Engine& engine, core::TreeSteps steps, double detail) {
   const uint32_t size = steps.leaves.size;
   auto keys = engine.allocate<std::uint64_t>(size);
   auto order = engine.allocate<uint32_t>(size);
+  if (detail > 0) {
+    engine.run(size, core::RepeatingKeys{steps.keys.points, 1 / detail, keys.data(), order.data()});
+    engine.sort(keys, order, 3 * core::RepeatingKeys::kBits);
+    steps.keys.has_order = true;
+  }
   steps.keys.keys = keys.data();
   steps.keys.order = order.data();
   engine.run(size, steps.keys);
@@ -33,25 +38,6 @@ void run_one_by_one(Engine& engine, core::TreeSteps steps) {
   engine.run(groups_for(size, kFanOut) * kFanOut, steps.leaves);
   for (auto level = steps.lowest_level; level.children > 0; level = level.above())
     engine.run(level.elements(), level);
-}
-
-std::shared_ptr<const Tree> build_tree(Engine& engine, const Cloud& cloud) {
-  const core::Point* points = cloud.points->data();
-  const uint32_t leaves = groups_for(cloud.size(), kFanOut);
-  auto tree = std::make_shared<Tree>();
-  tree->leaves = engine.allocate<core::Leaf>(leaves);
-  tree->nodes = engine.allocate<core::Node>(leaves / (kFanOut - 1) + core::kMaxTreeLevels);
-  const float half_way = cloud.radius > 1e-20F ? cloud.radius : 1.0F;
-  const core::TreeSteps steps{{points, cloud.pivot, half_way, curve_bits(cloud.size())},
-                              {points, cloud.size(), tree->leaves.data()},
-                              {tree->leaves.data(), nullptr, leaves, tree->nodes.data()}};
-  if (!engine.build_small_tree(steps)) run_one_by_one(engine, steps);
-
-  core::BoxTree& view = tree->view;
-  view = {points, cloud.size(), tree->leaves.data(), {}, 0};
-  for (auto level = steps.lowest_level; level.children > 0; level = level.above())
-    view.levels[view.level_count++] = level.parents;
-  return tree;
 }
 
 /// Runs a nearest-neighbour search in `cloud`, and downloads the `k` results of each query.
@@ -65,6 +51,25 @@ std::vector<NeighborRank> find_nearest(CallScope& call, const Cloud& cloud,
 }
 
 }  // namespace
+
+std::shared_ptr<const Tree> build_tree(Engine& engine, const Cloud& cloud, double detail) {
+  const core::Point* points = cloud.points->data();
+  const uint32_t leaves = groups_for(cloud.size(), kFanOut);
+  auto tree = std::make_shared<Tree>();
+  tree->leaves = engine.allocate<core::Leaf>(leaves);
+  tree->nodes = engine.allocate<core::Node>(leaves / (kFanOut - 1) + core::kMaxTreeLevels);
+  const float half_way = cloud.radius > 1e-20F ? cloud.radius : 1.0F;
+  const core::TreeSteps steps{{points, cloud.pivot, half_way, curve_bits(cloud.size())},
+                              {points, cloud.size(), tree->leaves.data()},
+                              {tree->leaves.data(), nullptr, leaves, tree->nodes.data()}};
+  if (detail > 0 || !engine.build_small_tree(steps)) run_one_by_one(engine, steps, detail);
+
+  core::BoxTree& view = tree->view;
+  view = {points, cloud.size(), tree->leaves.data(), {}, 0};
+  for (auto level = steps.lowest_level; level.children > 0; level = level.above())
+    view.levels[view.level_count++] = level.parents;
+  return tree;
+}
 
 const Tree& tree_of(CallScope& call, const Cloud& cloud) {
   return call.obtain<Tree>(cloud.tree, [&] {

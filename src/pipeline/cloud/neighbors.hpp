@@ -6,6 +6,11 @@
 
 namespace voxreg::detail {
 
+/// Builds a tree over a non-empty cloud. Its boxes are tight near the cloud's pivot. With a
+/// `detail`, which costs a second sort, they are tight down to that many metres however far from it
+/// they are.
+std::shared_ptr<const Tree> build_tree(Engine& engine, const Cloud& cloud, double detail = 0);
+
 /// Returns the search tree of a non-empty cloud, building it on first use.
 const Tree& tree_of(CallScope& call, const Cloud& cloud);
 

@@ -1,6 +1,7 @@
 #include "pipeline/cloud/staged_input.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <string>
 
@@ -36,14 +37,16 @@ Buffer<float> upload_floats(Engine& engine, std::uint32_t points, std::uint32_t 
   if (stride == static_cast<std::ptrdiff_t>(row)) {
     engine.upload(buffer.data(), data, buffer.bytes());
   } else {
-    std::vector<float> values(size);
-    for (std::uint32_t i = 0; i < points; ++i) {
-      for (std::uint32_t j = 0; j < count; ++j) {
-        std::memcpy(&values[std::size_t{i} * count + j], data + i * stride + j * sizeof(float),
-                    sizeof(float));
+    const auto make = [&](void* into, std::size_t start, std::size_t bytes) {
+      const char* from = data + static_cast<std::ptrdiff_t>(start / row) * stride;
+      std::size_t column = start % row;
+      for (std::size_t done = 0; done < bytes; done += sizeof(float)) {
+        std::memcpy(static_cast<char*>(into) + done, from + column, sizeof(float));
+        column += sizeof(float);
+        if (column == row) column = 0, from += stride;
       }
-    }
-    engine.upload(buffer.data(), values.data(), buffer.bytes());
+    };
+    engine.upload_made(buffer.data(), buffer.bytes(), make);
   }
   data = reinterpret_cast<const char*>(buffer.data());
   stride = static_cast<std::ptrdiff_t>(row);
@@ -95,6 +98,62 @@ void upload(Engine& engine, StagedInput& staged) {
   }
 }
 
+/// Whether each point is three adjacent floats that need no work, and are few enough that copying
+/// them all is quicker than having the engine count the usable ones.
+bool is_small_and_plain(const Engine& engine, const core::PointInput& input) {
+  const std::uint32_t most = Engine::kFewElements / (engine.device() == Engine::kHost ? 1 : 4);
+  return input.size <= most && input.is_plain_float() && input.indices == nullptr &&
+         input.component_stride == sizeof(float) && input.point_stride >= 12 &&
+         input.min_range_squared == 0 && input.max_range_squared == core::kDoubleInfinity;
+}
+
+/// Copies points with their indices as tags. Returns whether they are all usable.
+bool copy_as_points(const core::PointInput& input, std::int32_t first, std::int32_t count,
+                    char* to) {
+  using Words = std::int32_t __attribute__((vector_size(sizeof(core::Point))));
+  const std::ptrdiff_t stride = input.point_stride;
+  std::int32_t largest = 0;  // Magnitudes have the order of their bits.
+  cpu::with_simd([=, &largest, data = input.data] {
+    const char* from = data + first * stride;
+    char* into = to;
+    Words most{};
+    const auto copy = [&](std::int32_t index, std::size_t bytes) {
+      Words point{};
+      std::memcpy(&point, from, bytes);
+      const Words magnitude = point & 0x7FFFFFFF;
+      most = most > magnitude ? most : magnitude;
+      point[3] = index;
+      std::memcpy(into, &point, sizeof point);
+      from += stride, into += sizeof point;
+    };
+    const std::int32_t last = first + count - 1;
+#pragma GCC unroll 4
+    for (std::int32_t i = first; i < last; ++i) copy(i, sizeof(Words));
+    copy(last, sizeof(core::Vec3f));  // What follows it may not be the caller's memory.
+    largest = std::max({most[0], most[1], most[2]});
+  });
+  return core::bit_cast<float>(largest) < core::kLargestCoordinate;
+}
+
+void upload_as_points(Engine& engine, StagedInput& staged) {
+  constexpr std::size_t kSize = sizeof(core::Point);
+  core::PointInput& input = staged.input;
+  staged.finished = engine.allocate<core::Point>(input.size);
+  std::atomic<bool> usable = true;
+  const auto make = [&](void* into, std::size_t start, std::size_t bytes) {
+    if (!copy_as_points(input, static_cast<std::int32_t>(start / kSize),
+                        static_cast<std::int32_t>(bytes / kSize), static_cast<char*>(into)))
+      usable = false;
+  };
+  engine.upload_made(staged.finished.data(), staged.finished.bytes(), make);
+  staged.is_finished = usable;
+  input.data = reinterpret_cast<const char*>(staged.finished.data());
+  input.point_stride = kSize;
+  if (input.attribute_count == 0) return;
+  staged.attributes = upload_floats(engine, input.size, input.attribute_count, input.attributes,
+                                    input.attribute_stride);
+}
+
 }  // namespace
 
 core::PointInput describe_input(const PointView& view, const CloudOptions& options) {
@@ -123,7 +182,7 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
 StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options) {
   return call.timed(&StageTimes::upload, [&] {
     Engine& engine = call.engine();
-    StagedInput staged{describe_input(view, options), {}, {}, {}, {}};
+    StagedInput staged{describe_input(view, options), {}, {}, {}, {}, {}};
     if (staged.input.size == 0) return staged;
     const auto check_input_memory = [&](const void* memory, const char* name) {
       if (memory != nullptr) engine.check_input_memory(memory, view.memory == Memory::Device, name);
@@ -132,31 +191,14 @@ StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptio
     check_input_memory(view.indices, "PointView::indices");
     check_input_memory(view.times, "PointView::times");
     check_input_memory(view.attributes, "PointView::attributes");
-    if (view.memory == Memory::Host && engine.device() != Engine::kHost) upload(engine, staged);
+    if (view.memory != Memory::Host) return staged;
+    if (options.downsample == 0 && is_small_and_plain(engine, staged.input)) {
+      upload_as_points(engine, staged);
+    } else if (engine.device() != Engine::kHost) {
+      upload(engine, staged);
+    }
     return staged;
   });
-}
-
-bool is_plainly_usable(const core::PointInput& input) {
-  constexpr std::ptrdiff_t kMaxBytes = 1 << 20;  // With more, the engine counts them sooner.
-  if (!input.is_plain_float() || input.indices != nullptr || input.component_stride != 4 ||
-      input.point_stride < 0 || input.point_stride > 16 || input.point_stride % 4 != 0 ||
-      input.point_stride * input.size > kMaxBytes || input.min_range_squared > 0 ||
-      input.max_range_squared < core::kDoubleInfinity)
-    return false;
-  // It is quickest to look at the padding too. Magnitudes have the order of their bits.
-  const std::ptrdiff_t words = input.point_stride / 4 * (input.size - 1) + 3;
-  std::int32_t largest = 0;
-  cpu::with_simd([&largest, words, data = input.data] {
-    std::int32_t most = 0;
-    for (std::ptrdiff_t i = 0; i < words; ++i) {
-      std::int32_t word = 0;
-      std::memcpy(&word, data + 4 * i, sizeof word);
-      most = std::max(most, word & 0x7FFFFFFF);
-    }
-    largest = most;
-  });
-  return core::bit_cast<float>(largest) < core::kLargestCoordinate;
 }
 
 void count_skipped(const core::OutcomeCounts& tally, const core::PointInput& input,

@@ -15,6 +15,9 @@ struct StagedInput {
   Buffer<std::int32_t> indices;
   Buffer<float> times;
   Buffer<float> attributes;
+  /// A small, plain input is uploaded as a cloud's points, in place of `points`.
+  Buffer<core::Point> finished;
+  bool is_finished = false;  ///< Whether they are all usable, so that nothing is left to do.
 };
 
 /// Converts a validated view to a `core::PointInput` that still points at the caller's memory.
@@ -22,9 +25,6 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
 
 /// Uploads a valid view if the engine cannot read it where it is.
 StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options);
-
-/// Whether a quick look at a small input in host memory shows that all its points are usable.
-bool is_plainly_usable(const core::PointInput& input);
 
 /// Adds the numbers of dropped points to `counts`. Throws `InvalidArgument` if any of the view's
 /// indices was out of range.

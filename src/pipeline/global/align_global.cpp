@@ -129,7 +129,7 @@ void add_sliding_rivals(CallScope& call, const Formulation& problem, const Refer
 Result finished(CallScope& call, const Formulation& by_voxels, const Pairing& pairing,
                 const Assessment& best) {
   const bool same = pairing.map != nullptr || uses_voxel_map(pairing.options->method);
-  const Formulation problem = same ? by_voxels : formulate(call, {pairing})[0];
+  const Formulation problem = same ? by_voxels : formulate(call, pairing);
   const Assessment refined = refine(call, problem, {best.result.T_target_source}, {best})[0];
   return are_distinct(by_voxels, refined.pose, best.pose) ? best.result : refined.result;
 }
@@ -143,7 +143,7 @@ Result align_global(CallScope& call, const Pairing& pairing) {
     const Method method = uses_voxel_map(options.method) ? options.method : Method::Vgicp;
     with_map.map = &kept_map_of(call, *pairing.cloud, method, options.map);
   }
-  Formulation problem = formulate(call, {with_map})[0];
+  Formulation problem = formulate(call, with_map);
   if (problem.refusal) return assess_pose(call, problem, Pose::Identity());
   const GlobalSource source = global_source(call, problem);
   if (source.times_in_target == 0) {

@@ -29,7 +29,7 @@ Formulation coarse_problem(CallScope& call, const Formulation& problem, const Cl
   solver.reduction = Reduction::Fused;
   solver.max_iterations = level.iterations;
   solver.translation_tolerance = (level.level == 0 ? 0.002 : 0.01) * resolution;
-  Formulation coarse = formulate(call, {{&map, nullptr, &source, options.get()}})[0];
+  Formulation coarse = formulate(call, {&map, nullptr, &source, options.get()});
   coarse.own_options = options;
   coarse.constraints = problem.constraints;
   coarse.constraints.has_prior = false;  // Its weight is relative to the caller's problem.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "pipeline/cloud/neighbors.hpp"
 #include "pipeline/conversions.hpp"
@@ -193,27 +192,22 @@ std::shared_ptr<const Map> target_map(CallScope& call, const Pairing& pairing) {
 
 }  // namespace
 
-std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& pairings) {
-  std::vector<Formulation> problems;
-  problems.reserve(pairings.size());
-  std::map<std::pair<const Cloud*, const Options*>, std::shared_ptr<const Map>> maps;
-  for (const Pairing& pairing : pairings) {
-    const Options& options = *pairing.options;
-    Formulation& made = problems.emplace_back();
-    made.pairing = pairing;
-    made.source_points = pairing.source->counts;
-    made.centre = pairing.source->centre();
-    made.reduction = options.solver.reduction;
-    if (pairing.map == nullptr && uses_voxel_map(options.method)) {
-      std::shared_ptr<const Map>& map = maps[{pairing.cloud, &options}];
-      if (!map) map = target_map(call, pairing);
-      made.built_map = map;
-      made.pairing.map = made.built_map.get();
-    }
-    made.pairing.map != nullptr ? match_voxels(call, made)
-                                : match_nearest_points(call, made, options.method);
+Formulation formulate(CallScope& call, const Pairing& pairing, BuiltMaps* maps) {
+  const Options& options = *pairing.options;
+  Formulation made;
+  made.pairing = pairing;
+  made.source_points = pairing.source->counts;
+  made.centre = pairing.source->centre();
+  made.reduction = options.solver.reduction;
+  if (pairing.map == nullptr && uses_voxel_map(options.method)) {
+    std::shared_ptr<const Map>& map = maps != nullptr ? (*maps)[pairing.cloud] : made.built_map;
+    if (!map) map = target_map(call, pairing);
+    made.built_map = map;
+    made.pairing.map = map.get();
   }
-  return problems;
+  made.pairing.map != nullptr ? match_voxels(call, made)
+                              : match_nearest_points(call, made, options.method);
+  return made;
 }
 
 void use_about(std::uint32_t points, Formulation& problem) {

@@ -2,6 +2,7 @@
 
 // Step one of a registration: turns targets, sources and options into problems for the solver.
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -43,8 +44,11 @@ struct Formulation {
   [[nodiscard]] const SolverOptions& options() const { return pairing.options->solver; }
 };
 
-/// One problem for each pairing. Builds the maps, trees and covariances that they need.
-std::vector<Formulation> formulate(CallScope& call, const std::vector<Pairing>& pairings);
+/// The maps built for target clouds, for pairings with the same options to share.
+using BuiltMaps = std::map<const Cloud*, std::shared_ptr<const Map>>;
+
+/// Also builds the maps, trees and covariances that the problem needs.
+Formulation formulate(CallScope& call, const Pairing& pairing, BuiltMaps* maps = nullptr);
 
 /// Makes a voxel problem use only every n-th source point, so that about `points` remain.
 void use_about(std::uint32_t points, Formulation& problem);

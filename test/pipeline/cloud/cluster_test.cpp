@@ -98,6 +98,19 @@ TEST_P(OnBackend, ClusteringHasNoCapOnNeighbours) {
   EXPECT_EQ(context().cluster(view(dense), {1.0}).sizes, std::vector<std::size_t>{dense.size()});
 }
 
+TEST_P(OnBackend, ClusteringKeepsDenseClumpsApartFarFromTheRest) {
+  Points points = random_points(60'000, 30);
+  for (const float x : {10'000.0F, 10'001.51F}) {
+    const Points clump = moved(random_points(20'000, 1), translation(x, 0, 0));
+    points.insert(points.end(), clump.begin(), clump.end());
+  }
+  const Clusters found = context().cluster(view(points), {0.5, 20'000});
+  EXPECT_EQ(found.sizes, std::vector<std::size_t>(2, 20'000));
+  EXPECT_EQ(std::count(found.labels.end() - 20'000, found.labels.end(), 1), 20'000);
+  EXPECT_EQ(context().cluster(view(points), {0.53, 20'000}).sizes,
+            std::vector<std::size_t>{40'000});
+}
+
 TEST_P(OnBackend, ClusteringLabelsNoPointThatIsNotFiniteOrNotSelected) {
   const float nan = std::numeric_limits<float>::quiet_NaN();
   const Points points = {{9, 0, 0}, {nan, 0, 0}, {0, 0, 0}, {0.4F, 0, 0}, {0.8F, 0, 0}};

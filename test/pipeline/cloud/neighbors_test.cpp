@@ -147,6 +147,26 @@ TEST_P(OnBackend, CovariancesMatchEigenUnderEachRegularization) {
   }
 }
 
+TEST_P(OnBackend, CovariancesUseTheExactNeighborsAmongTiesAndSuddenChangesOfDensity) {
+  Points points = random_points(700, 30);
+  for (const Eigen::Vector3f& point : random_points(700, 0.5F, 2)) points.push_back(point);
+  for (int i = 0; i < 600; ++i) {  // A lattice, with some of its points moved by one float.
+    points.emplace_back(Eigen::Vector3i(i % 10, i / 10 % 10, 20 + i / 100).cast<float>());
+    if (i % 3 == 0) points.back().z() = std::nextafter(points.back().z(), 0.0F);
+  }
+  for (const int k : {8, 20, 31}) {
+    CloudOptions chosen;
+    chosen.covariance_neighbors = k;
+    chosen.regularization = Regularization::None;
+    const auto found = context().covariances(context().prepare(view(points), chosen));
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const auto neighbors = brute_force(points, points[i], static_cast<std::size_t>(k));
+      ASSERT_TRUE(found[i].isApprox(weighted_covariance(points, neighbors, 0), 1e-4))
+          << "k " << k << ", point " << i;
+    }
+  }
+}
+
 TEST_P(OnBackend, CovariancesInABallAreWeightedByDistance) {
   const Points points = sheet(0);
   CloudOptions ball;
