@@ -7,6 +7,7 @@
 #include "api/pairing.hpp"
 #include "pipeline/registration/align.hpp"
 #include "pipeline/registration/assess.hpp"
+#include "pipeline/registration/support.hpp"
 
 namespace voxreg {
 
@@ -48,9 +49,9 @@ auto fields_of(const PointView& view) {
 }
 
 /// Formulates the pairs, and returns `step(call, runs)`. Equal views are prepared once.
-template <typename State, typename Step>
-auto run_together(CallScope& call, const State& state, const Step& step, Pairs first, Pairs last,
-                  const Options& options) {
+template <typename Outcome, typename State, typename Step>
+std::vector<Outcome> run_together(CallScope& call, const State& state, const Step& step,
+                                  Pairs first, Pairs last, const Options& options) {
   std::vector<Pose> poses;
   for (auto pair = first; pair != last; ++pair)
     poses.push_back(detail::validated_pose(pair->T_target_source, "T_target_source"));
@@ -74,8 +75,12 @@ auto run_together(CallScope& call, const State& state, const Step& step, Pairs f
   detail::BuiltMaps maps;
   std::vector<detail::Formulation> problems;
   problems.reserve(poses.size());
-  for (auto pair = first; pair != last; ++pair)
+  for (auto pair = first; pair != last; ++pair) {
     problems.push_back(formulate(call, std::visit(pair_up, pair->target, pair->source), &maps));
+    // The check needs the source's patches. Queued now, they are made while this thread goes on.
+    if (std::is_same_v<Outcome, Result> && problems.back().problem.by_voxels)
+      support_problem(call, problems.back());
+  }
   std::vector<Solution> runs;
   runs.reserve(problems.size());
   for (const detail::Formulation& problem : problems)
@@ -93,13 +98,13 @@ std::vector<Outcome> run_part(State& state, const Step& step, Pairs first, Pairs
     const auto helpers = static_cast<std::uint32_t>(
         std::min<std::ptrdiff_t>(count / kPairsPerHelper, call.engine().helper_limit()));
     if (helpers < 2 || state.time_stages)
-      return run_together(call, state, step, first, last, options);
+      return run_together<Outcome>(call, state, step, first, last, options);
     std::vector<Outcome> outcomes(count);
     call.engine().share_out(helpers, [&](detail::Engine& helper, std::uint32_t i) {
       CallScope own(helper, nullptr);
       const std::ptrdiff_t begin = count * i / helpers;
-      std::vector<Outcome> share =
-          run_together(own, state, step, first + begin, first + count * (i + 1) / helpers, options);
+      std::vector<Outcome> share = run_together<Outcome>(
+          own, state, step, first + begin, first + count * (i + 1) / helpers, options);
       own.finish();
       std::move(share.begin(), share.end(), outcomes.begin() + begin);
     });

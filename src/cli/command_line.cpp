@@ -112,6 +112,10 @@ void Arguments::add_set(const std::string& name, const Choices<bool*>& words,
   app_->add_option_function<std::string>(name, store, help)->type_name(all);
 }
 
+void Arguments::show_default(const std::string& name, const std::string& text) {
+  app_->get_option(name)->default_str(text);
+}
+
 void Arguments::require(const std::string& name, bool required) {
   app_->get_option(name)->required(required)->default_str("");
 }

@@ -62,6 +62,9 @@ class Arguments {
   /// Sets whether an argument that has already been added must be given.
   void require(const std::string& name, bool required = true);
 
+  /// Replaces the default that the help shows for an option.
+  void show_default(const std::string& name, const std::string& text);
+
   /// After the parse: whether the user gave the option `name`.
   [[nodiscard]] bool given(const std::string& name) const;
 

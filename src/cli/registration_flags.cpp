@@ -78,6 +78,7 @@ void RegistrationFlags::add_cloud_flags() {
       job_ == Job::Odometry
           ? "Voxel edge. Unless this, --downsample or --radius is given, sizes suit the scans"
           : "Voxel edge; auto suits it to the clouds' extent and spacing");
+  if (job_ == Job::Odometry) arguments_.show_default("--resolution", "auto");
   std::string help = "Keep one centroid per cell of this size, or with 0 every point";
   if (job_ != Job::Odometry) {
     cloud.downsample = kDownsampleOfResolution * options_.map.resolution;

@@ -12,7 +12,11 @@ namespace voxreg::detail {
 
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr std::chrono::microseconds kSpinTime{1000};
+/// One scan may take a few uploads. They should not start the spinning.
+constexpr int kPausesBeforeSpinning = 3;
 
 /// Grows by one in each forked child.
 int forks() {
@@ -51,6 +55,9 @@ void ThreadPool::run_erased(std::uint32_t chunks, int parts, int most_woken, con
   }
   forget_parents_workers();
   if (workers_.empty()) start_workers();
+  short_pauses_ =
+      Clock::now() < last_end_ + kSpinTime ? std::min(short_pauses_ + 1, kPausesBeforeSpinning) : 0;
+  spins_ = short_pauses_ == kPausesBeforeSpinning;
   body_ = body;
   invoke_ = invoke;
   std::uint32_t begin = 0;
@@ -66,13 +73,14 @@ void ThreadPool::run_erased(std::uint32_t chunks, int parts, int most_woken, con
     unclaimed_ = chunks;
     asleep = sleepers_;
   }
-  if (asleep > most_woken) {
+  if (asleep > most_woken && !spins_) {
     for (int i = 0; i < most_woken; ++i) wake_.notify_one();
   } else if (asleep > 0) {
     wake_.notify_all();
   }
   take_chunks(0);
   while (unfinished_ != 0) std::this_thread::yield();
+  last_end_ = Clock::now();
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
@@ -102,19 +110,16 @@ void ThreadPool::take_chunks(std::size_t part) {
 }
 
 void ThreadPool::work(std::size_t part) {
-  using Clock = std::chrono::steady_clock;
   const auto called = [this] { return unclaimed_ > 0 || stopping_; };
-  bool busy_lately = false;
   while (!stopping_) {
     const Clock::time_point sleep_at = Clock::now() + kSpinTime;
-    while (busy_lately && !called() && Clock::now() < sleep_at) std::this_thread::yield();
+    while (spins_ && !called() && Clock::now() < sleep_at) std::this_thread::yield();
     if (!called()) {
       std::unique_lock lock(mutex_);
       ++sleepers_;
       wake_.wait(lock, called);
       --sleepers_;
     }
-    busy_lately = Clock::now() < sleep_at;
     take_chunks(part);
   }
 }

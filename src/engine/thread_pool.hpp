@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
@@ -12,10 +13,10 @@ namespace voxreg::detail {
 
 /// Runs numbered chunks of work on the calling thread and its workers, which start on first use.
 ///
-/// A registration has dozens of short stages, so a worker whose last wait was short spins briefly
-/// before it sleeps. After a long wait, as between a sensor's scans, it sleeps at once. The caller
-/// takes chunks too, and waits only for chunks in progress, never for a worker to wake. In a forked
-/// child, an idle pool starts new workers.
+/// A registration has dozens of short stages, so while runs follow each other closely, workers spin
+/// briefly before they sleep. Otherwise, as between a sensor's scans, they sleep at once. The
+/// caller takes chunks too, and waits only for chunks in progress, never for a worker to wake. In a
+/// forked child, an idle pool starts new workers.
 class ThreadPool {
  public:
   explicit ThreadPool(int threads) : threads_(threads) {}
@@ -33,7 +34,7 @@ class ThreadPool {
     run_erased(chunks, threads_, threads_, &body, &call<Body>);
   }
 
-  /// The same, but chunks start in order, and at most `most_woken` sleeping workers are woken.
+  /// The same, but chunks start in order, and after a pause at most `most_woken` workers wake.
   template <typename Body>
   void run_in_order(std::uint32_t chunks, const Body& body, int most_woken) {
     run_erased(chunks, 1, most_woken, &body, &call<Body>);
@@ -61,6 +62,10 @@ class ThreadPool {
   int threads_;
   std::vector<std::thread> workers_;
   int started_after_ = 0;  ///< The number of forks before the workers started.
+
+  std::chrono::steady_clock::time_point last_end_;
+  int short_pauses_ = 0;  ///< In a row, before the latest runs.
+  std::atomic<bool> spins_{false};
 
   // The current job. Workers read it only while they hold a chunk, so `run` cannot have returned.
   const void* body_ = nullptr;

@@ -36,6 +36,12 @@ TEST_F(Docs, TheGuideRegistersInSteps) {
   EXPECT_EQ(map.counts().input, target.size() + source.size());
 }
 
+TEST_F(Docs, TheGuidePreparesAPinnedScan) {
+  voxreg::Context context;
+#include "guide_2.cpp.inc"
+  EXPECT_EQ(prepared.size(), source.size());
+}
+
 TEST_F(Docs, GlobalRegistrationNeedsNoGuess) {
 #include "global_1.cpp.inc"
   expect_right_pose(result);
