@@ -59,6 +59,7 @@ class CudaEngine final : public Engine {
     const cudaError_t status = scope_.emplace(device_).status();
     if (status != cudaSuccess) scope_.reset();
     check(status, "cudaSetDevice");
+    pool().keep_idle_slabs(true);
   }
 
   void leave() noexcept override {
@@ -66,6 +67,7 @@ class CudaEngine final : public Engine {
     main_->drain();
     forked_ = false;
     quarantine_.release();
+    pool().keep_idle_slabs(false);
     staging_.stream_is_idle();
     scope_.reset();
   }
@@ -102,8 +104,9 @@ class CudaEngine final : public Engine {
     // Work on the caller's stream may still be writing the input.
     check(cudaStreamSynchronize(queue().stream), "cudaStreamSynchronize");
     threads_.run(count, [&](uint32_t i) {
-      MemoryPool::Quarantine slabs(pool());
-      slabs.hold_during([&] { work(*helpers_[i], i); });
+      // A worker would otherwise go back to device 0 afterwards, and so initialise that GPU.
+      check(cudaSetDevice(device_), "cudaSetDevice");
+      work(*helpers_[i], i);
     });
   }
 

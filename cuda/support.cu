@@ -3,6 +3,13 @@
 #include "block_sum.cuh"
 #include "launch.cuh"
 
+// Lets a kernel take its argument's address with no copy. Pascal lacks it.
+#if __CUDA_ARCH__ >= 700
+#define VOXREG_GRID_CONSTANT __grid_constant__
+#else
+#define VOXREG_GRID_CONSTANT
+#endif
+
 namespace voxreg::cuda {
 
 namespace {
@@ -10,7 +17,7 @@ namespace {
 /// A patch's voxels take many dependent reads. So a block lists its patches, and all its threads
 /// share their voxels. With no `passes` it uses `only`, at `solved` if that is set.
 __global__ void __launch_bounds__(kBlock)
-    sum_support_terms(const __grid_constant__ SupportPass only, const core::PivotPose* solved,
+    sum_support_terms(const VOXREG_GRID_CONSTANT SupportPass only, const core::PivotPose* solved,
                       const SupportPass* passes, uint32_t blocks_per_pose, core::Sums* block_sums) {
   follow_earlier_kernels();
   __shared__ SupportPass pass;

@@ -98,7 +98,14 @@ void MemoryPool::make_free(Blocks::iterator block) noexcept {
   statistics_.bytes_in_use -= block->second.size;
   merge_with_next(block);
   if (!block->second.starts_slab) merge_with_next(--block);
-  if (exact_ || borrows_) release_if_idle_slab(block);
+  if (exact_ || (borrows_ && !keeps_idle_)) release_if_idle_slab(block);
+}
+
+void MemoryPool::keep_idle_slabs(bool keeps) noexcept {
+  if (!borrows_) return;
+  const std::lock_guard lock(mutex_);
+  keeps_idle_ = keeps;
+  if (!keeps) release_idle_slabs();
 }
 
 void MemoryPool::allocate_exactly() {

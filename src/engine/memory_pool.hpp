@@ -55,7 +55,7 @@ class MemoryPool {
 
   explicit MemoryPool(std::unique_ptr<MemorySource> source) : source_(std::move(source)) {}
   /// A pool for another thread, which would otherwise spend most of its time waiting for the lock.
-  /// It borrows small slabs from `parent`, and returns each as soon as it is idle.
+  /// It borrows small slabs from `parent`, and returns each once it is idle and not kept.
   explicit MemoryPool(const std::shared_ptr<MemoryPool>& parent);
   ~MemoryPool();
   MemoryPool(const MemoryPool&) = delete;
@@ -66,6 +66,9 @@ class MemoryPool {
   void give_back(void* memory) noexcept;
   /// Gives back all of a block but its first `bytes`.
   void shrink(void* memory, std::size_t bytes);
+
+  /// A pool that borrows must keep its idle slabs while its stream has work that may touch them.
+  void keep_idle_slabs(bool keeps) noexcept;
 
   /// Makes every block an allocation of its own exact size, so that memory checkers see overruns.
   void allocate_exactly();
@@ -104,6 +107,7 @@ class MemoryPool {
   FreeBlocks free_;
   bool exact_ = false;
   bool borrows_ = false;
+  bool keeps_idle_ = false;
   std::size_t limit_ = SIZE_MAX;
   std::size_t takes_until_failure_ = 0;
   Statistics statistics_;

@@ -113,7 +113,7 @@ TEST(MemoryPool, AQuarantinedBlockIsNotReusedAndAShrunkOnesEndIs) {
   EXPECT_EQ(statistics.bytes_in_use, 0U);
 }
 
-TEST(MemoryPool, ABorrowingPoolReturnsEachSlabOnceItIsIdle) {
+TEST(MemoryPool, ABorrowingPoolReturnsEachSlabOnceItIsIdleAndNotKept) {
   const auto parent = std::make_shared<detail::MemoryPool>(detail::make_host_memory());
   const auto lent = [&] {
     Statistics statistics;
@@ -132,6 +132,12 @@ TEST(MemoryPool, ABorrowingPoolReturnsEachSlabOnceItIsIdle) {
     }
     EXPECT_EQ(lent(), 0U);
   }
+  pool.keep_idle_slabs(true);
+  for (int i = 0; i < 10; ++i) pool.give_back(pool.take(5U << 20U));
+  EXPECT_GE(lent(), 5U << 20U);
+  EXPECT_LT(lent(), 6U << 20U);
+  pool.keep_idle_slabs(false);
+  EXPECT_EQ(lent(), 0U);
 }
 
 TEST(CpuQuota, IsTheLeastOfAGroupAndItsAncestorsRoundedUp) {

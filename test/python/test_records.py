@@ -162,7 +162,7 @@ def test_every_field_and_enumerator_of_the_headers_is_bound():
         "CloudFile",
         "BinLayout",
     }
-    private = {"VoxelKind", "MethodTraits"}
+    private = {"VoxelKind", "MethodTraits", "PinnedAllocator"}
     checked = 0
     for kind, name, body in re.findall(
         r"^(struct|enum class) (\w+) \{(.*?)\};$", headers, re.M | re.S
