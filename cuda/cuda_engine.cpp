@@ -35,8 +35,9 @@ class CudaEngine final : public Engine {
     check(scope.status(), "cudaSetDevice");
     cooperative_ = cuda::device_attribute(cudaDevAttrCooperativeLaunch, device_) != 0;
     // Blocks that start early would wait in places that the other helpers could use.
-    current_ =
-        &main_.emplace(*this, device_, static_cast<cudaStream_t>(options.stream), !is_helper);
+    main_ = std::make_unique<cuda::Stream>(*this, device_,
+                                           static_cast<cudaStream_t>(options.stream), !is_helper);
+    current_ = main_.get();
   }
 
   ~CudaEngine() override {
@@ -74,7 +75,7 @@ class CudaEngine final : public Engine {
 
   void wait() override {
     current_->wait();
-    if (current_ != &*main_) return;
+    if (current_ != main_.get()) return;
     staging_.stream_is_idle();
     if (!forked_) quarantine_.release();
   }
@@ -258,15 +259,15 @@ class CudaEngine final : public Engine {
   /// Makes the side stream follow the work so far, if steps over `count` elements gain from it.
   bool fork(uint32_t count) {
     if (is_helper_ || count > kFewElements) return false;
-    if (!side_) side_.emplace(*this, device_, nullptr);
+    if (!side_) side_ = std::make_unique<cuda::Stream>(*this, device_, nullptr);
     side_->follow(main_->queue().stream);
     forked_ = true;
     return true;
   }
 
   void on_side(const std::function<void()>& work) {
-    const auto back = [this](cuda::Stream* /*side*/) { current_ = &*main_; };
-    const std::unique_ptr<cuda::Stream, decltype(back)> side(current_ = &*side_, back);
+    const auto back = [this](cuda::Stream* /*side*/) { current_ = main_.get(); };
+    const std::unique_ptr<cuda::Stream, decltype(back)> side(current_ = side_.get(), back);
     quarantine_.hold_during(work);
   }
 
@@ -287,7 +288,7 @@ class CudaEngine final : public Engine {
 
   cuda::Queue& queue() {
     cuda::Queue& queue = current_->queue();
-    queue.is_urgent = forked_ && current_ == &*main_;
+    queue.is_urgent = forked_ && current_ == main_.get();
     return queue;
   }
 
@@ -296,8 +297,8 @@ class CudaEngine final : public Engine {
   bool cooperative_ = false;
   ThreadPool threads_;
   cuda::Staging staging_{threads_};
-  std::optional<cuda::Stream> main_;
-  std::optional<cuda::Stream> side_;  ///< For `beside`, made on first use.
+  std::unique_ptr<cuda::Stream> main_;
+  std::unique_ptr<cuda::Stream> side_;  ///< For `beside`, made on first use.
   cuda::Stream* current_ = nullptr;
   bool forked_ = false;  ///< Whether the side stream has work that the main one does not follow.
   MemoryPool::Quarantine quarantine_{pool()};
