@@ -16,7 +16,7 @@ namespace {
 
 /// Smaller uploads are copied by one thread, because waking the others costs more than it saves.
 constexpr std::size_t kMinSharedBytes = std::size_t{512} << 10U;
-/// Waking a thread takes about as much CPU time as its share of a scan.
+/// Waking a thread takes about as much CPU time as its share of a scan. A whole piece wakes all.
 constexpr int kMaxWoken = 2;
 constexpr std::size_t kBytesPerTask = std::size_t{32} << 10U;
 constexpr std::size_t kMinSentBytes = std::size_t{384} << 10U;
@@ -112,7 +112,7 @@ void Staging::send_piece(char* to, std::size_t bytes, const detail::Maker& make,
     if (std::this_thread::get_id() == caller && sent < bytes) send(kMinSentBytes);
   };
   const std::uint32_t tasks = detail::groups_for(static_cast<std::uint32_t>(bytes), kBytesPerTask);
-  threads_.run_in_order(tasks, copy, kMaxWoken);
+  threads_.run_in_order(tasks, copy, bytes < kBytesPerPiece ? kMaxWoken : threads_.threads());
   if (sent < bytes) send(1);
 }
 
