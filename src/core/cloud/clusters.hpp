@@ -40,7 +40,8 @@ struct UnionFind {
 };
 
 /// Joins each point with the next one in the tree, if that is nearer than the limit. This alone
-/// connects most of a dense region.
+/// connects most of a dense region. It does not look for roots first, because one thread could then
+/// walk the whole chain that the others have made.
 struct ChainPoints {
   const Leaf* leaves;
   float limit_squared;
@@ -52,7 +53,7 @@ struct ChainPoints {
     const uint32_t i = place % kFanOut;
     const uint32_t j = (place + 1) % kFanOut;
     if (leaf.squared_distance(i, next.position(j)) < limit_squared)
-      forest.join(forest.root(leaf.index[i]), forest.root(next.index[j]));
+      forest.join(leaf.index[i], next.index[j]);
   }
 };
 
