@@ -18,12 +18,12 @@ constexpr uint32_t kLookupsPerMultiprocessor = 1 << 22;
 struct PoolAllocator {
   using value_type = char;
 
-  detail::MemoryPool& pool;
+  detail::Engine& engine;
 
   char* allocate(std::ptrdiff_t bytes) {
-    return static_cast<char*>(pool.take(static_cast<std::size_t>(bytes)));
+    return static_cast<char*>(engine.pool().take(static_cast<std::size_t>(bytes)));
   }
-  void deallocate(char* memory, std::size_t /*bytes*/) { pool.give_back(memory); }
+  void deallocate(char* memory, std::size_t /*bytes*/) { engine.pool().give_back(memory); }
 };
 
 using Policy = decltype(thrust::cuda::par_nosync(std::declval<PoolAllocator&>()));
@@ -33,6 +33,13 @@ using Policy = decltype(thrust::cuda::par_nosync(std::declval<PoolAllocator&>())
 /// early.
 [[maybe_unused]] cudaError_t synchronize_stream(Policy& /*policy*/) {
   return cudaSuccess;
+}
+
+/// Thrust calls this to copy the result to the host. A kernel does that sooner than `cudaMemcpy`.
+template <typename Host>
+void assign_value(thrust::cuda_cub::cross_system<Host, Policy>& systems, Sums* to, Sums* from) {
+  detail::Engine& engine = static_cast<Policy&>(systems.sys2).get_allocator().engine;
+  *to = *static_cast<const Sums*>(engine.fetch(from, sizeof(Sums)));
 }
 
 struct PointTerms {
@@ -53,7 +60,7 @@ struct AddSums {
 
 core::Totals reduce(Queue& queue, const core::Problem& problem, const core::Pass& pass) {
   using Index = thrust::counting_iterator<uint32_t>;
-  PoolAllocator scratch{queue.engine.pool()};
+  PoolAllocator scratch{queue.engine};
   core::Totals totals{};
   try {
     in_slices(queue, problem.size, kLookupsPerMultiprocessor / problem.lookups_per_point(),
