@@ -1,12 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/engine.hpp"
 
 namespace voxreg::detail {
 
-/// Owns an empty `core::HashTable` with room for `entries` at a load of at most one half.
+/// Owns a `core::HashTable`. A new one is empty, with room for `entries` at a load of at most one
+/// half.
 class CellTable {
  public:
   CellTable() = default;
@@ -19,10 +21,17 @@ class CellTable {
     view_ = {memory_.data(), reinterpret_cast<std::uint32_t*>(memory_.data() + capacity), capacity};
   }
 
+  /// Takes over the keys of `other`, whose view stays valid. The caller must give each a value.
+  CellTable(Engine& engine, CellTable&& other) : CellTable(std::move(other)) {
+    own_values_ = engine.allocate<std::uint32_t>(view_.capacity);
+    view_.values = own_values_.data();
+  }
+
   [[nodiscard]] const core::HashTable& view() const { return view_; }
 
  private:
   Buffer<core::Key> memory_;
+  Buffer<std::uint32_t> own_values_;
   core::HashTable view_{};
 };
 
@@ -36,6 +45,8 @@ class Grouping {
         view_{input, scaling, grid, table_.view(), slots_.data()} {}
 
   [[nodiscard]] const core::CellGroups& view() const { return view_; }
+  /// Returns a table of the same cells, with no values yet. It must outlive the uses of `view`.
+  CellTable share_cells(Engine& engine) { return {engine, std::move(table_)}; }
 
  private:
   CellTable table_;

@@ -132,7 +132,8 @@ Map::Map(Engine& engine, MapHeader header, VoxelTable sums)
                                            gaussians.data()});
 }
 
-Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options) {
+Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options,
+              Lifetime lifetime) {
   const core::Sym3* covariances = covariances_for(call, cloud, method);
   return call.timed(&StageTimes::map, [&] {
     MapHeader header;
@@ -141,7 +142,7 @@ Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptio
     header.min_cloud_points = min_cloud_points(cloud, traits_of(method).target_covariances);
     header.grid = core::Grid::around(cloud.centre(), options.resolution, options.phase);
     Tile all = sum_cloud(call.engine(), cloud, covariances, Pose::Identity(), header.grid,
-                         model_for(method, options));
+                         model_for(method, options), lifetime);
     header.counts = all.counts;
     return Map(call.engine(), std::move(header), std::move(all.voxels));
   });

@@ -47,7 +47,8 @@ struct Map : MapHeader {
 };
 
 /// The caller has checked that `method` is a voxel method and that the options are valid.
-Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options);
+Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options,
+              Lifetime lifetime = Lifetime::Kept);
 
 /// The same map, which stays with the cloud until one with other settings is asked for.
 const Map& kept_map_of(CallScope& call, const Cloud& cloud, Method method,

@@ -14,8 +14,9 @@ struct VoxelTable {
   std::uint32_t stale_keys = 0;  ///< At most this many keys of removed voxels are still in `table`.
 
   VoxelTable() = default;
-  /// Allocates capacity for `room` voxels. The caller must then insert the first `count`.
-  VoxelTable(Engine& engine, std::uint32_t count, std::size_t room);
+  /// Allocates capacity for `room` voxels. The caller must then insert the first `count`. If
+  /// `cells` is given, it has their keys and no others.
+  VoxelTable(Engine& engine, std::uint32_t count, std::size_t room, CellTable cells = {});
 
   [[nodiscard]] core::VoxelTableView view() const {
     return {table.view(), keys.data(), sums.data(), size};
@@ -28,9 +29,13 @@ struct Tile {
   PointCounts counts;
 };
 
+/// A map that is gone when the call returns may spend memory to be built sooner.
+enum class Lifetime : std::uint8_t { Kept, OneCall };
+
 /// Sums a cloud's points by cell. `covariances` is null where the model needs none.
 Tile sum_cloud(Engine& engine, const Cloud& cloud, const core::Sym3* covariances,
-               const Pose& T_map_cloud, const core::Grid& grid, const core::VoxelModel& model);
+               const Pose& T_map_cloud, const core::Grid& grid, const core::VoxelModel& model,
+               Lifetime lifetime = Lifetime::Kept);
 
 /// A cloud's counts, without the points that `tally` shows to have no cell.
 PointCounts counts_in_map(const Cloud& cloud, const core::OutcomeCounts& tally);

@@ -115,7 +115,7 @@ void choose_score(core::Factor& factor, double outlier_ratio, double resolution)
 /// Replaces the source's points by its voxels, on a grid like the target's.
 void voxelize_source(CallScope& call, Formulation& made, const Cloud& source, const Map& target) {
   Engine& engine = call.engine();
-  const Map map = build_map(call, source, target.method, target.options);
+  const Map map = build_map(call, source, target.method, target.options, Lifetime::OneCall);
   made.source_points = map.counts;
   made.voxel_points = allocate_shared<core::Point>(engine, map.size());
   made.voxel_covariances = allocate_shared<core::Sym3>(engine, map.size());
@@ -185,7 +185,8 @@ std::shared_ptr<const Map> target_map(CallScope& call, const Pairing& pairing) {
   if (traits.target_covariances) covariances_of(call, *pairing.cloud);
   if (traits.source_covariances)
     call.engine().beside(pairing.source->size(), [&] { covariances_of(call, *pairing.source); });
-  auto map = std::make_shared<Map>(build_map(call, *pairing.cloud, options.method, options.map));
+  auto map = std::make_shared<Map>(
+      build_map(call, *pairing.cloud, options.method, options.map, Lifetime::OneCall));
   call.engine().join();
   return map;
 }
