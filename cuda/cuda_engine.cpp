@@ -156,13 +156,13 @@ class CudaEngine final : public Engine {
 
   void run(uint32_t count, const Task& task) override { cuda::run(queue(), count, task); }
 
-  void count_outcomes(uint32_t count, const Selection& selection) override {
-    cuda::count_outcomes(queue(), count, selection);
+  Count count_outcomes(uint32_t elements, const Selection& selection) override {
+    return cuda::count_outcomes(queue(), elements, selection);
   }
 
-  core::OutcomeCounts outcomes() override { return cuda::outcomes(queue()); }
+  void await(Count& count) override { cuda::await(queue(), count); }
 
-  void emit(uint32_t count, const Selection& selection) override {
+  void emit(const Count& count, const Selection& selection) override {
     cuda::emit(queue(), count, selection);
   }
 

@@ -21,7 +21,7 @@ struct SupportPass {
 
 /// Pinned host memory that kernels write their small results into, which saves a copy.
 struct PinnedResults {
-  core::OutcomeCounts tallies[kMaxSelectionBlocks];
+  core::OutcomeCounts tallies[detail::Engine::kMaxOpenCounts][kMaxSelectionBlocks];
   core::SolverState solver;
   alignas(16) SupportPass support_passes[kMaxSupportBlocks];
   core::Sums support_sums[kMaxSupportBlocks];
@@ -34,7 +34,8 @@ struct Queue {
   uint32_t multiprocessors = 0;
   bool launches_early = false;  ///< From `can_launch_early`.
   PinnedResults* results = nullptr;
-  detail::Buffer<uint32_t> kept_per_block;  ///< Written by `count_outcomes`, read by `emit`.
+  std::uint64_t queued_counts = 0;
+  std::uint64_t finished_counts = 0;  ///< Of those, the ones that `await` has waited for.
   /// Lets short kernels overtake the waiting blocks of a long one on the side stream.
   bool is_urgent = false;
 };
@@ -48,9 +49,9 @@ bool can_launch_early();
 void copy_by_kernel(const Queue& queue, void* to, const void* from, std::size_t bytes);
 void fill_with_ones(const Queue& queue, void* memory, std::size_t bytes);
 void run(Queue& queue, uint32_t count, const detail::Task& task);
-void count_outcomes(Queue& queue, uint32_t count, const detail::Selection& selection);
-core::OutcomeCounts outcomes(Queue& queue);
-void emit(Queue& queue, uint32_t count, const detail::Selection& selection);
+detail::Count count_outcomes(Queue& queue, uint32_t elements, const detail::Selection& selection);
+void await(Queue& queue, detail::Count& count);
+void emit(Queue& queue, const detail::Count& count, const detail::Selection& selection);
 void sort(Queue& queue, detail::Buffer<std::uint64_t>& keys, detail::Buffer<uint32_t>& values,
           int bits);
 bool build_small_tree(Queue& queue, const core::TreeSteps& steps);

@@ -61,34 +61,39 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
+OutcomeCounts* tallies_of(const Queue& queue, const detail::Count& count) {
+  return queue.results->tallies[count.number % detail::Engine::kMaxOpenCounts];
+}
+
 }  // namespace
 
-void count_outcomes(Queue& queue, uint32_t count, const detail::Selection& selection) {
-  queue.kept_per_block = {};
-  if (count == 0) return;
-  const uint32_t share = share_of(count);
-  const uint32_t blocks = detail::groups_for(count, share);
-  queue.kept_per_block = queue.engine.allocate<uint32_t>(blocks);
+/// The parts are blocks, and each has the number of elements that it keeps.
+detail::Count count_outcomes(Queue& queue, uint32_t elements, const detail::Selection& selection) {
+  const uint32_t share = share_of(elements);
+  const uint32_t blocks = elements > 0 ? detail::groups_for(elements, share) : 0;
+  detail::Count count{elements, queue.engine.allocate<uint32_t>(blocks), queue.queued_counts++};
   const auto launch_chosen = [&](auto chosen) {
     launch(queue, "the counting kernel", count_verdicts<decltype(chosen)>, blocks, kThreads, chosen,
-           count, share, queue.kept_per_block.data(), &queue.results->tallies[0]);
+           elements, share, count.parts.data(), tallies_of(queue, count));
   };
   std::visit(launch_chosen, selection);
+  return count;
 }
 
-OutcomeCounts outcomes(Queue& queue) {
-  queue.engine.wait();
-  const OutcomeCounts* tallies = queue.results->tallies;
-  return std::accumulate(tallies, tallies + queue.kept_per_block.size(), OutcomeCounts{});
+void await(Queue& queue, detail::Count& count) {
+  if (count.number >= queue.finished_counts) {
+    queue.engine.wait();
+    queue.finished_counts = queue.queued_counts;
+  }
+  const OutcomeCounts* tallies = tallies_of(queue, count);
+  count.outcomes = std::accumulate(tallies, tallies + count.parts.size(), OutcomeCounts{});
 }
 
-void emit(Queue& queue, uint32_t count, const detail::Selection& selection) {
-  if (count == 0) return;
-  const uint32_t share = share_of(count);
+void emit(Queue& queue, const detail::Count& count, const detail::Selection& selection) {
   const auto launch_chosen = [&](auto chosen) {
     launch(queue, "the compaction kernel", emit_kept<decltype(chosen)>,
-           detail::groups_for(count, share), kThreads, chosen, count, share,
-           queue.kept_per_block.data());
+           static_cast<uint32_t>(count.parts.size()), kThreads, chosen, count.elements,
+           share_of(count.elements), count.parts.data());
   };
   std::visit(launch_chosen, selection);
 }

@@ -13,12 +13,9 @@ class Stream {
   /// Makes a stream of its own if `given` is null.
   Stream(detail::Engine& engine, int device, cudaStream_t given, bool launches_early = true)
       : results_(allocate_pinned(sizeof(PinnedResults))),
-        queue_{engine,
-               given,
+        queue_{engine, given,
                static_cast<uint32_t>(device_attribute(cudaDevAttrMultiProcessorCount, device)),
-               launches_early && can_launch_early(),
-               static_cast<PinnedResults*>(results_.get()),
-               {}} {
+               launches_early && can_launch_early(), static_cast<PinnedResults*>(results_.get())} {
     if (given == nullptr) {
       check(cudaStreamCreateWithFlags(&queue_.stream, cudaStreamNonBlocking), "cudaStreamCreate");
       own_stream_.reset(queue_.stream);
@@ -56,7 +53,6 @@ class Stream {
     if (busy_ && cudaStreamSynchronize(queue_.stream) != cudaSuccess)
       static_cast<void>(cudaGetLastError());
     busy_ = false;
-    queue_.kept_per_block = {};
   }
 
  private:

@@ -5,6 +5,7 @@
 
 #include "api/context_state.hpp"
 #include "api/pairing.hpp"
+#include "pipeline/cloud/neighbors.hpp"
 #include "pipeline/registration/align.hpp"
 #include "pipeline/registration/assess.hpp"
 #include "pipeline/registration/support.hpp"
@@ -72,11 +73,19 @@ std::vector<Outcome> run_together(CallScope& call, const State& state, const Ste
     const auto& held = read(target, "the target");
     return detail::paired(held, read(source, "the source"), options);
   };
-  detail::BuiltMaps maps;
-  std::vector<detail::Formulation> problems;
-  problems.reserve(poses.size());
+  // Each pair's heavy steps are queued at once, so that they run while the next pair is copied.
+  const detail::MethodTraits traits = detail::traits_of(options.method);
+  std::vector<detail::Pairing> pairings;
   for (auto pair = first; pair != last; ++pair) {
-    problems.push_back(formulate(call, std::visit(pair_up, pair->target, pair->source), &maps));
+    const auto& pairing = pairings.emplace_back(std::visit(pair_up, pair->target, pair->source));
+    if (traits.target_covariances && pairing.cloud != nullptr) covariances_of(call, *pairing.cloud);
+    if (traits.source_covariances) covariances_of(call, *pairing.source);
+  }
+  const detail::BuiltMaps maps = maps_for(call, pairings);
+  std::vector<detail::Formulation> problems;
+  problems.reserve(pairings.size());
+  for (const detail::Pairing& pairing : pairings) {
+    problems.push_back(formulate(call, pairing, &maps));
     // The check needs the source's patches. Queued now, they are made while this thread goes on.
     if (std::is_same_v<Outcome, Result> && problems.back().problem.by_voxels)
       support_problem(call, problems.back());

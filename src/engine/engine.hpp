@@ -41,6 +41,16 @@ using Selection =
                  core::CreateVoxels, core::UsableVoxels, core::AppendVoxels, core::CopyVoxels,
                  core::KeepScored, core::ListClusters>;
 
+/// The first half of a `Selection`, which `Engine::emit` completes.
+struct Count {
+  std::uint32_t elements = 0;
+  Buffer<std::uint32_t> parts;     ///< What the engine needs to rank each part of the elements.
+  std::uint64_t number = 0;        ///< How many counts its stream had before.
+  core::OutcomeCounts outcomes{};  ///< Valid after `Engine::await`.
+
+  [[nodiscard]] std::uint32_t kept() const { return outcomes.of[core::kKept]; }
+};
+
 /// A neighbour search. The engine traverses a tree once for each query.
 using Search = std::variant<core::CovarianceSearch, core::NearestSearch, core::MeanDistanceSearch,
                             core::CountSearch, core::LinkSearch>;
@@ -82,6 +92,8 @@ class Engine {
   /// A step over this few elements takes about as long as a launch or a wait. It pays to size its
   /// output by a bound rather than wait for a count, and to run it beside other steps.
   static constexpr std::uint32_t kFewElements = 1U << 18U;
+  /// Only this many of the most recent counts can be awaited.
+  static constexpr std::uint32_t kMaxOpenCounts = 32;
 
   FusedLimits fused_limits;
 
@@ -129,15 +141,17 @@ class Engine {
   virtual void fill_with_ones(void* memory, std::size_t bytes) = 0;
 
   virtual void run(std::uint32_t count, const Task& task) = 0;
-  virtual void count_outcomes(std::uint32_t count, const Selection& selection) = 0;
-  /// Waits for queued work, and returns what the most recent `count_outcomes` found.
-  virtual core::OutcomeCounts outcomes() = 0;
-  core::OutcomeCounts classify(std::uint32_t count, const Selection& selection) {
-    count_outcomes(count, selection);
-    return outcomes();
+  virtual Count count_outcomes(std::uint32_t elements, const Selection& selection) = 0;
+  /// Fills in the outcomes. This waits for all queued work, unless an earlier `await` has done so
+  /// since the count was queued. Several counts can therefore share one wait.
+  virtual void await(Count& /*count*/) {}
+  Count classify(std::uint32_t elements, const Selection& selection) {
+    Count count = count_outcomes(elements, selection);
+    await(count);
+    return count;
   }
-  /// Writes the kept elements. The most recent `count_outcomes` must have been of the same ones.
-  virtual void emit(std::uint32_t count, const Selection& selection) = 0;
+  /// Writes the kept elements. `selection` must keep the same ones as when it was counted.
+  virtual void emit(const Count& count, const Selection& selection) = 0;
   /// Stably sorts `values` by the low `bits` of `keys`, which it may overwrite.
   virtual void sort(Buffer<std::uint64_t>& keys, Buffer<std::uint32_t>& values, int bits) = 0;
 

@@ -54,6 +54,31 @@ TEST_P(OnSolver, EachOfManyPairsAgreesWithItsSingleCall) {
   }
 }
 
+TEST_P(OnBackend, ManyMapsBuiltTogetherEqualThoseBuiltAlone) {
+  const auto& scans = few_scans();
+  const Options chosen = options(Method::NdtD2d);
+  // Each cloud has its own number of voxels, and there are more clouds than one wait can count.
+  std::vector<CloudPair> pairs;
+  for (std::size_t i = 0; i < 40; ++i) {
+    PointView target = view(scans[0]);
+    PointView source = view(scans[1]);
+    target.count = i == 5 ? 0 : target.count - 100 * i;
+    source.count -= 150 * i;
+    pairs.push_back({target, source, translation(0.25, 0, 0)});
+  }
+  const std::vector<Linearization> fits = context().linearize_pairs(pairs, chosen);
+  ASSERT_EQ(fits.size(), pairs.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const PreparedCloud target = context().prepare(std::get<PointView>(pairs[i].target));
+    const Linearization alone = context().linearize(
+        context().build_map(target, chosen),
+        context().prepare(std::get<PointView>(pairs[i].source)), pairs[i].T_target_source, chosen);
+    EXPECT_EQ(fits[i].status, i == 5 ? Status::TooFewPoints : Status::Converged) << i;
+    EXPECT_EQ(fits[i].inliers, alone.inliers) << i;
+    EXPECT_TRUE(fits[i].hessian.isApprox(alone.hessian, 1e-4)) << i;
+  }
+}
+
 TEST_P(OnSolver, EachOfManyPairsGetsItsOwnVerdict) {
   const auto& scans = few_scans();
   Options chosen = options();

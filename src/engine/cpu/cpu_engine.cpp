@@ -92,34 +92,34 @@ class CpuEngine final : public Engine {
     std::visit(run_chosen, task);
   }
 
-  void count_outcomes(uint32_t count, const Selection& selection) override {
-    std::vector<core::OutcomeCounts> tallies(groups_for(count, kSelectionChunk));
+  /// The parts are chunks, and each has the rank of its first kept element.
+  Count count_outcomes(uint32_t elements, const Selection& selection) override {
+    std::vector<core::OutcomeCounts> tallies(groups_for(elements, kSelectionChunk));
+    Count count{elements, allocate<uint32_t>(tallies.size())};
     const auto classify_chosen = [&](const auto& chosen) {
-      for_each_chunk(count, kSelectionChunk, [&](uint32_t chunk, uint32_t begin, uint32_t end) {
+      for_each_chunk(elements, kSelectionChunk, [&](uint32_t chunk, uint32_t begin, uint32_t end) {
         core::OutcomeCounts tally{};
         for (uint32_t i = begin; i < end; ++i) tally.count(chosen.classify(i));
         tallies[chunk] = tally;
       });
     };
     std::visit(classify_chosen, selection);
-    outcomes_ = {};
-    first_ranks_.clear();
-    for (const core::OutcomeCounts& tally : tallies) {
-      first_ranks_.push_back(outcomes_.of[core::kKept]);
-      outcomes_ = outcomes_ + tally;
+    for (std::size_t chunk = 0; chunk < tallies.size(); ++chunk) {
+      count.parts.data()[chunk] = count.kept();
+      count.outcomes = count.outcomes + tallies[chunk];
     }
+    return count;
   }
 
-  core::OutcomeCounts outcomes() override { return outcomes_; }
-
-  void emit(uint32_t count, const Selection& selection) override {
+  void emit(const Count& count, const Selection& selection) override {
     const auto emit_chosen = [&](const auto& chosen) {
-      for_each_chunk(count, kSelectionChunk, [&](uint32_t chunk, uint32_t begin, uint32_t end) {
-        uint32_t rank = first_ranks_[chunk];
-        for (uint32_t i = begin; i < end; ++i) {
-          if (chosen.classify(i) == core::kKept) chosen.emit(i, rank++);
-        }
-      });
+      for_each_chunk(count.elements, kSelectionChunk,
+                     [&](uint32_t chunk, uint32_t begin, uint32_t end) {
+                       uint32_t rank = count.parts.data()[chunk];
+                       for (uint32_t i = begin; i < end; ++i) {
+                         if (chosen.classify(i) == core::kKept) chosen.emit(i, rank++);
+                       }
+                     });
     };
     std::visit(emit_chosen, selection);
   }
@@ -193,8 +193,6 @@ class CpuEngine final : public Engine {
 
   ThreadPool threads_;
   CpuSearch finder_;
-  core::OutcomeCounts outcomes_{};
-  std::vector<uint32_t> first_ranks_;  ///< Each chunk's first output index.
   std::vector<core::Sums> partial_sums_;
 };
 

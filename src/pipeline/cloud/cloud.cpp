@@ -31,11 +31,10 @@ std::vector<Vec3d> sample(Engine& engine, const core::PointInput& input,
   samples.erase(std::remove_if(samples.begin(), samples.end(), missing), samples.end());
   if (samples.size() >= std::min(input.size, SampleInput::kStrata) * 3 / 4) return samples;
 
-  const std::uint32_t usable =
-      engine.classify(input.size, core::SampleUsable{input, 1, nullptr}).of[core::kKept];
-  const std::uint32_t step = usable / SampleInput::kStrata + 1;
-  const auto buffer = engine.allocate<Vec3d>(groups_for(usable, step));
-  engine.emit(input.size, core::SampleUsable{input, step, buffer.data()});
+  const Count usable = engine.classify(input.size, core::SampleUsable{input, 1, nullptr});
+  const std::uint32_t step = usable.kept() / SampleInput::kStrata + 1;
+  const auto buffer = engine.allocate<Vec3d>(groups_for(usable.kept(), step));
+  engine.emit(usable, core::SampleUsable{input, step, buffer.data()});
   return engine.to_host(buffer);
 }
 
@@ -79,12 +78,12 @@ void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
 
 Cloud keep_usable(Engine& engine, const core::PointInput& input, const Cloud& like) {
   core::KeepUsable selection{input, like.origin, nullptr, nullptr};
-  const core::OutcomeCounts tally = engine.classify(input.size, selection);
-  Cloud cloud = like.blank(engine, tally.of[core::kKept]);
-  count_skipped(tally, input, cloud.counts);
+  const Count count = engine.classify(input.size, selection);
+  Cloud cloud = like.blank(engine, count.kept());
+  count_skipped(count.outcomes, input, cloud.counts);
   selection.points = cloud.points->data();
   selection.attributes = cloud.attributes->data();
-  engine.emit(input.size, selection);
+  engine.emit(count, selection);
   return cloud;
 }
 
@@ -168,14 +167,15 @@ std::vector<std::int32_t> input_indices(Engine& engine, const Cloud& cloud) {
 
 Cloud keep_scored(Engine& engine, const Cloud& cloud, const Buffer<float>& scores, double limit) {
   core::KeepScored selection{scores.data(), limit, cloud.attribute_count, arrays_of(cloud), {}};
-  const std::uint32_t size = engine.classify(cloud.size(), selection).of[core::kKept];
+  const Count count = engine.classify(cloud.size(), selection);
+  const std::uint32_t size = count.kept();
   if (size == cloud.size()) return cloud;
   Cloud kept = cloud.blank(engine, size);
   kept.counts.filtered += cloud.size() - size;
   if (cloud.normals) kept.normals = allocate_shared<core::Normal>(engine, size);
   if (cloud.given_covariances) kept.given_covariances = allocate_shared<core::Sym3>(engine, size);
   selection.to = arrays_of(kept);
-  engine.emit(cloud.size(), selection);
+  engine.emit(count, selection);
   // Recompute the pivot, which must lie among the points: only one corner may remain.
   if (size > 0) relocate(engine, kept);
   return kept;

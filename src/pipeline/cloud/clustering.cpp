@@ -65,11 +65,11 @@ class Partition {
 
 /// The clusters' roots in the order of their labels.
 Buffer<uint32_t> sorted_roots(Engine& engine, const core::Components& sets, uint32_t points) {
-  const uint32_t count = engine.classify(points, core::ListClusters{sets, {}, {}}).of[core::kKept];
-  if (count == 0) return {};
-  auto keys = engine.allocate<std::uint64_t>(count);
-  auto roots = engine.allocate<uint32_t>(count);
-  engine.emit(points, core::ListClusters{sets, keys.data(), roots.data()});
+  const Count count = engine.classify(points, core::ListClusters{sets, {}, {}});
+  if (count.kept() == 0) return {};
+  auto keys = engine.allocate<std::uint64_t>(count.kept());
+  auto roots = engine.allocate<uint32_t>(count.kept());
+  engine.emit(count, core::ListClusters{sets, keys.data(), roots.data()});
   int bits = 1;
   while (sets.max_size >> bits != 0) ++bits;
   engine.sort(keys, roots, bits);

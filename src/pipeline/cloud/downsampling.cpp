@@ -36,22 +36,25 @@ Cloud downsample(Engine& engine, const core::PointInput& input, const Cloud& lik
   if (input.attribute_count > 0) engine.run(input.size, core::SumAttributes{cells});
 
   core::ListCentroids list{cells, like.origin, like.points->data(), options.min_points};
-  engine.count_outcomes(input.size, list);
-  const std::uint32_t room =
-      input.size <= Engine::kFewElements ? input.size : engine.outcomes().of[core::kKept];
+  Count count = engine.count_outcomes(input.size, list);
+  const bool is_small = input.size <= Engine::kFewElements;
+  if (!is_small) engine.await(count);
+  const std::uint32_t room = is_small ? input.size : count.kept();
   auto points = engine.allocate<core::Point>(room);
   auto attributes = engine.allocate<float>(std::size_t{room} * input.attribute_count);
   const auto lacking = engine.allocate<float>(options.min_points > 1 ? room : 0);
   list.points = points.data();
   list.attributes = attributes.data();
   list.lacking = lacking.data();
-  engine.emit(input.size, list);
+  engine.emit(count, list);
 
-  const core::OutcomeCounts tally = engine.outcomes();
-  points.shrink(tally.of[core::kKept]);
-  attributes.shrink(points.size() * input.attribute_count);
+  if (is_small) {
+    engine.await(count);
+    points.shrink(count.kept());
+    attributes.shrink(points.size() * input.attribute_count);
+  }
   Cloud cloud = like.with(std::move(points), std::move(attributes));
-  count_skipped(tally, input, cloud.counts);
+  count_skipped(count.outcomes, input, cloud.counts);
   return options.min_points > 1 ? keep_scored(engine, cloud, lacking, 0.0) : cloud;
 }
 

@@ -105,7 +105,8 @@ NearestPoints nearest_points(CallScope& call, const Cloud& cloud, const PointVie
   const core::PointInput& input = staged.input;
   if (input.indices != nullptr && input.size > 0) {
     PointCounts unused;
-    count_skipped(engine.classify(input.size, core::KeepUsable{input, {}, {}, {}}), input, unused);
+    count_skipped(engine.classify(input.size, core::KeepUsable{input, {}, {}, {}}).outcomes, input,
+                  unused);
   }
   const std::size_t entries = std::size_t{input.size} * static_cast<std::size_t>(k);
   NearestPoints result{k, std::vector<std::int32_t>(entries, -1),

@@ -68,9 +68,10 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map, con
     return core::Insertion{grouping.view(), target.voxels.view(), places.data()};
   };
   engine.run(points, core::FindVoxels{into(*map)});
-  const core::OutcomeCounts tally = engine.classify(points, core::AppendVoxels{into(*map)});
-  if (tally.of[core::kBadIndex] > 0) throw InvalidArgument("a voxel holds at most 2^31 points");
-  const std::uint32_t size = map->size() + tally.of[core::kKept];
+  const Count count = engine.classify(points, core::AppendVoxels{into(*map)});
+  if (count.outcomes.of[core::kBadIndex] > 0)
+    throw InvalidArgument("a voxel holds at most 2^31 points");
+  const std::uint32_t size = map->size() + count.kept();
 
   const bool in_place =
       is_sole_owner(map) && std::size_t{size} + map->voxels.stale_keys <= map->voxels.keys.size();
@@ -81,10 +82,10 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map, con
     engine.run(map->size(), core::CopyVoxels{map->voxels.view(), larger.view()});
     result = std::make_shared<Map>(engine, static_cast<const MapHeader&>(*map), std::move(larger));
   }
-  engine.emit(points, core::AppendVoxels{into(*result)});
+  engine.emit(count, core::AppendVoxels{into(*result)});
   result->voxels.size = size;
   result->grid = grid;
-  result->counts = combined(result->counts, counts_in_map(cloud, tally), std::plus<>());
+  result->counts = combined(result->counts, counts_in_map(cloud, count.outcomes), std::plus<>());
   const core::VoxelModel model = model_for(map->method, map->options);
   add_points(engine, grouping.view(), covariances, model, result->voxels.view());
   engine.run(points,
@@ -132,20 +133,39 @@ Map::Map(Engine& engine, MapHeader header, VoxelTable sums)
                                            gaussians.data()});
 }
 
+std::vector<Map> build_maps(CallScope& call, const std::vector<const Cloud*>& clouds, Method method,
+                            const MapOptions& options, Lifetime lifetime) {
+  for (const Cloud* cloud : clouds) covariances_for(call, *cloud, method);  // Stages of their own.
+  const auto grid_for = [&](const Cloud& cloud) {
+    return core::Grid::around(cloud.centre(), options.resolution, options.phase);
+  };
+  return call.timed(&StageTimes::map, [&] {
+    std::vector<Map> maps;
+    while (maps.size() < clouds.size()) {
+      const std::size_t end = std::min(clouds.size(), maps.size() + Engine::kMaxOpenCounts);
+      std::vector<CloudCells> counted;
+      for (std::size_t i = maps.size(); i < end; ++i)
+        counted.emplace_back(call.engine(), *clouds[i], Pose::Identity(), grid_for(*clouds[i]));
+      for (CloudCells& cells : counted) {
+        const Cloud& cloud = *clouds[maps.size()];
+        Tile all = std::move(cells).summed(covariances_for(call, cloud, method),
+                                           model_for(method, options), lifetime);
+        MapHeader header;
+        header.method = method;
+        header.options = options;
+        header.counts = all.counts;
+        header.min_cloud_points = min_cloud_points(cloud, traits_of(method).target_covariances);
+        header.grid = grid_for(cloud);
+        maps.emplace_back(call.engine(), std::move(header), std::move(all.voxels));
+      }
+    }
+    return maps;
+  });
+}
+
 Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options,
               Lifetime lifetime) {
-  const core::Sym3* covariances = covariances_for(call, cloud, method);
-  return call.timed(&StageTimes::map, [&] {
-    MapHeader header;
-    header.method = method;
-    header.options = options;
-    header.min_cloud_points = min_cloud_points(cloud, traits_of(method).target_covariances);
-    header.grid = core::Grid::around(cloud.centre(), options.resolution, options.phase);
-    Tile all = sum_cloud(call.engine(), cloud, covariances, Pose::Identity(), header.grid,
-                         model_for(method, options), lifetime);
-    header.counts = all.counts;
-    return Map(call.engine(), std::move(header), std::move(all.voxels));
-  });
+  return std::move(build_maps(call, {&cloud}, method, options, lifetime)[0]);
 }
 
 const Map& kept_map_of(CallScope& call, const Cloud& cloud, Method method,
@@ -176,9 +196,9 @@ void insert(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, cons
                                              map->options.resolution, map->options.phase);
     decltype(map->tiles) entry;
     if (tile_name != nullptr) {
-      entry.emplace(*tile_name, std::make_shared<const Tile>(
-                                    sum_cloud(call.engine(), cloud, covariances, T_map_cloud, grid,
-                                              model_for(map->method, map->options))));
+      Tile tile = CloudCells(call.engine(), cloud, T_map_cloud, grid)
+                      .summed(covariances, model_for(map->method, map->options), Lifetime::Kept);
+      entry.emplace(*tile_name, std::make_shared<const Tile>(std::move(tile)));
     }
     const std::size_t fewest =
         map->size() > 0 ? map->min_cloud_points

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "pipeline/map/voxel_table.hpp"
 
@@ -50,7 +51,11 @@ struct Map : MapHeader {
 Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options,
               Lifetime lifetime = Lifetime::Kept);
 
-/// The same map, which stays with the cloud until one with other settings is asked for.
+/// The same for several clouds, which then share the wait for their numbers of voxels.
+std::vector<Map> build_maps(CallScope& call, const std::vector<const Cloud*>& clouds, Method method,
+                            const MapOptions& options, Lifetime lifetime);
+
+/// A cloud's map, which stays with the cloud until one with other settings is asked for.
 const Map& kept_map_of(CallScope& call, const Cloud& cloud, Method method,
                        const MapOptions& options);
 

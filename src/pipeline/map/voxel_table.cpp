@@ -27,23 +27,29 @@ VoxelTable::VoxelTable(Engine& engine, std::uint32_t count, std::size_t room, Ce
   sums = engine.allocate<core::VoxelSums>(places);
 }
 
-Tile sum_cloud(Engine& engine, const Cloud& cloud, const core::Sym3* covariances,
-               const Pose& T_map_cloud, const core::Grid& grid, const core::VoxelModel& model,
-               Lifetime lifetime) {
-  const std::uint32_t points = cloud.size();
-  if (points == 0) return {{}, cloud.counts};
-  Grouping grouping(engine, cloud.as_input(T_map_cloud), grid);
-  engine.run(points, grouping.view());
-  const core::OutcomeCounts tally =
-      engine.classify(points, core::CreateVoxels{grouping.view(), {}});
-  const std::uint32_t size = tally.of[core::kKept];
+CloudCells::CloudCells(Engine& engine, const Cloud& cloud, const Pose& T_map_cloud,
+                       const core::Grid& grid)
+    : engine_(engine), cloud_(cloud) {
+  if (cloud.size() == 0) return;
+  const core::CellGroups& groups =
+      grouping_.emplace(engine, cloud.as_input(T_map_cloud), grid).view();
+  engine.run(cloud.size(), groups);
+  count_ = engine.count_outcomes(cloud.size(), core::CreateVoxels{groups, {}});
+}
+
+Tile CloudCells::summed(const core::Sym3* covariances, const core::VoxelModel& model,
+                        Lifetime lifetime) && {
+  if (!grouping_) return {{}, cloud_.counts};
+  Grouping grouping = std::move(*grouping_);  // Its memory is free again on return.
+  engine_.await(count_);
+  const std::uint32_t size = count_.kept();
   // The grouping's table is larger than needed, but saves clearing and filling another.
-  const bool shares = lifetime == Lifetime::OneCall && points <= Engine::kFewElements &&
-                      points >= entries_for(size);
-  Tile tile{{engine, size, size, shares ? grouping.share_cells(engine) : CellTable()},
-            counts_in_map(cloud, tally)};
-  engine.emit(points, core::CreateVoxels{grouping.view(), tile.voxels.view()});
-  add_points(engine, grouping.view(), covariances, model, tile.voxels.view());
+  const bool shares = lifetime == Lifetime::OneCall && cloud_.size() <= Engine::kFewElements &&
+                      cloud_.size() >= entries_for(size);
+  Tile tile{{engine_, size, size, shares ? grouping.share_cells(engine_) : CellTable()},
+            counts_in_map(cloud_, count_.outcomes)};
+  engine_.emit(count_, core::CreateVoxels{grouping.view(), tile.voxels.view()});
+  add_points(engine_, grouping.view(), covariances, model, tile.voxels.view());
   return tile;
 }
 
@@ -64,10 +70,10 @@ void add_points(Engine& engine, const core::CellGroups& groups, const core::Sym3
 }
 
 VoxelTable select_voxels(Engine& engine, core::CopyVoxels selection, double growth) {
-  const std::uint32_t kept = engine.classify(selection.from.size, selection).of[core::kKept];
-  VoxelTable voxels(engine, kept, static_cast<std::size_t>(growth * kept));
+  const Count count = engine.classify(selection.from.size, selection);
+  VoxelTable voxels(engine, count.kept(), static_cast<std::size_t>(growth * count.kept()));
   selection.to = voxels.view();
-  engine.emit(selection.from.size, selection);
+  engine.emit(count, selection);
   return voxels;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "pipeline/cell_table.hpp"
 #include "pipeline/cloud/cloud.hpp"
 
@@ -32,10 +34,21 @@ struct Tile {
 /// A map that is gone when the call returns may spend memory to be built sooner.
 enum class Lifetime : std::uint8_t { Kept, OneCall };
 
-/// Sums a cloud's points by cell. `covariances` is null where the model needs none.
-Tile sum_cloud(Engine& engine, const Cloud& cloud, const core::Sym3* covariances,
-               const Pose& T_map_cloud, const core::Grid& grid, const core::VoxelModel& model,
-               Lifetime lifetime = Lifetime::Kept);
+/// A cloud's points, grouped by cell. The cells are counted while the caller queues other work.
+class CloudCells {
+ public:
+  /// `cloud` must outlive this.
+  CloudCells(Engine& engine, const Cloud& cloud, const Pose& T_map_cloud, const core::Grid& grid);
+
+  /// Sums the points of each cell. `covariances` is null where the model needs none.
+  Tile summed(const core::Sym3* covariances, const core::VoxelModel& model, Lifetime lifetime) &&;
+
+ private:
+  Engine& engine_;
+  const Cloud& cloud_;
+  std::optional<Grouping> grouping_;  ///< None for an empty cloud.
+  Count count_;
+};
 
 /// A cloud's counts, without the points that `tally` shows to have no cell.
 PointCounts counts_in_map(const Cloud& cloud, const core::OutcomeCounts& tally);

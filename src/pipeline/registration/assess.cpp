@@ -13,8 +13,7 @@ namespace {
 Status cause_of_no_overlap(Engine& engine, const Formulation& problem) {
   if (!problem.problem.by_voxels) return Status::NoOverlap;
   const core::MapView& map = problem.problem.voxels.map;
-  const double usable =
-      engine.classify(map.size, core::UsableVoxels{map.gaussians}).of[core::kKept];
+  const double usable = engine.classify(map.size, core::UsableVoxels{map.gaussians}).kept();
   const bool sparse = usable == 0 || usable < problem.options().min_inlier_ratio * map.size;
   return sparse ? Status::SparseVoxels : Status::NoOverlap;
 }

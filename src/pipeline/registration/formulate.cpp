@@ -112,10 +112,12 @@ void choose_score(core::Factor& factor, double outlier_ratio, double resolution)
       static_cast<float>(-2.0 * std::log(std::log1p(normal_to_uniform * std::exp(-0.5)) / height));
 }
 
-/// Replaces the source's points by its voxels, on a grid like the target's.
-void voxelize_source(CallScope& call, Formulation& made, const Cloud& source, const Map& target) {
-  Engine& engine = call.engine();
-  const Map map = build_map(call, source, target.method, target.options, Lifetime::OneCall);
+bool voxelizes_source(Method method, const SolverOptions& options) {
+  return traits_of(method).voxelizes_source && options.voxelize_source;
+}
+
+/// Replaces the source's points by the voxels of its `map`.
+void voxelize_source(Engine& engine, Formulation& made, const Map& map) {
   made.source_points = map.counts;
   made.voxel_points = allocate_shared<core::Point>(engine, map.size());
   made.voxel_covariances = allocate_shared<core::Sym3>(engine, map.size());
@@ -130,7 +132,8 @@ void voxelize_source(CallScope& call, Formulation& made, const Cloud& source, co
   if (map.size() < kMinVoxels) made.refusal = Status::SparseVoxels;
 }
 
-void match_voxels(CallScope& call, Formulation& made) {
+/// `built` has maps with the target's options, which may include the source's.
+void match_voxels(CallScope& call, Formulation& made, const BuiltMaps& built) {
   const Map& target = *made.pairing.map;
   const Cloud& source = *made.pairing.source;
   const SolverOptions& options = made.options();
@@ -150,10 +153,15 @@ void match_voxels(CallScope& call, Formulation& made) {
                     std::sqrt(static_cast<float>(options.max_weight_points))};
   choose_offsets(problem, target, options);
   problem.factor.cauchy_squared = squared_length(resolution);
-  const MethodTraits traits = traits_of(target.method);
-  if (traits.ndt_score) choose_score(problem.factor, options.outlier_ratio, resolution);
-  if (traits.voxelizes_source && options.voxelize_source)
-    voxelize_source(call, made, source, target);
+  if (traits_of(target.method).ndt_score)
+    choose_score(problem.factor, options.outlier_ratio, resolution);
+  if (!voxelizes_source(target.method, options)) return;
+  if (const auto found = built.find(&source); found != built.end()) {
+    voxelize_source(call.engine(), made, *found->second);
+  } else {
+    voxelize_source(call.engine(), made,
+                    build_map(call, source, target.method, target.options, Lifetime::OneCall));
+  }
 }
 
 void match_nearest_points(CallScope& call, Formulation& made, Method method) {
@@ -177,37 +185,61 @@ void match_nearest_points(CallScope& call, Formulation& made, Method method) {
                      {made.matches->data(), made.matches->data() + source.size()}};
 }
 
-/// Builds the map of a target cloud, and meanwhile finds the source's covariances.
-std::shared_ptr<const Map> target_map(CallScope& call, const Pairing& pairing) {
-  const Options& options = *pairing.options;
-  const MethodTraits traits = traits_of(options.method);
+bool needs_target_map(const Pairing& pairing) {
+  return pairing.map == nullptr && uses_voxel_map(pairing.options->method);
+}
+
+/// Builds the maps of one pairing, and meanwhile finds the source's covariances.
+BuiltMaps own_maps(CallScope& call, const Pairing& pairing) {
+  const MethodTraits traits = traits_of(pairing.options->method);
   // The map reads these, and the source may share them, so they cannot be left to `beside`.
   if (traits.target_covariances) covariances_of(call, *pairing.cloud);
   if (traits.source_covariances)
     call.engine().beside(pairing.source->size(), [&] { covariances_of(call, *pairing.source); });
-  auto map = std::make_shared<Map>(
-      build_map(call, *pairing.cloud, options.method, options.map, Lifetime::OneCall));
+  BuiltMaps maps = maps_for(call, {pairing});
   call.engine().join();
-  return map;
+  return maps;
 }
 
 }  // namespace
 
-Formulation formulate(CallScope& call, const Pairing& pairing, BuiltMaps* maps) {
+BuiltMaps maps_for(CallScope& call, const std::vector<Pairing>& pairings) {
+  BuiltMaps maps;
+  std::vector<const Cloud*> clouds;
+  const auto list = [&](const Cloud* cloud) {
+    if (maps.emplace(cloud, nullptr).second) clouds.push_back(cloud);
+  };
+  for (const Pairing& pairing : pairings) {
+    if (!needs_target_map(pairing)) continue;
+    list(pairing.cloud);
+    if (voxelizes_source(pairing.options->method, pairing.options->solver)) list(pairing.source);
+  }
+  if (clouds.empty()) return maps;
+  const Options& options = *pairings.front().options;
+  std::vector<Map> built = build_maps(call, clouds, options.method, options.map, Lifetime::OneCall);
+  for (std::size_t i = 0; i < clouds.size(); ++i)
+    maps[clouds[i]] = std::make_shared<Map>(std::move(built[i]));
+  return maps;
+}
+
+Formulation formulate(CallScope& call, const Pairing& pairing, const BuiltMaps* maps) {
   const Options& options = *pairing.options;
   Formulation made;
   made.pairing = pairing;
   made.source_points = pairing.source->counts;
   made.centre = pairing.source->centre();
   made.reduction = options.solver.reduction;
-  if (pairing.map == nullptr && uses_voxel_map(options.method)) {
-    std::shared_ptr<const Map>& map = maps != nullptr ? (*maps)[pairing.cloud] : made.built_map;
-    if (!map) map = target_map(call, pairing);
-    made.built_map = map;
-    made.pairing.map = map.get();
+  if (needs_target_map(pairing)) {
+    const BuiltMaps own = maps == nullptr ? own_maps(call, pairing) : BuiltMaps();
+    const BuiltMaps& built = maps == nullptr ? own : *maps;
+    made.built_map = built.at(pairing.cloud);
+    made.pairing.map = made.built_map.get();
+    match_voxels(call, made, built);
+  } else if (pairing.map != nullptr) {
+    match_voxels(call, made, {});
+  } else {
+    match_nearest_points(call, made, options.method);
   }
-  made.pairing.map != nullptr ? match_voxels(call, made)
-                              : match_nearest_points(call, made, options.method);
   return made;
 }
 

@@ -44,11 +44,15 @@ struct Formulation {
   [[nodiscard]] const SolverOptions& options() const { return pairing.options->solver; }
 };
 
-/// The maps built for target clouds, for pairings with the same options to share.
+/// The maps of clouds, built for one call.
 using BuiltMaps = std::map<const Cloud*, std::shared_ptr<const Map>>;
 
-/// Also builds the maps, trees and covariances that the problem needs.
-Formulation formulate(CallScope& call, const Pairing& pairing, BuiltMaps* maps = nullptr);
+/// Builds the maps that the pairings need of their clouds. They must all have the same options.
+BuiltMaps maps_for(CallScope& call, const std::vector<Pairing>& pairings);
+
+/// Also builds the trees and covariances that the problem needs and, unless they are given, its
+/// maps.
+Formulation formulate(CallScope& call, const Pairing& pairing, const BuiltMaps* maps = nullptr);
 
 /// Makes a voxel problem use only every n-th source point, so that about `points` remain.
 void use_about(std::uint32_t points, Formulation& problem);

@@ -75,8 +75,7 @@ std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& s
   engine.run(input.size, core::GroupPatches{patches});
   const std::uint32_t batch = engine.batch_size(input.size);
   engine.run(groups_for(input.size, batch), core::SumPatches{patches, batch});
-  engine.count_outcomes(input.size, patches);
-  engine.emit(input.size, patches);
+  engine.emit(engine.count_outcomes(input.size, patches), patches);
   return std::make_shared<SourcePatches>(
       SourcePatches{size, input.rotation, is_2d, std::move(list)});
 }
