@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
 #include "pipeline/conversions.hpp"
@@ -99,8 +100,7 @@ Uncertainty uncertainty_of(const Solution& solution) {
       core::constrained_system(constraints, totals, state.accepted, 0.0);
   const Matrix6 evened =
       evened_rotations(given.pairing.source->spread, state.accepted.rotation, system.lever);
-  const Eigen::SelfAdjointEigenSolver<Square> solver(
-      evened * Eigen::Map<const Square>(system.hessian[0]) * evened);
+  const Square hessian = evened * Eigen::Map<const Square>(system.hessian[0]) * evened;
 
   Vector6 scale = Vector6::Ones();
   scale.head<3>() *= system.lever;
@@ -110,16 +110,6 @@ Uncertainty uncertainty_of(const Solution& solution) {
     const Eigen::Map<const Vector6> fixed(system.fixed[i].values);
     to_public -= to_public * fixed * fixed.transpose();
   }
-  const Matrix6 directions = to_public * evened * solver.eigenvectors();
-  // The covariance is s^2 (H + P)^-1, since the solver weighs a prior P against H itself.
-  const Vector6 variances =
-      variance_factor(totals, given.problem) *
-      solver.eigenvalues().cwiseMax(core::kRidge * system.strength).cwiseInverse();
-  const Matrix6 covariance = directions * variances.asDiagonal() * directions.transpose();
-  const int free = 6 - system.fixed_count;  // The fixed directions have the largest eigenvalues.
-  const bool uninformed = free > 0 && solver.eigenvalues()[free - 1] < 1e-5 * system.strength;
-  Uncertainty result{0.5 * (covariance + covariance.transpose()), {}, {}, uninformed};
-
   // Weakness is measured against the points' best translation, which no prior or lock changes.
   const auto share = [&](int row, int column) {
     return static_cast<float>(totals.hessian(row, column) / system.strength);
@@ -128,6 +118,27 @@ Uncertainty uncertainty_of(const Solution& solution) {
                                share(4, 4), share(4, 5), share(5, 5)};
   const double weak = given.options().degeneracy_ratio * system.strength *
                       largest(core::decompose(translation).values);
+  const double least_informed = 1e-5 * system.strength;
+  // The covariance is s^2 (H + P)^-1, since the solver weighs a prior P against H itself.
+  const auto covariance_from = [&](const Matrix6& root) -> Matrix6 {
+    const Matrix6 product = variance_factor(totals, given.problem) * root * root.transpose();
+    return 0.5 * (product + product.transpose());
+  };
+
+  // Most poses have no small eigenvalue. Cholesky shows that far sooner than finding them all.
+  const Square lowered = hessian - std::max(weak, least_informed) * Square::Identity();
+  if (lowered.llt().info() == Eigen::Success) {
+    const Square root = hessian.llt().matrixU().solve<Eigen::OnTheRight>(to_public * evened);
+    return {covariance_from(root), {}, {}, false};
+  }
+
+  const Eigen::SelfAdjointEigenSolver<Square> solver(hessian);
+  const Matrix6 directions = to_public * evened * solver.eigenvectors();
+  const Vector6 deviations =
+      solver.eigenvalues().cwiseMax(core::kRidge * system.strength).cwiseSqrt().cwiseInverse();
+  const int free = 6 - system.fixed_count;  // The fixed directions have the largest eigenvalues.
+  const bool uninformed = free > 0 && solver.eigenvalues()[free - 1] < least_informed;
+  Uncertainty result{covariance_from(directions * deviations.asDiagonal()), {}, {}, uninformed};
   for (int i = 0; i < 6 && solver.eigenvalues()[i] < weak; ++i) {
     result.degenerate_directions.emplace_back(directions.col(i).normalized());
     const Vector6 axis = solver.eigenvectors().col(i);
