@@ -1,6 +1,7 @@
 // Stream compaction in two kernels. The first counts the kept elements, and the second writes them.
 
 #include <numeric>
+#include <stdexcept>
 
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
@@ -81,6 +82,8 @@ detail::Count count_outcomes(Queue& queue, uint32_t elements, const detail::Sele
 }
 
 void await(Queue& queue, detail::Count& count) {
+  if (queue.queued_counts - count.number > detail::Engine::kMaxOpenCounts)
+    throw std::logic_error("a count was awaited after a later one took its place");
   if (count.number >= queue.finished_counts) {
     queue.engine.wait();
     queue.finished_counts = queue.queued_counts;

@@ -73,7 +73,7 @@ std::vector<Outcome> run_together(CallScope& call, const State& state, const Ste
     const auto& held = read(target, "the target");
     return detail::paired(held, read(source, "the source"), options);
   };
-  // Each pair's heavy steps are queued at once, so that they run while the next pair is copied.
+  // A pair's covariances are queued at once, so that they are found while the next is copied.
   const detail::MethodTraits traits = detail::traits_of(options.method);
   std::vector<detail::Pairing> pairings;
   for (auto pair = first; pair != last; ++pair) {
@@ -81,7 +81,7 @@ std::vector<Outcome> run_together(CallScope& call, const State& state, const Ste
     if (traits.target_covariances && pairing.cloud != nullptr) covariances_of(call, *pairing.cloud);
     if (traits.source_covariances) covariances_of(call, *pairing.source);
   }
-  const detail::BuiltMaps maps = maps_for(call, pairings);
+  detail::BuiltMaps maps = maps_for(call, pairings);
   std::vector<detail::Formulation> problems;
   problems.reserve(pairings.size());
   for (const detail::Pairing& pairing : pairings) {
@@ -90,6 +90,7 @@ std::vector<Outcome> run_together(CallScope& call, const State& state, const Ste
     if (std::is_same_v<Outcome, Result> && problems.back().problem.by_voxels)
       support_problem(call, problems.back());
   }
+  maps.clear();  // The problems keep those that they still need.
   std::vector<Solution> runs;
   runs.reserve(problems.size());
   for (const detail::Formulation& problem : problems)

@@ -83,7 +83,7 @@ struct FollowingCheck {
 using Maker = std::function<void(void* into, std::size_t start, std::size_t bytes)>;
 
 /// A backend's interface: it owns memory and schedules the core's steps, and knows nothing of
-/// methods or options. Work runs in order, but asynchronously unless a function returns a result.
+/// methods or options. Work runs in order, but asynchronously unless a function returns its result.
 /// One thread may use an engine at a time, between `enter` and `leave`.
 class Engine {
  public:
@@ -141,6 +141,7 @@ class Engine {
   virtual void fill_with_ones(void* memory, std::size_t bytes) = 0;
 
   virtual void run(std::uint32_t count, const Task& task) = 0;
+  /// Queues a count. It must be awaited and emitted on the same side of `beside`.
   virtual Count count_outcomes(std::uint32_t elements, const Selection& selection) = 0;
   /// Fills in the outcomes. This waits for all queued work, unless an earlier `await` has done so
   /// since the count was queued. Several counts can therefore share one wait.

@@ -6,7 +6,7 @@ namespace voxreg::core {
 
 /// A view of an open-addressing table from cell keys to indices. It owns nothing.
 ///
-/// Both arrays start with all bits set. The owner keeps the load factor at most 0.5, so `claim`
+/// An empty slot has all its bits set. The owner keeps the load factor at most 0.5, so `claim`
 /// always finds a slot; the probe loops are bounded anyway. Keys are stored apart from values
 /// because most lookups of neighbouring cells miss, and so never read a value.
 struct HashTable {

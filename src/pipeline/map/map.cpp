@@ -18,6 +18,8 @@ using core::VoxelContent;
 /// The capacity of an edited map over its size. A map that was edited once is likely to grow again.
 constexpr double kGrowth = 1.5;
 
+constexpr std::size_t kPointsPerWait = std::size_t{4} * Engine::kFewElements;
+
 core::VoxelModel model_for(Method method, const MapOptions& options) {
   core::VoxelModel model{};
   model.resolution = static_cast<float>(options.resolution);
@@ -142,10 +144,15 @@ std::vector<Map> build_maps(CallScope& call, const std::vector<const Cloud*>& cl
   return call.timed(&StageTimes::map, [&] {
     std::vector<Map> maps;
     while (maps.size() < clouds.size()) {
-      const std::size_t end = std::min(clouds.size(), maps.size() + Engine::kMaxOpenCounts);
+      // Large clouds go one by one, because their groupings cost more memory than a wait is worth.
       std::vector<CloudCells> counted;
-      for (std::size_t i = maps.size(); i < end; ++i)
+      std::size_t points = 0;
+      for (std::size_t i = maps.size();
+           i < clouds.size() && counted.size() < Engine::kMaxOpenCounts && points < kPointsPerWait;
+           ++i) {
         counted.emplace_back(call.engine(), *clouds[i], Pose::Identity(), grid_for(*clouds[i]));
+        points += clouds[i]->size();
+      }
       for (CloudCells& cells : counted) {
         const Cloud& cloud = *clouds[maps.size()];
         Tile all = std::move(cells).summed(covariances_for(call, cloud, method),

@@ -40,7 +40,7 @@ CloudCells::CloudCells(Engine& engine, const Cloud& cloud, const Pose& T_map_clo
 Tile CloudCells::summed(const core::Sym3* covariances, const core::VoxelModel& model,
                         Lifetime lifetime) && {
   if (!grouping_) return {{}, cloud_.counts};
-  Grouping grouping = std::move(*grouping_);  // Its memory is free again on return.
+  Grouping grouping = std::move(*grouping_);  // So that it is freed on return.
   engine_.await(count_);
   const std::uint32_t size = count_.kept();
   // The grouping's table is larger than needed, but saves clearing and filling another.

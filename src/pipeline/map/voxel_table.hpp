@@ -31,7 +31,8 @@ struct Tile {
   PointCounts counts;
 };
 
-/// A map that is gone when the call returns may spend memory to be built sooner.
+/// A map that is gone when the call returns may spend memory to be built sooner. It must not be
+/// edited, because the values of its table's empty slots may be unset.
 enum class Lifetime : std::uint8_t { Kept, OneCall };
 
 /// A cloud's points, grouped by cell. The cells are counted while the caller queues other work.

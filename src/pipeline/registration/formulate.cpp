@@ -192,9 +192,9 @@ bool needs_target_map(const Pairing& pairing) {
 /// Builds the maps of one pairing, and meanwhile finds the source's covariances.
 BuiltMaps own_maps(CallScope& call, const Pairing& pairing) {
   const MethodTraits traits = traits_of(pairing.options->method);
-  // The map reads these, and the source may share them, so they cannot be left to `beside`.
+  // What the maps read cannot be left to `beside`. The source may share the target's covariances.
   if (traits.target_covariances) covariances_of(call, *pairing.cloud);
-  if (traits.source_covariances)
+  if (traits.source_covariances && !traits.voxelizes_source)
     call.engine().beside(pairing.source->size(), [&] { covariances_of(call, *pairing.source); });
   BuiltMaps maps = maps_for(call, {pairing});
   call.engine().join();
