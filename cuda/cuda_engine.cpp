@@ -193,6 +193,7 @@ class CudaEngine final : public Engine {
     const auto [on_device, constraints] = uploaded({{problem, settings}});
     const auto scratch = allocate<std::uint64_t>(cuda::fused_scratch(queue()));
     const auto pose = allocate<core::PivotPose>(1);
+    const core::SolverState& solved = queue().results->solver;
     while (!state.finished) {
       const bool overlaps = following.problem && fork(problem.size);
       cuda::solve_fused(queue(), problem, on_device[0].settings, limits, state, scratch.data(),
@@ -203,9 +204,10 @@ class CudaEngine final : public Engine {
         overlaps ? on_side(make) : make();
         join();
         following.sums = cuda::sum_support(queue(), support, pose.data());
+        main_->forget_work();
       }
       wait();
-      state = queue().results->solver;
+      state = solved;
     }
     return true;
   }
@@ -250,7 +252,10 @@ class CudaEngine final : public Engine {
 
   std::vector<core::Totals> sum_support(const std::vector<core::SupportJob>& jobs) override {
     join();
-    return cuda::sum_support(queue(), jobs);
+    if (jobs.empty()) return {};
+    std::vector<core::Totals> totals = cuda::sum_support(queue(), jobs);
+    main_->forget_work();
+    return totals;
   }
 
  private:

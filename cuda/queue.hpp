@@ -70,6 +70,7 @@ inline uint32_t fused_scratch(const Queue& queue) {
 /// has its job in `own_jobs`, in device memory, or if that is null they all have `common_job`.
 void solve_batch(Queue& queue, const core::SolverJob& common_job, const core::SolverJob* own_jobs,
                  uint32_t most_passes, core::SolverState* states, uint32_t count);
+/// Both forms wait for the stream.
 std::vector<core::Totals> sum_support(Queue& queue, const std::vector<core::SupportJob>& jobs);
 /// Sums support at a pose that queued work will leave in device memory.
 core::Totals sum_support(Queue& queue, const core::SupportProblem& problem,

@@ -40,7 +40,7 @@ class Stream {
     check(cudaStreamWaitEvent(queue().stream, event_.get()), "cudaStreamWaitEvent");
   }
 
-  /// Call this once another stream follows this one, and will be waited for in its place.
+  /// Call this once the work has been waited for, or a stream that will be waited for follows it.
   void forget_work() { busy_ = false; }
 
   void wait() {
