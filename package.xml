@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>voxreg</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Point cloud registration on the GPU: VGICP and NDT on Gaussian voxel maps</description>
   <!-- The format demands an address; the project has none. -->
   <maintainer email="none@voxreg.invalid">the voxreg authors</maintainer>

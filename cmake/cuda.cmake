@@ -24,11 +24,10 @@ function(voxreg_choose_cuda)
     message(WARNING "voxreg: ${why_not}.")
   endif()
 
-  # Our own last choice is made anew, so that it follows the GPU and the toolkit. 0.1 kept no record
-  # of its choice, but described it alike.
+  # Our own last choice is made anew, so that it follows the GPU and the toolkit.
   get_property(description CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY HELPSTRING)
-  if(description STREQUAL "CUDA architectures" AND (CMAKE_CUDA_ARCHITECTURES STREQUAL
-      "${VOXREG_CHOSEN_ARCHITECTURES}" OR (PROJECT_IS_TOP_LEVEL AND NOT VOXREG_CHOSEN_ARCHITECTURES)))
+  if(description STREQUAL "CUDA architectures" AND
+      CMAKE_CUDA_ARCHITECTURES STREQUAL "${VOXREG_CHOSEN_ARCHITECTURES}")
     unset(CMAKE_CUDA_ARCHITECTURES CACHE)
   endif()
   set(VOXREG_CHOSEN_ARCHITECTURES none CACHE INTERNAL "")

@@ -96,10 +96,7 @@ struct SolverOptions {
   bool hold_degenerate = false;
 
   double min_inlier_ratio = 0.05;  ///< A lower `Result::inlier_ratio` gives `NoOverlap`.
-  /// If above 0, a lower `Result::fit_ratio` gives `PoorFit`. A negative value is unused. 0 turns
-  /// off every check of the fit, `min_support` included, and so also the retry.
-  double min_fit_ratio = -1.0;
-  double min_support = 0.4;  ///< A lower `Result::support` gives `PoorFit`; 0 turns this off.
+  double min_support = 0.4;        ///< A lower `Result::support` gives `PoorFit`; 0 turns this off.
   /// If the pose fails its check or does not converge, solve again coarse to fine, and keep the
   /// best-supported pose. There is no retry with the check off, or with `max_iterations` below 10.
   bool retry = true;

@@ -13,9 +13,17 @@ void set_leaf_size(void* member, nb::handle value, const char* name) {
                                     : Eigen::Vector3d::Constant(Member<double>::read(value, name));
 }
 
+/// Pickles of 0.1 and 0.2 name every field, `min_fit_ratio` among them. Its 0 turned the check off.
+void migrate_solver_options(nb::dict values) {  // NOLINT(performance-unnecessary-value-param)
+  constexpr std::size_t kFieldsOfFirstRelease = 20;
+  if (!values.contains("min_fit_ratio") || values.size() < kFieldsOfFirstRelease) return;
+  if (nb::cast<double>(values.attr("pop")("min_fit_ratio")) == 0) values["min_support"] = 0.0;
+}
+
 /// Binds a struct of options from its table of fields.
 template <typename Struct>
-void bind_table(nb::module_& module, const char* name, const char* doc) {
+void bind_table(nb::module_& module, const char* name, const char* doc,
+                void (*migrate)(nb::dict) = nullptr) {
   const Struct sample;
   std::vector<Field> fields;
   detail::for_each_field(sample, [&](auto member, const detail::FieldInfo& info) {
@@ -25,7 +33,7 @@ void bind_table(nb::module_& module, const char* name, const char* doc) {
     fields.push_back(field_at<Type>(info.name, static_cast<std::size_t>(offset), info.doc));
     if (info.name == std::string("leaf_size")) fields.back().set = set_leaf_size;
   });
-  bind_record<Struct>(module, name, Role::Options, doc, std::move(fields));
+  bind_record<Struct>(module, name, Role::Options, doc, std::move(fields), migrate);
 }
 
 }  // namespace
@@ -39,7 +47,8 @@ void bind_options(nb::module_& module) {
       module, "PosePrior",
       "Adds e' information e / 2 to the cost, where the tangent vector e leads from this pose to "
       "the solution.");
-  bind_table<SolverOptions>(module, "SolverOptions", "How the pose is found and judged.");
+  bind_table<SolverOptions>(module, "SolverOptions", "How the pose is found and judged.",
+                            migrate_solver_options);
   bind_table<SearchOptions>(module, "SearchOptions", "Where `Context.search` looks.");
   bind_table<Options>(module, "Options",
                       "Everything about one registration. Pass the same object to each step.");

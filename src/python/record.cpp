@@ -116,6 +116,7 @@ void define_property(const Record& record, const Field& field) {
 }  // namespace
 
 void Record::assign(void* object, const nb::kwargs& values) const {
+  if (migrate != nullptr) migrate(values);
   for (const auto& [key, value] : values) {
     const nb::handle name = key;
     const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& candidate) {

@@ -20,6 +20,8 @@ struct Record {
   nb::handle type;
   Role role;
   std::vector<Field> fields;
+  /// Turns the keywords of an earlier release's pickle into today's. It may be null.
+  void (*migrate)(nb::dict values) = nullptr;
 
   /// Sets the named members of the struct at `object`.
   void assign(void* object, const nb::kwargs& values) const;
@@ -33,9 +35,9 @@ const Record& record_of(nb::handle type);
 
 template <typename Struct>
 nb::class_<Struct> bind_record(nb::module_& module, const char* name, Role role, const char* doc,
-                               std::vector<Field> fields) {
+                               std::vector<Field> fields, void (*migrate)(nb::dict) = nullptr) {
   nb::class_<Struct> type(module, name, doc, nb::is_final());
-  const Record* record = &define_record({type, role, std::move(fields)});
+  const Record* record = &define_record({type, role, std::move(fields), migrate});
   type.def(
       "__init__",
       [record](Struct* self, const nb::kwargs& values) {

@@ -54,8 +54,7 @@ double median_or(std::vector<double> values, double otherwise) {
 }  // namespace
 
 double Tracker::least_support() const {
-  const SolverOptions& solver = options_->registration.solver;
-  return solver.min_fit_ratio == 0 ? 0.0 : solver.min_support;
+  return options_->registration.solver.min_support;
 }
 
 double Tracker::usual_support() const {

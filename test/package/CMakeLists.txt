@@ -35,6 +35,6 @@ function(add_package_test step)
 endfunction()
 
 foreach(step install programs native avx2 pcl ceres device_input components cxx14 cuda_parent
-    without_tests manual release_0_1 soname)
+    without_tests manual soname)
   add_package_test(${step})
 endforeach()

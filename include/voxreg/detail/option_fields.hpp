@@ -144,10 +144,6 @@ void for_each_field(const SolverOptions& options, const Visit& visit) {
   VOXREG_OPTION(hold_degenerate, "Keep directions that the scene barely constrains at the guess.",
                 {}, "");
   VOXREG_OPTION(min_inlier_ratio, "A lower `Result.inlier_ratio` is `NoOverlap`.", kShare);
-  VOXREG_OPTION(min_fit_ratio,
-                "If above 0, a lower `Result.fit_ratio` is `PoorFit`. Negative is unused; 0 turns "
-                "off every check of the fit, and the retry.",
-                {-kLongest, 1});
   VOXREG_OPTION(min_support, "A pose with less support is a poor fit; 0 turns this check off.",
                 kShare, "S");
   VOXREG_OPTION(retry, "Solve again, coarse to fine, when a pose fails its check.");

@@ -44,7 +44,7 @@ class Referee {
  public:
   Referee(const Options& options, double target_voxels_per_source_voxel)
       : rival_share_(1 - options.search.rival_margin) {
-    const double unit = options.solver.min_fit_ratio == 0 ? 0.0 : options.solver.min_support;
+    const double unit = options.solver.min_support;
     // A larger target offers chance more places, and should also hold more of the source.
     const double doublings = std::log2(target_voxels_per_source_voxel / 2);
     least_whole_ = unit * (0.55 + 0.15 * std::clamp(doublings, 0.0, 4.0));

@@ -50,11 +50,6 @@ Assessment from_sums(const Solution& solution, Backend backend) {
   return assessment;
 }
 
-bool passes_check(const Result& result, const SolverOptions& options) {
-  return options.min_fit_ratio == 0 ||
-         (result.support >= options.min_support && result.fit_ratio >= options.min_fit_ratio);
-}
-
 }  // namespace
 
 std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& solutions) {
@@ -83,7 +78,7 @@ std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& sol
     Result& result = placed[i]->result;
     result.support = supports[i].of_overlap;
     placed[i]->support_of_whole = supports[i].of_whole;
-    if (result.converged() && !passes_check(result, placements[i].problem->options()))
+    if (result.converged() && result.support < placements[i].problem->options().min_support)
       result.status = Status::PoorFit;
   }
   return assessments;

@@ -28,9 +28,7 @@ struct Attempt {
 };
 
 bool deserves_retry(const Result& result, const SolverOptions& options) {
-  const bool checked =
-      options.min_fit_ratio > 0 || (options.min_fit_ratio < 0 && options.min_support > 0);
-  return checked && options.retry && options.max_iterations >= kMinIterations &&
+  return options.min_support > 0 && options.retry && options.max_iterations >= kMinIterations &&
          result.source_points.used >= kMinPoints && !result.converged() &&
          result.status != Status::TooFewPoints && result.status != Status::SparseVoxels;
 }

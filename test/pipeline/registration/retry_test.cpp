@@ -72,19 +72,17 @@ TEST_P(OnSolver, ARoomThatFitsBetterTurnedAroundIsNotConverged) {
 }
 
 TEST_P(OnSolver, ThereIsNoRetryWhileSteppingOrWithTheCheckOff) {
-  const auto retries = [&](int iterations, double min_support, double min_fit_ratio) {
+  const auto retries = [&](int iterations, double min_support) {
     Options chosen = with_short_reach(options());
     chosen.solver.max_iterations = iterations;
     chosen.solver.min_support = min_support;
-    chosen.solver.min_fit_ratio = min_fit_ratio;
     return context()
         .align(view(street_pair().target), view(street_pair().source), poor_guess(), chosen)
         .retried;
   };
-  EXPECT_TRUE(retries(10, 0.4, -1));
-  EXPECT_FALSE(retries(9, 0.4, -1));
-  EXPECT_FALSE(retries(10, 0, -1));
-  EXPECT_FALSE(retries(10, 0.4, 0));
+  EXPECT_TRUE(retries(10, 0.4));
+  EXPECT_FALSE(retries(9, 0.4));
+  EXPECT_FALSE(retries(10, 0));
 }
 
 TEST_P(OnSolver, LocksAndPriorsHoldThroughARetry) {

@@ -66,7 +66,7 @@ TEST_P(OnSolver, SearchSaysWhenItCannotBeBelieved) {
   EXPECT_EQ(nowhere.status, Status::NoOverlap);
   EXPECT_EQ(nowhere.T_target_source.translation().x(), 900);
   chosen.search = {1.0, 0.1};
-  chosen.solver.min_fit_ratio = 0.99;
+  chosen.solver.min_support = 0.999;
   EXPECT_EQ(context().search(map, source, Pose::Identity(), chosen).status, Status::PoorFit);
 
   // The same object twice, six metres apart.
@@ -85,8 +85,8 @@ TEST_P(OnSolver, SearchSaysWhenItCannotBeBelieved) {
                 .status,
             Status::Ambiguous);
 
-  chosen.search.translation = 1e6;
-  EXPECT_TRUE(refuses("limit is 1000000",
+  chosen.search.translation = 1400;
+  EXPECT_TRUE(refuses("limit is 100000.",
                       [&] { context().search(map, source, Pose::Identity(), chosen); }));
 }
 

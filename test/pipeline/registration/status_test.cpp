@@ -139,7 +139,7 @@ TEST_P(OnBackend, BadOptionsAreRefusedByName) {
       {"max_iterations",
        [](Options& o, double bad) { o.solver.max_iterations = bad < 0 ? -1 : 0; }},
       {"min_support", [](Options& o, double bad) { o.solver.min_support = bad - 0.1; }},
-      {"min_fit_ratio", [](Options& o, double bad) { o.solver.min_fit_ratio = bad + 3; }},
+      {"min_support", [](Options& o, double bad) { o.solver.min_support = bad + 3; }},
       {"radius over resolution", [](Options& o, double /*bad*/) {
          o.solver.neighbors = Neighbors::Radius, o.solver.radius = 100;
        }}};

@@ -197,21 +197,17 @@ TEST_P(OnSolver, AHandfulOfPointsIsJudgedByItsFitRatio) {
   EXPECT_GT(result.support, 0.8);
 }
 
-TEST_P(OnBackend, EachCheckOfTheFitCanBeTurnedOnAndOff) {
+TEST_P(OnBackend, TheCheckCanBeTurnedOnAndOff) {
   const PreparedCloud cloud = context().prepare(view(street_pair().target), {0, 100, 0.25});
-  const auto passes = [&](double shift, double min_support, double min_fit_ratio) {
+  const auto passes = [&](double shift, double min_support) {
     Options chosen = options();
     chosen.solver.min_support = min_support;
-    chosen.solver.min_fit_ratio = min_fit_ratio;
     return context().assess(cloud, cloud, translation(shift, 0, 0), chosen).converged();
   };
-  EXPECT_FALSE(passes(2.5, 0.4, -1));
-  EXPECT_FALSE(passes(2.5, 0.4, 0.01));
-  EXPECT_TRUE(passes(2.5, 0, -1));
-  EXPECT_TRUE(passes(2.5, 0.4, 0));
-  EXPECT_TRUE(passes(0, 0.4, 0.18));
-  EXPECT_FALSE(passes(0, 0, 0.999));
-  EXPECT_FALSE(passes(0, 0.999, -1));
+  EXPECT_FALSE(passes(2.5, 0.4));
+  EXPECT_TRUE(passes(2.5, 0));
+  EXPECT_TRUE(passes(0, 0.4));
+  EXPECT_FALSE(passes(0, 0.999));
 }
 
 }  // namespace
