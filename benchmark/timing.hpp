@@ -1,11 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <chrono>
-#include <cstddef>
+#include <functional>
 #include <vector>
 
-#include "cli/median.hpp"
+#include <voxreg/detail/quantile.hpp>
 
 namespace voxreg::bench {
 
@@ -21,12 +20,11 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-using cli::median;
+using detail::median;
 
-/// The least value that 99 % of `values` do not exceed: the largest, if there are under 100.
-inline double percentile_99(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[(values.size() * 99 + 99) / 100 - 1];
+/// At most 1 % of `values` exceed it. Of 100 or fewer it is the largest.
+inline double percentile_99(const std::vector<double>& values) {
+  return detail::quantile(values, 0.01, std::greater<>());
 }
 
 }  // namespace voxreg::bench

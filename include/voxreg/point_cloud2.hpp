@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <voxreg/detail/message_layout.hpp>
+#include <voxreg/detail/quantile.hpp>
 #include <voxreg/point_view.hpp>
 
 namespace voxreg {
@@ -82,11 +83,12 @@ class PointCloud2View {
       if (time != 0 && std::isfinite(time)) sample.push_back(time);
     }
     if (sample.empty()) return;
-    std::sort(sample.begin(), sample.end());
-    const double spread = sample[sample.size() * 3 / 4] - sample[sample.size() / 4];
-    const bool nanoseconds = !field.is_real() || spread > 1000 || sample[sample.size() / 2] > 1e12;
+    const double typical = detail::median(sample);
+    const double spread =
+        detail::quantile(sample, 0.25, std::greater<>()) - detail::quantile(sample, 0.25);
+    const bool nanoseconds = !field.is_real() || spread > 1000 || typical > 1e12;
     const double unit = nanoseconds ? 1e-9 : 1.0;
-    const double middle = sample[sample.size() / 2] * unit;
+    const double middle = typical * unit;
     const auto is_in_sweep = [&](double time) {
       return time != 0 && std::abs(time - middle) < kLongestSweep;
     };

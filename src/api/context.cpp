@@ -25,6 +25,8 @@ using detail::validate;
 using detail::validate_for_clouds;
 using detail::validated_pose;
 
+constexpr std::size_t kMostGuesses = 1'000'000;
+
 std::unique_ptr<detail::Engine> choose_engine(const ContextOptions& options) {
   if (options.backend != Backend::Cpu) {
     const GpuInfo gpu = detail::probe_gpu(options.device);
@@ -158,7 +160,10 @@ Result Context::align(const PreparedCloud& target, const PreparedCloud& source, 
 std::vector<Candidate> Context::align_batch(const VoxelMap& target, const PreparedCloud& source,
                                             const std::vector<Pose>& guesses,
                                             const Options& options) {
-  detail::check_batch_size(static_cast<double>(guesses.size()), "the batch");
+  if (guesses.size() > kMostGuesses) {
+    throw InvalidArgument("the batch has " + std::to_string(guesses.size()) +
+                          " guesses, and the limit is " + std::to_string(kMostGuesses));
+  }
   std::vector<Pose> starts;
   starts.reserve(guesses.size());
   for (const Pose& guess : guesses) starts.push_back(validated_pose(guess, "a guess"));

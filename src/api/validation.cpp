@@ -201,27 +201,4 @@ void validate_neighbor_count(int k, const char* name) {
   check_range(k, 1, kMaxNeighbors, name);
 }
 
-Pose validated_pose(const Pose& pose, const char* name) {
-  constexpr double kRigidity = 1e-3;
-  if (!pose.matrix().allFinite()) throw InvalidArgument(std::string(name) + " is not finite");
-  const Eigen::Matrix3d identity = Eigen::Matrix3d::Identity();
-  Eigen::Matrix3d rotation = pose.linear();
-  const double bottom_error =
-      (pose.matrix().row(3) - Eigen::RowVector4d::UnitW()).cwiseAbs().maxCoeff();
-  // An error e in R appears as about 2 e in R^T R - I, hence the half.
-  const double error = 0.5 * (rotation.transpose() * rotation - identity).cwiseAbs().maxCoeff();
-  if (!(error <= kRigidity && bottom_error <= kRigidity && rotation.determinant() > 0)) {
-    throw InvalidArgument(std::string(name) +
-                          " is not a rigid transform: it scales, shears or mirrors");
-  }
-  // Newton's iteration for the nearest rotation converges quadratically, so three steps suffice.
-  for (int step = 0; step < 3 && error > 1e-15; ++step) {
-    rotation = (0.5 * rotation * (3.0 * identity - rotation.transpose() * rotation)).eval();
-  }
-  Pose rigid = pose;
-  rigid.linear() = rotation;
-  rigid.makeAffine();
-  return rigid;
-}
-
 }  // namespace voxreg::detail

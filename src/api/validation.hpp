@@ -2,6 +2,7 @@
 
 // Each check throws `InvalidArgument`, naming what is wrong. Nothing below the API checks again.
 
+#include <voxreg/detail/poses.hpp>
 #include <voxreg/filters.hpp>
 #include <voxreg/geometry.hpp>
 #include <voxreg/options.hpp>
@@ -25,8 +26,5 @@ void validate(Method method);
 /// What `Context::align_global` asks of its options beyond what `align` does.
 void validate_for_global(const Options& options);
 void validate_neighbor_count(int k, const char* name);
-
-/// Checks `pose` and orthonormalises its rotation, so that chained poses do not accumulate error.
-Pose validated_pose(const Pose& pose, const char* name);
 
 }  // namespace voxreg::detail

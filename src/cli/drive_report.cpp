@@ -3,8 +3,9 @@
 #include <cstdio>
 #include <optional>
 
+#include <voxreg/detail/quantile.hpp>
+
 #include "cli/json.hpp"
-#include "cli/median.hpp"
 #include "cli/trajectory_error.hpp"
 
 namespace voxreg::cli {
@@ -77,7 +78,7 @@ void print_drive_json(const DriveReport& report) {
   json.field("interrupted", report.poses.size() < report.scans).field("deskewed", report.deskewed);
   json.field("backend", to_string(report.backend)).field("method", to_string(report.method));
   json.field("distance_m", distances_along(report.poses).back());
-  json.field("median_ms", median(report.frame_ms)).key("bridged").begin_array();
+  json.field("median_ms", detail::median(report.frame_ms)).key("bridged").begin_array();
   for (const BridgedFrame& bridged : report.bridged) {
     json.begin_object().field("frame", bridged.frame).field("file", bridged.file);
     json.field("status", bridged.status).end_object();
@@ -98,7 +99,7 @@ void print_drive_text(const DriveReport& report) {
   }
   if (const auto outside = frames_with(report, &Tracking::outside_map); !outside.empty())
     std::printf("outside  the map for %zu scans, first at frame %zu\n", outside.size(), outside[0]);
-  std::printf("time     median %.2f ms a scan (%s on %s)\n", median(report.frame_ms),
+  std::printf("time     median %.2f ms a scan (%s on %s)\n", detail::median(report.frame_ms),
               to_string(report.method), to_string(report.backend));
   if (report.reference.size() > 1) print_errors(report);
 }

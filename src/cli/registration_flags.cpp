@@ -6,9 +6,9 @@
 
 #include <voxreg/detail/enum_names.hpp>
 #include <voxreg/detail/option_fields.hpp>
+#include <voxreg/detail/quantile.hpp>
 #include <voxreg/errors.hpp>
 
-#include "cli/median.hpp"
 #include "io/text.hpp"
 
 namespace voxreg::cli {
@@ -149,7 +149,7 @@ Options RegistrationFlags::options_for(Context& context, const ScanSource& scans
     const PointView points = scan.cloud.view();
     if (points.count > 0) sizes.push_back(suggest_resolution(context, points, points));
   }
-  if (!sizes.empty()) options.map.resolution = median(sizes);
+  if (!sizes.empty()) options.map.resolution = detail::median(sizes);
   return completed(options);
 }
 

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include <voxreg/detail/quantile.hpp>
 #include <voxreg/errors.hpp>
 
-#include "cli/median.hpp"
 #include "io/pose_file.hpp"
 
 namespace voxreg::cli {
@@ -60,7 +60,7 @@ double TimingFlags::period_of(const std::vector<double>& stamps) const {
   if (stamps.size() < 2) return period;
   std::vector<double> gaps(stamps.size());
   std::adjacent_difference(stamps.begin(), stamps.end(), gaps.begin());
-  return median({gaps.begin() + 1, gaps.end()});
+  return detail::median<double>({gaps.begin() + 1, gaps.end()});
 }
 
 }  // namespace voxreg::cli

@@ -5,7 +5,8 @@
 #include <cstddef>
 #include <stdexcept>
 
-#include "cli/median.hpp"
+#include <voxreg/detail/poses.hpp>
+#include <voxreg/detail/quantile.hpp>
 
 namespace voxreg::cli {
 namespace {
@@ -25,12 +26,8 @@ PoseError motion_error(const std::vector<Pose>& reference, const std::vector<Pos
 }  // namespace
 
 PoseError pose_error(const Pose& reference, const Pose& estimate) {
-  const Pose error = reference.inverse() * estimate;
-  // Use atan2: reference poses have six digits, and acos of the trace would be off by 0.1 degree.
-  const double sine =
-      std::hypot(error(2, 1) - error(1, 2), error(0, 2) - error(2, 0), error(1, 0) - error(0, 1));
-  const double radians = std::atan2(sine, error.linear().trace() - 1.0);
-  return {error.translation().norm(), radians * 180.0 / static_cast<double>(EIGEN_PI)};
+  const detail::PoseDistance error = detail::pose_distance(reference, estimate);
+  return {error.shift, error.radians() * 180.0 / static_cast<double>(EIGEN_PI)};
 }
 
 TrajectoryError trajectory_error(const std::vector<Pose>& reference,
@@ -44,7 +41,7 @@ TrajectoryError trajectory_error(const std::vector<Pose>& reference,
     degrees.push_back(error.degrees);
   }
   TrajectoryError result;
-  result.step = {median(metres), median(degrees)};
+  result.step = {detail::median(metres), detail::median(degrees)};
 
   const std::vector<double> travelled = distances_along(reference);
   double sum = 0.0;

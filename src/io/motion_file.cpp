@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 
+#include <voxreg/detail/quantile.hpp>
+
 #include "io/read_file.hpp"
 #include "io/text.hpp"
 
@@ -148,9 +150,9 @@ void convert_to_seconds(std::vector<GyroSample>& samples) {
   std::vector<double> intervals;
   for (std::size_t i = 1; i < samples.size(); ++i)
     intervals.push_back(samples[i].time - samples[i - 1].time);
-  std::sort(intervals.begin(), intervals.end());
+  const double usual = detail::median(intervals);
   double per_second = 1;
-  while (intervals[intervals.size() / 2] / per_second > 0.21 && per_second < 1e9) per_second *= 1e3;
+  while (usual / per_second > 0.21 && per_second < 1e9) per_second *= 1e3;
   for (GyroSample& sample : samples) sample.time /= per_second;
 }
 

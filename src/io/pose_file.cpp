@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include <voxreg/detail/poses.hpp>
+
 #include "io/atomic_file.hpp"
 #include "io/motion_file.hpp"
 #include "io/read_file.hpp"
@@ -14,7 +16,6 @@
 namespace voxreg::io {
 namespace {
 
-constexpr double kRigidTolerance = 1e-3;
 constexpr std::string_view kPunctuation = ";[]()\"";
 
 /// Appends the numbers in `text`. If `may_be_title` is set, text starting with a word is skipped.
@@ -65,9 +66,7 @@ std::optional<std::string> find_defect(const std::vector<double>& numbers) {
   if ((pose.matrix().row(3) - Eigen::RowVector4d::UnitW()).norm() > 1e-9) {
     return "the pose's last row is not 0 0 0 1; the numbers must be in row-major order";
   }
-  const Eigen::Matrix3d rotation = pose.linear();
-  const Eigen::Matrix3d error = rotation.transpose() * rotation - Eigen::Matrix3d::Identity();
-  if (!(error.array().abs() <= kRigidTolerance).all() || rotation.determinant() < 0.0) {
+  if (!detail::nearest_rigid(pose)) {
     return "the pose is not rigid: its 3 x 3 block is not a rotation to within 0.001";
   }
   return std::nullopt;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include <voxreg/detail/quantile.hpp>
+
 namespace voxreg::io {
 namespace {
 
@@ -15,15 +17,14 @@ bool is_measured(const CloudFile& scan, std::size_t i) {
 
 /// The first and the last time, without the strays that lie far from all the others.
 std::optional<std::pair<double, double>> extent_of(const CloudFile& scan) {
-  constexpr std::size_t kOneStrayIn = 50;
+  constexpr double kStrayShare = 0.02;
   std::vector<double> sample;
   for (std::size_t i = 0; i < scan.stamps.size(); i += scan.stamps.size() / 1000 | 1U) {
     if (is_measured(scan, i)) sample.push_back(scan.stamps[i]);
   }
   if (sample.empty()) return std::nullopt;
-  std::sort(sample.begin(), sample.end());
-  const double early = sample[sample.size() / kOneStrayIn];
-  const double late = sample[sample.size() - 1 - sample.size() / kOneStrayIn];
+  const double early = detail::quantile(sample, kStrayShare);
+  const double late = detail::quantile(sample, kStrayShare, std::greater<>());
   const double margin = (late - early) / 10;
   std::pair extent(early, late);
   for (std::size_t i = 0; i < scan.stamps.size(); ++i) {

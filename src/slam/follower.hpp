@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include <voxreg/detail/poses.hpp>
+
 #include "slam/track.hpp"
 
 namespace voxreg::slam {
@@ -22,7 +24,9 @@ class Follower {
 
   /// With no `time`, the scan is one period after the last.
   Result add(const PointView& scan, std::optional<double> time);
-  void set_guess(const Pose& T_map_sensor) { guess_ = rigid(T_map_sensor, "the guess"); }
+  void set_guess(const Pose& T_map_sensor) {
+    guess_ = detail::validated_pose(T_map_sensor, "the guess");
+  }
 
   [[nodiscard]] Context& context() { return context_; }
   [[nodiscard]] OutsideMotion& outside() { return outside_; }

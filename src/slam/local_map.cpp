@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <voxreg/detail/option_fields.hpp>
+#include <voxreg/detail/quantile.hpp>
 
 #include "slam/sweep.hpp"
 
@@ -87,10 +88,8 @@ void LocalMap::fit_sizes(const PointView& scan) {
   if (empty) radii_.assign(kChecksRemembered, *radius);
   radii_.push_back(*radius);
   if (radii_.size() > kChecksRemembered) radii_.erase(radii_.begin());
-  std::vector<double> sorted = radii_;
-  std::sort(sorted.begin(), sorted.end());
-  const double wanted = std::clamp(
-      sorted[sorted.size() / 2] / kVoxelsInRadius * widening_for(sized_.method), 1e-3, 1e3);
+  const double wanted =
+      std::clamp(detail::median(radii_) / kVoxelsInRadius * widening_for(sized_.method), 1e-3, 1e3);
   if (!empty && std::abs(std::log2(wanted / sized_.map.resolution)) < 1) return;
 
   Options sized = sized_for(std::exp2(std::round(std::log2(wanted))));

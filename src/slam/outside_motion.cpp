@@ -6,6 +6,7 @@
 
 #include <voxreg/errors.hpp>
 
+#include <voxreg/detail/poses.hpp>
 #include <voxreg/detail/twist.hpp>
 
 namespace voxreg::slam {
@@ -23,17 +24,9 @@ bool can_change(const Vector6& from, const Vector6& to, double seconds) {
 
 }  // namespace
 
-Pose rigid(const Pose& pose, const char* name) {
-  Pose exact = Pose::Identity();
-  exact.linear() = Eigen::Quaterniond(Eigen::Matrix3d(pose.linear())).normalized().matrix();
-  exact.translation() = pose.translation();
-  if (((exact.matrix() - pose.matrix()).array().abs() <= 2e-3).all()) return exact;
-  throw InvalidArgument(std::string(name) + " is not a finite, rigid transform");
-}
-
 OutsideMotion::OutsideMotion(const OdometryOptions& options)
-    : T_body_sensor_(rigid(options.T_sensor_body, "T_sensor_body").inverse()),
-      R_sensor_imu_(rigid(options.T_sensor_imu, "T_sensor_imu").linear()) {}
+    : T_body_sensor_(detail::validated_pose(options.T_sensor_body, "T_sensor_body").inverse()),
+      R_sensor_imu_(detail::validated_pose(options.T_sensor_imu, "T_sensor_imu").linear()) {}
 
 void OutsideMotion::check_time(const Stream& stream, double time, const char* what) {
   if (!std::isfinite(time) || (!stream.empty() && time <= stream.back().time))
@@ -42,7 +35,7 @@ void OutsideMotion::check_time(const Stream& stream, double time, const char* wh
 
 void OutsideMotion::add_pose(const Pose& T_world_body, double time) {
   check_time(poses_, time, "a pose");
-  const Pose given = rigid(T_world_body, "T_world_body") * T_body_sensor_;
+  const Pose given = detail::validated_pose(T_world_body, "T_world_body") * T_body_sensor_;
   const Pose before = std::exchange(last_given_, given);
   if (poses_.empty()) {
     poses_.push_back({time, Pose::Identity()});

@@ -50,7 +50,4 @@ class OutsideMotion {
   Eigen::Vector3d last_rate_ = Eigen::Vector3d::Zero();
 };
 
-/// Returns `pose` made exactly rigid. Throws `InvalidArgument` unless it is so to within 0.001.
-Pose rigid(const Pose& pose, const char* name);
-
 }  // namespace voxreg::slam

@@ -6,6 +6,7 @@
 
 #include <voxreg/errors.hpp>
 
+#include <voxreg/detail/quantile.hpp>
 #include <voxreg/detail/twist.hpp>
 
 namespace voxreg::slam {
@@ -41,13 +42,6 @@ PreparedCloud sample_of(Context& context, PointView scan, const CloudOptions& fi
   return unmoved(context, scan, filter);
 }
 
-template <typename T>
-double quantile(std::vector<T>& values, double share) {
-  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
-
 }  // namespace
 
 Sweep sweep_of(Context& context, const PointView& scan, double stamp, const CloudOptions& filter,
@@ -59,8 +53,8 @@ Sweep sweep_of(Context& context, const PointView& scan, double stamp, const Clou
   times.erase(std::remove_if(times.begin(), times.end(), [](float t) { return !std::isfinite(t); }),
               times.end());
   if (times.empty()) return {scan, stamp};
-  const double first = quantile(times, kStrayShare);
-  const double last = quantile(times, 1 - kStrayShare);
+  const double first = detail::quantile(times, kStrayShare);
+  const double last = detail::quantile(times, kStrayShare, std::greater<>());
   const Sweep sweep{scan, stamp, (first + last) / 2, (last - first) / (2 - 4 * kStrayShare)};
   const bool too_long = last - first > std::max(kLongestSweep, 2 * period);
   if (!too_long && std::abs(sweep.to_middle) <= std::max({1.0, last - first, period})) return sweep;
@@ -81,7 +75,7 @@ std::optional<double> radius_of(Context& context, const PointView& scan,
   std::vector<double> distances;
   distances.reserve(points.size());
   for (const Eigen::Vector3d& point : points) distances.push_back((point - centroid).norm());
-  return quantile(distances, 0.5);
+  return detail::median(distances);
 }
 
 SavedSweep::SavedSweep(Context& context, const Sweep& sweep, const CloudOptions& filter)

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include <voxreg/detail/twist.hpp>
+#include <voxreg/detail/poses.hpp>
+#include <voxreg/detail/quantile.hpp>
 
 namespace voxreg::slam {
 
@@ -32,8 +33,7 @@ constexpr double kWidestSearch = 0.9;
 
 /// How far apart two poses put a scan's typical point.
 double voxels_between(const Pose& a, const Pose& b, double resolution) {
-  const Vector6 twist = detail::se3_log(a.inverse() * b);
-  return twist.head<3>().norm() * kVoxelsInRadius + twist.tail<3>().norm() / resolution;
+  return detail::pose_distance(a, b).at(kVoxelsInRadius * resolution) / resolution;
 }
 
 bool are_close(const Pose& a, const Pose& b, double resolution) {
@@ -46,9 +46,8 @@ void keep_better(Match& best, Match other) {
     best = std::move(other);
 }
 
-double median_or(std::vector<double> values, double otherwise) {
-  std::sort(values.begin(), values.end());
-  return values.empty() ? otherwise : values[values.size() / 2];
+double median_or(const std::vector<double>& values, double otherwise) {
+  return values.empty() ? otherwise : detail::median(values);
 }
 
 }  // namespace

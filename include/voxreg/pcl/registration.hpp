@@ -10,6 +10,7 @@
 #include <pcl/common/transforms.h>
 #include <pcl/registration/registration.h>
 
+#include <voxreg/detail/poses.hpp>
 #include <voxreg/pcl/detail/backend_settings.hpp>
 #include <voxreg/pcl/detail/lazy_search.hpp>
 #include <voxreg/pcl/detail/workspace.hpp>
@@ -250,19 +251,8 @@ class Registration
   /// The pose as the library accepts it, or nothing if it is far from rigid. PCL takes any matrix,
   /// so its users pass rotations that were typed or printed with as few as two decimals.
   static std::optional<Pose> made_rigid(const Pose& pose) {
-    constexpr double kAccepted = 0.999e-3;  // Slightly stricter than the library.
     constexpr double kRounded = 0.025;
-    const Eigen::Matrix3d rotation = pose.linear();
-    const double skew =
-        (rotation.transpose() * rotation - Eigen::Matrix3d::Identity()).cwiseAbs().maxCoeff() / 2;
-    const double bottom =
-        (pose.matrix().row(3) - Eigen::RowVector4d::UnitW()).cwiseAbs().maxCoeff();
-    if (!pose.matrix().allFinite() || skew > kRounded || bottom > kAccepted ||
-        rotation.determinant() <= 0)
-      return std::nullopt;
-    Pose rigid = pose;
-    if (skew > kAccepted) rigid.linear() = Eigen::Quaterniond(rotation).normalized().matrix();
-    return rigid;
+    return detail::nearest_rigid(pose, kRounded);
   }
 
   [[nodiscard]] detail::Selection selection() const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include <voxreg/detail/quantile.hpp>
+
 #include "pipeline/cloud/downsampling.hpp"
 #include "pipeline/cloud/staged_input.hpp"
 #include "pipeline/conversions.hpp"
@@ -39,28 +41,26 @@ std::vector<Vec3d> sample(Engine& engine, const core::PointInput& input,
 }
 
 template <typename Measure>
-double quantile(const std::vector<Vec3d>& samples, double share, const Measure& measure) {
+double quantile_of(const std::vector<Vec3d>& samples, double share, const Measure& measure) {
   std::vector<double> values(samples.size());
   std::transform(samples.begin(), samples.end(), values.begin(), measure);
-  const auto place = static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), values.begin() + place, values.end());
-  return values[static_cast<std::size_t>(place)];
+  return detail::quantile(std::move(values), share);
 }
 
 /// Estimates the pivot, radius and spread from samples. For double input it also sets the origin.
 void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
   if (samples.empty()) return;
-  const Vec3d median{quantile(samples, 0.5, [](Vec3d p) { return p.x; }),
-                     quantile(samples, 0.5, [](Vec3d p) { return p.y; }),
-                     quantile(samples, 0.5, [](Vec3d p) { return p.z; })};
+  const Vec3d median{quantile_of(samples, 0.5, [](Vec3d p) { return p.x; }),
+                     quantile_of(samples, 0.5, [](Vec3d p) { return p.y; }),
+                     quantile_of(samples, 0.5, [](Vec3d p) { return p.z; })};
   if (doubles) cloud.origin = median;
   cloud.pivot = (median - cloud.origin).as<float>();
   const auto squared_distance = [&](Vec3d p) { return dot(p - median, p - median); };
-  double squared_radius = quantile(samples, 0.9, squared_distance);
+  double squared_radius = quantile_of(samples, 0.9, squared_distance);
   // The 90th percentile fails if many points are far outliers (no-return markers) or duplicates.
-  const double typical = quantile(samples, 0.5, squared_distance);
+  const double typical = quantile_of(samples, 0.5, squared_distance);
   if (typical > 0) squared_radius = std::min(squared_radius, 100 * typical);
-  if (squared_radius == 0) squared_radius = quantile(samples, 1.0, squared_distance);
+  if (squared_radius == 0) squared_radius = quantile_of(samples, 1.0, squared_distance);
   cloud.radius = static_cast<float>(std::sqrt(squared_radius));
   cloud.spread = {};
   Vec3d sum{};

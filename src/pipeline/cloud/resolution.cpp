@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <voxreg/detail/option_fields.hpp>
+#include <voxreg/detail/quantile.hpp>
 
 #include "pipeline/cloud/neighbors.hpp"
 
@@ -18,10 +19,7 @@ double spacing_of(CallScope& call, const Cloud& cloud) {
   engine.search(
       tree_of(call, cloud),
       core::MeanDistanceSearch{{cloud.size()}, std::min(cloud.size(), 5U), distances.data()});
-  std::vector<float> spacings = engine.to_host(distances);
-  const auto middle = spacings.begin() + cloud.size() / 2;
-  std::nth_element(spacings.begin(), middle, spacings.end());
-  return *middle;
+  return median(engine.to_host(distances));
 }
 
 }  // namespace
@@ -32,7 +30,7 @@ double suggest_resolution(CallScope& call, const Cloud& target, const Cloud& sou
   // But a voxel must be this many spacings wide, so that it has enough points for a distribution.
   constexpr double kSpacingsInVoxel = 3.5;
   const double radius = std::min(target.radius, source.radius);
-  if (!(radius > 0)) return MapOptions{}.resolution;
+  if (target.size() == 0 || source.size() == 0 || !(radius > 0)) return MapOptions{}.resolution;
   const double spacing = std::max(spacing_of(call, target), spacing_of(call, source));
   const double resolution =
       std::clamp(kSpacingsInVoxel * spacing, radius / kVoxelsInRadius, radius / 2);

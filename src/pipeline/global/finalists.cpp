@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <voxreg/detail/quantile.hpp>
+
 #include "pipeline/conversions.hpp"
 #include "pipeline/global/propose.hpp"
 #include "pipeline/registration/coarse_problem.hpp"
@@ -33,9 +35,8 @@ int level_for(const std::vector<Surfel>& surfels) {
   std::vector<float> squares(surfels.size());
   std::transform(surfels.begin(), surfels.end(), squares.begin(),
                  [](const Surfel& surfel) { return dot(surfel.position, surfel.position); });
-  const auto radius = squares.begin() + static_cast<std::ptrdiff_t>(squares.size() * 9 / 10);
-  std::nth_element(squares.begin(), radius, squares.end());
-  const double level = std::ceil(std::log2(std::sqrt(*radius) / kMostCellsInRadius));
+  const float radius = std::sqrt(quantile(std::move(squares), 0.1, std::greater<>()));
+  const double level = std::ceil(std::log2(radius / kMostCellsInRadius));
   return static_cast<int>(std::clamp<double>(level, 1, kCoarsestLevel));
 }
 

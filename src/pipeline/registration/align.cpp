@@ -1,9 +1,6 @@
 #include "pipeline/registration/align.hpp"
 
 #include <algorithm>
-#include <sstream>
-
-#include <voxreg/errors.hpp>
 
 #include "pipeline/registration/retry.hpp"
 #include "pipeline/registration/support.hpp"
@@ -106,15 +103,6 @@ std::vector<Candidate> align_batch(CallScope& call, const Formulation& problem,
       candidates.begin(), candidates.end(),
       [&](const Candidate& a, const Candidate& b) { return merit(a.result) > merit(b.result); });
   return candidates;
-}
-
-void check_batch_size(double guesses, const char* what) {
-  constexpr int kMaxGuesses = 1'000'000;
-  if (guesses <= kMaxGuesses) return;
-  std::ostringstream message;
-  message.precision(12);
-  message << what << " has " << guesses << " guesses, and the limit is " << kMaxGuesses;
-  throw InvalidArgument(message.str());
 }
 
 }  // namespace voxreg::detail

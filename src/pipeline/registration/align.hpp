@@ -18,7 +18,4 @@ std::vector<Result> align_each(CallScope& call, const std::vector<Solution>& run
 std::vector<Candidate> align_batch(CallScope& call, const Formulation& problem,
                                    const std::vector<Pose>& guesses);
 
-/// Throws `InvalidArgument` if `what` has more guesses than one call takes.
-void check_batch_size(double guesses, const char* what);
-
 }  // namespace voxreg::detail

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <voxreg/detail/poses.hpp>
+
 #include "pipeline/cloud/neighbors.hpp"
 #include "pipeline/conversions.hpp"
 
@@ -249,8 +251,7 @@ void use_about(std::uint32_t points, Formulation& problem) {
 }
 
 double separation(const Formulation& problem, const core::PivotPose& a, const core::PivotPose& b) {
-  const double turn = (to_eigen(a.rotation) - to_eigen(b.rotation)).norm() / std::sqrt(2.0);
-  return to_eigen(a.position - b.position).norm() + turn * problem.settings.radius;
+  return pose_distance(about_origin(a, {}), about_origin(b, {})).at(problem.settings.radius);
 }
 
 }  // namespace voxreg::detail

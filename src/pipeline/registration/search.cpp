@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
+
+#include <voxreg/errors.hpp>
 
 #include "pipeline/conversions.hpp"
 #include "pipeline/registration/align.hpp"
@@ -38,6 +41,16 @@ Eigen::Vector3d rotation_center(const Formulation& given) {
   return centre.norm() > 2 * given.settings.radius ? centre : Eigen::Vector3d::Zero();
 }
 
+void check_starts(double starts) {
+  constexpr int kMostStarts = 100'000;
+  if (starts <= kMostStarts) return;
+  std::ostringstream message;
+  message.precision(12);
+  message << "the search region needs " << starts << " starting poses, and the limit is "
+          << kMostStarts << ". Search a smaller region, or register with no guess";
+  throw InvalidArgument(message.str());
+}
+
 std::vector<PivotPose> grid_of_starts(const Formulation& given, const Pose& guess) {
   const Options& options = *given.pairing.options;
   const Locks& locks = options.solver.locks;
@@ -47,7 +60,7 @@ std::vector<PivotPose> grid_of_starts(const Formulation& given, const Pose& gues
                                           given.problem.voxels.resolution) -
                                  0.25);
   const double turns = std::ceil(turn / kYawSpacing - 0.5);
-  check_batch_size((2 * steps + 1) * (2 * steps + 1) * (2 * turns + 1), "the search region");
+  check_starts((locks.x ? 1 : 2 * steps + 1) * (locks.y ? 1 : 2 * steps + 1) * (2 * turns + 1));
   const double spacing = reach / (steps + 0.25);
   const int along_x = locks.x ? 0 : static_cast<int>(steps);
   const int along_y = locks.y ? 0 : static_cast<int>(steps);

@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include <voxreg/detail/poses.hpp>
+
 #include "slam/refine/optimize.hpp"
 #include "slam/refine/routes.hpp"
 #include "slam/refine/tying.hpp"
@@ -204,10 +206,10 @@ class LoopCloser {
     options.search.upright = options.search.upright || connected;
     const Result anywhere = context.align_global(map, network_.scans[query], options);
     Pose correction = anywhere.T_target_source * T_cloud_centroid;
-    const double shift = correction.translation().norm();
-    const double turn = Eigen::AngleAxisd(Eigen::Matrix3d(correction.linear())).angle();
-    if (anywhere.converged() && shift <= stretch.drift && (!connected || turn <= kLargestTurn) &&
-        (shift <= at_prediction || !repeats_itself(stretch, options)))
+    const detail::PoseDistance moved = detail::pose_distance(Pose::Identity(), correction);
+    if (anywhere.converged() && moved.shift <= stretch.drift &&
+        (!connected || moved.radians() <= kLargestTurn) &&
+        (moved.shift <= at_prediction || !repeats_itself(stretch, options)))
       return network_.poses[query] * correction;
 
     // Where the place repeats itself, only a pose right at the prediction can be told from the

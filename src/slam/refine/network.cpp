@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include <voxreg/detail/twist.hpp>
+#include <voxreg/detail/poses.hpp>
+#include <voxreg/detail/quantile.hpp>
 
 namespace voxreg::slam {
 
@@ -22,7 +23,7 @@ std::pair<Eigen::Vector3d, double> extent_of(const std::vector<Eigen::Vector3d>&
   const auto median_by = [&](const auto& measure) {
     std::vector<double> values;
     for (std::size_t i = 0; i < points.size(); i += step) values.push_back(measure(points[i]));
-    return median_of(std::move(values));
+    return detail::median(std::move(values));
   };
   Eigen::Vector3d centroid;
   for (int axis = 0; axis < 3; ++axis)
@@ -32,12 +33,6 @@ std::pair<Eigen::Vector3d, double> extent_of(const std::vector<Eigen::Vector3d>&
 }
 
 }  // namespace
-
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
 
 Network::Network(Context& on, const std::vector<PreparedCloud>& clouds,
                  const std::vector<Pose>& T_map_cloud, const RefineOptions& chosen,
@@ -58,7 +53,8 @@ Network::Network(Context& on, const std::vector<PreparedCloud>& clouds,
     given.push_back(T_map_cloud[i] * T_cloud_centroid[i]);
   }
   poses = given;
-  radius = std::max(radii.empty() ? 0.0 : median_of(radii), options.registration.map.resolution);
+  radius =
+      std::max(radii.empty() ? 0.0 : detail::median(radii), options.registration.map.resolution);
 
   const std::size_t most_apart = std::min(scans.size() / kFewestKeyframes, kMostScansPerKeyframe);
   for (std::size_t i = 0; i < scans.size(); ++i) {
@@ -85,12 +81,12 @@ Pose Network::relative(std::size_t target, std::size_t source) const {
 }
 
 double Network::voxels_moved(const Vector6& motion) const {
-  return (motion.head<3>().norm() * radius + motion.tail<3>().norm()) /
-         options.registration.map.resolution;
+  const detail::PoseDistance moved{motion.tail<3>().norm(), motion.head<3>().norm()};
+  return moved.at(radius) / options.registration.map.resolution;
 }
 
 double Network::voxels_between(const Pose& a, const Pose& b) const {
-  return voxels_moved(detail::se3_log(a.inverse() * b));
+  return detail::pose_distance(a, b).at(radius) / options.registration.map.resolution;
 }
 
 CloudPair Network::pair_of(std::size_t target, std::size_t source,

@@ -11,8 +11,6 @@
 
 namespace voxreg::slam {
 
-double median_of(std::vector<double> values);
-
 /// A registration of two scans that passed its check.
 struct Link {
   std::size_t target;

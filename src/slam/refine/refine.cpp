@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <voxreg/detail/poses.hpp>
 #include <voxreg/errors.hpp>
 #include <voxreg/refine.hpp>
 
@@ -26,19 +27,10 @@ void validate(Context& context, const RefineOptions& options) {
   context.align_global(context.build_map({}, options.registration), {}, options.registration);
 }
 
-/// The poses, made exactly rigid by the library's own check.
-std::vector<Pose> validated(Context& context, const std::vector<Pose>& poses) {
-  std::vector<CloudPair> pairs;
-  pairs.reserve(poses.size());
-  for (const Pose& pose : poses) pairs.push_back({VoxelMap(), PreparedCloud(), pose});
-  std::vector<Pose> rigid;
-  for (const Result& result : context.align_pairs(pairs)) {
-    if (result.status == Status::Failed)
-      throw InvalidArgument("the pose of scan " + std::to_string(rigid.size()) +
-                            " is bad: " + result.error);
-    rigid.push_back(result.T_target_source);
-  }
-  return rigid;
+std::vector<Pose> validated(std::vector<Pose> poses) {
+  for (std::size_t i = 0; i < poses.size(); ++i)
+    poses[i] = detail::validated_pose(poses[i], "the pose of scan " + std::to_string(i));
+  return poses;
 }
 
 /// For each scan, how far the sensor has come by the last keyframe of that scan's piece.
@@ -81,7 +73,7 @@ Refinement refine(Context& context, const std::vector<PreparedCloud>& scans,
                           std::to_string(poses.size()) + " poses");
   }
   validate(context, options);
-  Network network(context, scans, validated(context, poses), options, progress);
+  Network network(context, scans, validated(poses), options, progress);
   link(network, neighbors(network), slam::Guess::Rough, "Neighbours");
   relink_doubtful(network);
   spread_errors(network);

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include <voxreg/detail/quantile.hpp>
+
 #include "slam/refine/sparse_step.hpp"
 
 namespace voxreg::slam {
@@ -156,7 +158,7 @@ void relink_doubtful(Network& network) {
   std::vector<double> supports;
   supports.reserve(best.size());
   for (const auto& [scan, link] : best) supports.push_back(link.support);
-  const double usual = median_of(std::move(supports));
+  const double usual = detail::median(std::move(supports));
   for (const auto& [scan, old] : best) {
     if (old.support >= kDoubtfulSupport * usual) continue;
     const Result result = network.context.align_global(
