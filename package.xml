@@ -12,6 +12,7 @@
   <depend>libpcl-all-dev</depend>
   <build_depend>cli11</build_depend>
   <build_depend>liblzf-dev</build_depend>
+  <build_depend>nlohmann-json-dev</build_depend>
   <test_depend>gtest</test_depend>
 
   <export>

@@ -61,6 +61,7 @@ macro(voxreg_needs part package debian_package)
 endmacro()
 
 voxreg_needs(PROGRAMS CLI11 libcli11-dev)
+voxreg_needs(PROGRAMS nlohmann_json nlohmann-json3-dev)
 if(DEFINED BUILD_TESTING AND NOT BUILD_TESTING AND VOXREG_TESTS STREQUAL "AUTO")
   set(VOXREG_TESTS OFF)
 endif()

@@ -4,7 +4,8 @@
 if(VOXREG_PYTHON AND NOT VOXREG_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
   find_package(CLI11 QUIET)
-  if(Python_FOUND AND CLI11_FOUND)
+  find_package(nlohmann_json QUIET)
+  if(Python_FOUND AND CLI11_FOUND AND nlohmann_json_FOUND)
     execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
       OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     # Always use the nanobind installed in this Python, since it also writes the stubs.

@@ -195,6 +195,7 @@ class CudaEngine final : public Engine {
     const auto pose = allocate<core::PivotPose>(1);
     const core::SolverState& solved = queue().results->solver;
     while (!state.finished) {
+      stop_if_interrupted();
       const bool overlaps = following.problem && fork(problem.size);
       cuda::solve_fused(queue(), problem, on_device[0].settings, limits, state, scratch.data(),
                         pose.data());
@@ -240,6 +241,8 @@ class CudaEngine final : public Engine {
     const auto unfinished = [](const core::SolverState& state) { return !state.finished; };
     while (std::any_of(states.begin(), states.end(), unfinished)) {
       for (std::size_t first = 0; first < states.size(); first += slice) {
+        if (first > 0) wait();  // Work that is queued cannot be interrupted.
+        stop_if_interrupted();
         cuda::solve_batch(queue(), on_device[0],
                           jobs.size() > 1 ? own_jobs.data() + first : nullptr,
                           static_cast<uint32_t>(passes), buffer.data() + first,

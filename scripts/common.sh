@@ -7,7 +7,7 @@ python_tools=${VOXREG_PYTHON_TOOLS:-$build/python-tools}
 
 # What the library and both programs need. CUDA is used when nvcc is there, and never installed.
 build_packages=(g++ cmake ninja-build libeigen3-dev libcli11-dev liblzf-dev libnanoflann-dev
-  libpcl-dev)
+  libpcl-dev nlohmann-json3-dev)
 
 # With no GPU visible, these scripts build for two architectures instead of all, to save minutes.
 export VOXREG_FEW_ARCHITECTURES=1
@@ -50,7 +50,7 @@ check_python() (
   "$python_tools/bin/ruff" check --quiet .
   "$python_tools/bin/ruff" format --quiet --check .
   "$python_tools/bin/mypy" --no-error-summary --cache-dir "$build/mypy-cache" \
-    "$build/python/voxreg" {benchmark,docs,examples,scripts,src/python}/*.py
+    "$build/python/voxreg" {benchmark/*,docs,examples,scripts,src/python}/*.py
 )
 
 # configure FOLDER CMAKE_OPTION...

@@ -60,6 +60,8 @@ add_library(voxreg_objects OBJECT
   slam/track.cpp
   slam/tracker.cpp)
 voxreg_compile_options(voxreg_objects)
+voxreg_compile_together(voxreg_objects
+  api pipeline/cloud pipeline/global pipeline/map pipeline/registration slam slam/refine)
 target_include_directories(voxreg_objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(voxreg_objects PUBLIC Eigen3::Eigen Threads::Threads)
 # No fused multiply-add, so that every CPU gives the same bits. The other two let loops with square

@@ -110,7 +110,7 @@ int Context::threads() const {
 }
 
 Statistics Context::statistics() const {
-  const std::lock_guard lock(state().mutex);
+  const auto lock = detail::lock_or_stop(state().mutex);
   Statistics statistics;
   state().engine->pool().report(statistics);
   statistics.stage_ms = state().stage_ms;

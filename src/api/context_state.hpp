@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <voxreg/context.hpp>
+#include <voxreg/detail/interruption.hpp>
 #include <voxreg/errors.hpp>
 
 #include "pipeline/map/map.hpp"
@@ -17,12 +18,12 @@ struct Context::State {
   int threads = 1;
   bool time_stages = false;
   StageTimes stage_ms;
-  std::mutex mutex;
+  std::timed_mutex mutex;
 
   /// Runs `work(call)` as one public call, holding the context's lock.
   template <typename Work>
   auto run(const Work& work) {
-    const std::lock_guard lock(mutex);
+    const auto lock = detail::lock_or_stop(mutex);
     detail::CallScope call(*engine, time_stages ? &stage_ms : nullptr);
     auto result = work(call);
     call.finish();

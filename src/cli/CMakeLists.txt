@@ -1,20 +1,22 @@
-# JSON, progress and trajectory scoring, which the benchmark shares with the command.
-add_library(voxreg_reporting STATIC json.cpp progress_bar.cpp trajectory_error.cpp trajectory_svg.cpp)
+# JSON, messages, progress and trajectory scoring, which the benchmark shares with the command.
+add_library(voxreg_reporting STATIC
+  json.cpp messages.cpp progress_bar.cpp trajectory_error.cpp trajectory_svg.cpp)
 voxreg_compile_options(voxreg_reporting)
-target_link_libraries(voxreg_reporting PUBLIC voxreg_io)
+voxreg_compile_together(voxreg_reporting .)
+target_link_libraries(voxreg_reporting PUBLIC voxreg_io nlohmann_json::nlohmann_json)
 
 # The command, for the program and for the Python package. Each links the library in its own way.
 add_library(voxreg_command STATIC
-  align.cpp cloud_files.cpp cloud_report.cpp cluster.cpp command.cpp command_line.cpp drive.cpp
-  drive_flags.cpp drive_report.cpp files.cpp info.cpp localize.cpp map.cpp merged_cloud.cpp
-  odometry.cpp posed_scans.cpp refine.cpp registration_flags.cpp saved_map.cpp scan_source.cpp
-  scan_timing.cpp)
+  align.cpp cloud_files.cpp cloud_report.cpp cluster.cpp command.cpp drive.cpp drive_flags.cpp
+  drive_report.cpp files.cpp info.cpp localize.cpp map.cpp merged_cloud.cpp odometry.cpp
+  posed_scans.cpp refine.cpp registration_flags.cpp saved_map.cpp scan_source.cpp scan_timing.cpp)
 voxreg_compile_options(voxreg_command)
 target_link_libraries(voxreg_command PUBLIC voxreg_reporting PRIVATE CLI11::CLI11 Threads::Threads)
-# Parsing a command line takes no time; optimising CLI11 does.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -Og)
-set_source_files_properties(info.cpp PROPERTIES COMPILE_DEFINITIONS
+target_compile_definitions(voxreg_command PRIVATE
   VOXREG_PCL_VERSION="$<$<BOOL:${VOXREG_HAS_PCL}>:${PCL_VERSION}>")
+voxreg_compile_together(voxreg_command .)
+# Optimising CLI11 further takes long, and the library does the work.
+target_compile_options(voxreg_command PRIVATE -O1)
 
 if(VOXREG_PROGRAMS)
   add_executable(voxreg_cli main.cpp)

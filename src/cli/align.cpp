@@ -9,7 +9,8 @@
 #include "cli/cloud_files.hpp"
 #include "cli/cloud_report.hpp"
 #include "cli/files.hpp"
-#include "cli/json_matrix.hpp"
+#include "cli/json.hpp"
+#include "cli/messages.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
 #include "io/cloud_encoder.hpp"
@@ -18,10 +19,10 @@
 namespace voxreg::cli {
 namespace {
 
-struct Request {
-  explicit Request(Arguments given) : arguments(given), registration(given, Job::Align) {}
+struct AlignRequest {
+  explicit AlignRequest(CLI::App& parser) : app(parser), registration(parser, Job::Align) {}
 
-  Arguments arguments;
+  const CLI::App& app;
   RegistrationFlags registration;
   std::string target;
   std::string source;
@@ -35,7 +36,7 @@ struct Request {
   bool json = false;
 };
 
-struct Report {
+struct AlignReport {
   Result result;
   Method method = Method::Vgicp;
   double resolution = 0.0;
@@ -58,33 +59,38 @@ io::CloudFile move_cloud(const io::CloudFile& cloud, const Pose& T_target_source
   return moved;
 }
 
-void print_json(const Report& report) {
+void print_as_json(const AlignReport& report) {
   const Result& result = report.result;
-  JsonWriter json;
-  add_matrix(json.begin_object(), "T_target_source", result.T_target_source.matrix());
-  json.field("converged", result.converged()).field("status", to_string(result.status));
-  json.field("backend", to_string(result.backend)).field("method", to_string(report.method));
-  json.field("iterations", result.iterations).field("inliers", result.inliers);
-  json.field("inlier_ratio", result.inlier_ratio).field("fit_ratio", result.fit_ratio);
-  json.field("support", result.support).field("retried", result.retried);
-  json.field("resolution", report.resolution);
-  json.field("cost", result.cost).field("time_ms", report.time_ms);
-  add_matrix(json, "covariance", result.covariance);
-  json.key("degenerate_directions").begin_array();
-  for (const Vector6& direction : result.degenerate_directions) add_numbers(json, direction);
-  json.end_array();
-  json.key("candidates").begin_array();
+  Json directions = Json::array();
+  for (const Vector6& direction : result.degenerate_directions)
+    directions.push_back(numbers_of(direction));
+  Json candidates = Json::array();
   for (const Result& candidate : result.candidates) {
-    add_matrix(json.begin_object(), "T_target_source", candidate.T_target_source.matrix());
-    json.field("support", candidate.support).end_object();
+    candidates.push_back({{"T_target_source", rows_of(candidate.T_target_source.matrix())},
+                          {"support", candidate.support}});
   }
-  json.end_array();
-  add_cloud(json, "target", report.target);
-  add_cloud(json, "source", report.source);
-  std::puts(json.end_object().str().c_str());
+  print_json({{"T_target_source", rows_of(result.T_target_source.matrix())},
+              {"converged", result.converged()},
+              {"status", to_string(result.status)},
+              {"backend", to_string(result.backend)},
+              {"method", to_string(report.method)},
+              {"iterations", result.iterations},
+              {"inliers", result.inliers},
+              {"inlier_ratio", result.inlier_ratio},
+              {"fit_ratio", result.fit_ratio},
+              {"support", result.support},
+              {"retried", result.retried},
+              {"resolution", report.resolution},
+              {"cost", result.cost},
+              {"time_ms", report.time_ms},
+              {"covariance", rows_of(result.covariance)},
+              {"degenerate_directions", directions},
+              {"candidates", candidates},
+              {"target", json_of(report.target)},
+              {"source", json_of(report.source)}});
 }
 
-void print_text(const Report& report) {
+void print_text(const AlignReport& report) {
   const Result& result = report.result;
   std::printf("status   %s after %d iteration%s (%s on %s, %.1f ms)\n", to_string(result.status),
               result.iterations, result.iterations == 1 ? "" : "s", to_string(report.method),
@@ -115,25 +121,23 @@ void print_text(const Report& report) {
   }
 }
 
-void check_global_flags(const Request& request) {
+void check_global_flags(const AlignRequest& request) {
   if (request.upright && !request.global) throw InvalidArgument("--upright needs --global");
   for (const char* flag : {"--guess", "--search-translation", "--search-yaw", "--lock"}) {
-    if (request.global && request.arguments.given(flag))
+    if (request.global && is_given(request.app, flag))
       throw InvalidArgument(std::string("--global uses no guess, so it cannot take ") + flag);
   }
 }
 
 /// Copies the search region from the flags to `options`. Returns whether a search was requested.
-bool set_search(const Request& request, Options& options) {
+bool set_search(const AlignRequest& request, Options& options) {
   options.search.upright = request.upright;
-  if (!request.arguments.given("--search-translation") &&
-      !request.arguments.given("--search-yaw")) {
+  if (!is_given(request.app, "--search-translation") && !is_given(request.app, "--search-yaw")) {
     return false;
   }
   if (!uses_voxel_map(options.method)) {
     throw InvalidArgument("--search-translation and --search-yaw need vgicp, ndt or ndt-d2d");
   }
-  if (request.search_yaw > 180.0) throw InvalidArgument("--search-yaw must be at most 180");
   options.search.translation = request.search_translation;
   options.search.yaw = request.search_yaw / 180.0 * static_cast<double>(EIGEN_PI);
   return true;
@@ -148,7 +152,7 @@ void hint_at_resolution(double used, double suggested, Status status) {
 }
 
 /// The library's advice for a status is to improve the guess, which `--global` does not have.
-const char* reason(Status status, const Request& request) {
+const char* reason(Status status, const AlignRequest& request) {
   if (request.global && status == Status::Ambiguous)
     return "Another pose fits nearly as well; --json lists the candidates.";
   if (!request.global || status != Status::PoorFit) return describe(status);
@@ -159,7 +163,7 @@ const char* reason(Status status, const Request& request) {
                "or overlap too little.";
 }
 
-int align(const Request& request) {
+int align(const AlignRequest& request) {
   check_global_flags(request);
   Options options = request.registration.options();
   const bool searching = set_search(request, options);
@@ -197,16 +201,15 @@ int align(const Request& request) {
     write_cloud(request.output, move_cloud(source, result.T_target_source), {},
                 {request.source, true});
   }
-  const Report report{result,
-                      options.method,
-                      options.map.resolution,
-                      time.count(),
-                      {request.target, target.missing_returns, result.target_points},
-                      {request.source, source.missing_returns, result.source_points}};
-  (request.json ? print_json : print_text)(report);
+  const AlignReport report{result,
+                           options.method,
+                           options.map.resolution,
+                           time.count(),
+                           {request.target, target.missing_returns, result.target_points},
+                           {request.source, source.missing_returns, result.source_points}};
+  request.json ? print_as_json(report) : print_text(report);
   if (result.converged()) return kExitSuccess;
-  std::fflush(stdout);
-  std::fprintf(stderr, "voxreg: not converged: %s\n", reason(result.status, request));
+  warn(std::string("not converged: ") + reason(result.status, request));
   if (!saved_map && (request.global || uses_voxel_map(options.method))) {
     hint_at_resolution(
         options.map.resolution,
@@ -218,24 +221,23 @@ int align(const Request& request) {
 
 }  // namespace
 
-Action declare_align(Arguments arguments) {
-  const auto request = std::make_shared<Request>(arguments);
-  arguments.add_path("TARGET", "CLOUD|MAP", request->target, "What stays: a cloud, or a .voxmap");
-  arguments.add_path("SOURCE", "CLOUD", request->source, "The cloud that moves");
-  request->input.declare(arguments);
-  arguments.add_path("--guess", "FILE", request->guess,
-                     "The first T_target_source: 12 or 16 numbers, row-major");
-  arguments.add_number("--search-translation", "M", request->search_translation, Range::NotNegative,
-                       "Search this far from the guess, in the target's x and y");
-  arguments.add_number("--search-yaw", "DEG", request->search_yaw, Range::NotNegative,
-                       "Search this far to either side of the guess, about the target's z");
-  arguments.add_flag("--global", request->global,
-                     "Use no guess: find any rotation and translation");
-  arguments.add_flag("--upright", request->upright,
-                     "With --global: both clouds have z up, to within about 10 degrees");
-  arguments.add_path("--output", "CLOUD", request->output,
-                     "Write the whole source, moved into the target's frame");
-  arguments.add_flag("--json", request->json, "Print one JSON object");
+Action declare_align(CLI::App& app) {
+  const auto request = std::make_shared<AlignRequest>(app);
+  add_text(app, "TARGET", "CLOUD|MAP", request->target, "What stays: a cloud, or a .voxmap");
+  add_text(app, "SOURCE", "CLOUD", request->source, "The cloud that moves");
+  request->input.declare(app);
+  add_text(app, "--guess", "FILE", request->guess,
+           "The first T_target_source: 12 or 16 numbers, row-major");
+  add_number(app, "--search-translation", "M", request->search_translation, detail::kUpToLongest,
+             "Search this far from the guess, in the target's x and y");
+  add_number(app, "--search-yaw", "DEG", request->search_yaw, {0, 180},
+             "Search this far to either side of the guess, about the target's z");
+  app.add_flag("--global", request->global, "Use no guess: find any rotation and translation");
+  app.add_flag("--upright", request->upright,
+               "With --global: both clouds have z up, to within about 10 degrees");
+  add_text(app, "--output", "CLOUD", request->output,
+           "Write the whole source, moved into the target's frame");
+  app.add_flag("--json", request->json, "Print one JSON object");
   return [request] { return align(*request); };
 }
 

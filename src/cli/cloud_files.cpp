@@ -1,5 +1,6 @@
 #include "cli/cloud_files.hpp"
 
+#include "cli/flags.hpp"
 #include "io/atomic_file.hpp"
 #include "io/bin_reader.hpp"
 #include "io/cloud_format.hpp"
@@ -19,14 +20,14 @@ io::BinLayout layout_of(const InputFlags& flags) {
 
 }  // namespace
 
-void InputFlags::declare(Arguments arguments) {
-  arguments.add_path("--bin-layout", "NxTYPE", bin_layout,
-                     "The values of a point in a .bin file, as in 3xfloat32 or 4xfloat64");
+void InputFlags::declare(CLI::App& app) {
+  add_text(app, "--bin-layout", "NxTYPE", bin_layout,
+           "The values of a point in a .bin file, as in 3xfloat32 or 4xfloat64");
 }
 
-void InputFlags::declare_with_bags(Arguments arguments) {
-  declare(arguments);
-  arguments.add_path("--topic", "TOPIC", topic, "A bag's topic of clouds, if it has several");
+void InputFlags::declare_with_bags(CLI::App& app) {
+  declare(app);
+  add_text(app, "--topic", "TOPIC", topic, "A bag's topic of clouds, if it has several");
 }
 
 void check_cloud_input(const fs::path& path, const InputFlags& flags) {

@@ -5,16 +5,19 @@
 #include <filesystem>
 #include <string>
 
-#include "cli/command_line.hpp"
 #include "cli/python_formats.hpp"
+
+namespace CLI {
+class App;
+}
 
 namespace voxreg::cli {
 
 /// The flags that say how scans are read. An empty one was not given.
 struct InputFlags {
-  void declare(Arguments arguments);
+  void declare(CLI::App& app);
   /// Also declares those that only a bag has a use for.
-  void declare_with_bags(Arguments arguments);
+  void declare_with_bags(CLI::App& app);
 
   std::string bin_layout;
   std::string topic;

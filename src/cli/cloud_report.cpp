@@ -4,12 +4,14 @@
 
 namespace voxreg::cli {
 
-void add_cloud(JsonWriter& json, const char* name, const CloudReport& cloud) {
-  json.key(name).begin_object();
-  json.field("file", cloud.file).field("points", cloud.in_file());
-  json.field("missing_returns", cloud.missing_returns).field("non_finite", cloud.counts.non_finite);
-  json.field("filtered", cloud.counts.filtered).field("out_of_range", cloud.counts.out_of_range);
-  json.field("used", cloud.counts.used).end_object();
+Json json_of(const CloudReport& cloud) {
+  return {{"file", cloud.file},
+          {"points", cloud.in_file()},
+          {"missing_returns", cloud.missing_returns},
+          {"non_finite", cloud.counts.non_finite},
+          {"filtered", cloud.counts.filtered},
+          {"out_of_range", cloud.counts.out_of_range},
+          {"used", cloud.counts.used}};
 }
 
 void print_cloud(const char* name, const CloudReport& cloud) {

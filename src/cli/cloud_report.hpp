@@ -18,7 +18,7 @@ struct CloudReport {
   [[nodiscard]] std::size_t in_file() const { return counts.input + missing_returns; }
 };
 
-void add_cloud(JsonWriter& json, const char* name, const CloudReport& cloud);
+Json json_of(const CloudReport& cloud);
 void print_cloud(const char* name, const CloudReport& cloud);
 
 }  // namespace voxreg::cli

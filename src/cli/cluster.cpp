@@ -19,7 +19,7 @@
 namespace voxreg::cli {
 namespace {
 
-struct Request {
+struct ClusterRequest {
   std::string input;
   InputFlags reading;
   std::string output;
@@ -30,7 +30,7 @@ struct Request {
   bool json = false;
 };
 
-struct Report {
+struct ClusterReport {
   std::vector<std::size_t> sizes;
   std::size_t unclustered = 0;  ///< Used points that are in no cluster.
   Backend backend = Backend::Cpu;
@@ -38,17 +38,16 @@ struct Report {
   CloudReport input;
 };
 
-void print_json(const Report& report) {
-  JsonWriter json;
-  json.begin_object().field("clusters", report.sizes.size()).key("cluster_sizes").begin_array();
-  for (const std::size_t size : report.sizes) json.value(size);
-  json.end_array().field("unclustered", report.unclustered);
-  json.field("backend", to_string(report.backend)).field("time_ms", report.time_ms);
-  add_cloud(json, "input", report.input);
-  std::puts(json.end_object().str().c_str());
+void print_as_json(const ClusterReport& report) {
+  print_json({{"clusters", report.sizes.size()},
+              {"cluster_sizes", report.sizes},
+              {"unclustered", report.unclustered},
+              {"backend", to_string(report.backend)},
+              {"time_ms", report.time_ms},
+              {"input", json_of(report.input)}});
 }
 
-void print_text(const Report& report) {
+void print_text(const ClusterReport& report) {
   constexpr std::size_t kSizesShown = 10;
   const std::vector<std::size_t>& sizes = report.sizes;
   std::printf("clusters %zu, and %zu point%s in none (on %s, %.1f ms)\n", sizes.size(),
@@ -63,7 +62,7 @@ void print_text(const Report& report) {
   std::puts(sizes.size() > kSizesShown ? " ..." : "");
 }
 
-int cluster(const Request& request) {
+int cluster(const ClusterRequest& request) {
   if (request.min_size > request.max_size) {
     throw InvalidArgument("--min-size must not be above --max-size");
   }
@@ -85,30 +84,33 @@ int cluster(const Request& request) {
     write_cloud(request.output, cloud, io::cluster_marks(clusters.labels), {request.input, true});
   const PointCounts counts = context.prepare(cloud.view()).counts();
   const std::size_t unlabelled = std::count(clusters.labels.begin(), clusters.labels.end(), -1);
-  const Report report{clusters.sizes,
-                      unlabelled - (counts.input - counts.used),
-                      context.backend(),
-                      time.count(),
-                      {request.input, cloud.missing_returns, counts}};
-  (request.json ? print_json : print_text)(report);
+  const ClusterReport report{clusters.sizes,
+                             unlabelled - (counts.input - counts.used),
+                             context.backend(),
+                             time.count(),
+                             {request.input, cloud.missing_returns, counts}};
+  request.json ? print_as_json(report) : print_text(report);
   return kExitSuccess;
 }
 
 }  // namespace
 
-Action declare_cluster(Arguments arguments) {
-  const auto request = std::make_shared<Request>();
-  arguments.add_path("CLOUD", "CLOUD", request->input, "The cloud to split");
-  request->reading.declare(arguments);
-  arguments.add_number("--tolerance", "M", request->tolerance, Range::Positive,
-                       "Points nearer to each other than this are in one cluster");
-  arguments.require("--tolerance");
-  arguments.add_count("--min-size", request->min_size, 1, "Leave out clusters of fewer points");
-  arguments.add_count("--max-size", request->max_size, 1, "Leave out clusters of more points");
-  arguments.add_path("--output", "CLOUD", request->output,
-                     "Write the whole cloud, coloured and labelled by cluster; not .bin");
-  arguments.add_flag("--json", request->json, "Print one JSON object");
-  add_context_flags(arguments, request->context);
+Action declare_cluster(CLI::App& app) {
+  const auto request = std::make_shared<ClusterRequest>();
+  add_text(app, "CLOUD", "CLOUD", request->input, "The cloud to split");
+  request->reading.declare(app);
+  add_number(app, "--tolerance", "M", request->tolerance, detail::kLength,
+             "Points nearer to each other than this are in one cluster")
+      ->required()
+      ->default_str("");
+  add_number(app, "--min-size", "N", request->min_size, {1, INT_MAX},
+             "Leave out clusters of fewer points");
+  add_number(app, "--max-size", "N", request->max_size, {1, INT_MAX},
+             "Leave out clusters of more points");
+  add_text(app, "--output", "CLOUD", request->output,
+           "Write the whole cloud, coloured and labelled by cluster; not .bin");
+  app.add_flag("--json", request->json, "Print one JSON object");
+  add_context_flags(app, request->context);
   return [request] { return cluster(*request); };
 }
 

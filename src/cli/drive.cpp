@@ -10,7 +10,9 @@
 
 #include "cli/files.hpp"
 #include "cli/interruption.hpp"
+#include "cli/messages.hpp"
 #include "cli/progress_bar.hpp"
+#include "cli/subcommands.hpp"
 #include "cli/trajectory_svg.hpp"
 #include "io/atomic_file.hpp"
 #include "io/pose_file.hpp"
@@ -115,8 +117,7 @@ void Drive::follow_scans(const AddScan& add, const char* title, const char* caus
       points.times = times.offsets.data();
       ++report_.deskewed;
     } else if (!scan.cloud.stamps.empty() && !std::exchange(warned_of_times, true)) {
-      progress.print("voxreg: " + scans_[i].string() +
-                     ": not deskewed: its times do not fit the scans' period");
+      progress.warn(scans_[i].string() + ": not deskewed: its times do not fit the scans' period");
     }
 
     const auto start = std::chrono::steady_clock::now();
@@ -124,8 +125,7 @@ void Drive::follow_scans(const AddScan& add, const char* title, const char* caus
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
     report_.frame_ms.push_back(time.count());
     pose_times_.push_back(times.middle);
-    if (const std::string news = record(result, scan.error); !news.empty())
-      progress.print("voxreg: " + news);
+    if (const std::string news = record(result, scan.error); !news.empty()) progress.warn(news);
     // Do not overwrite an existing trajectory until at least one pose is more than a prediction.
     if (report_.bridged.size() < report_.poses.size()) write_rows();
     progress.advance();
@@ -172,10 +172,8 @@ int Drive::finish() {
                                                     {"ground truth", report_.reference}));
   }
   (flags_.json ? print_drive_json : print_drive_text)(report_);
-  if (report_.poses.size() < report_.scans) {
-    std::fflush(stdout);
-    std::fprintf(stderr, "voxreg: interrupted; %s holds the poses so far\n", flags_.output.c_str());
-  }
+  if (report_.poses.size() < report_.scans)
+    warn("interrupted; " + flags_.output + " holds the poses so far");
   Interruption::pass_on();
   return report_.bridged.empty() ? kExitSuccess : kExitNotConverged;
 }

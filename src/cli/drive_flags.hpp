@@ -14,9 +14,8 @@ enum class RowFormat : std::uint8_t { Kitti, Tum };
 
 /// The arguments that `odometry` and `localize` share. An empty path was not given.
 struct DriveFlags {
-  explicit DriveFlags(Arguments given);
+  explicit DriveFlags(CLI::App& app);
 
-  Arguments arguments;
   OdometryOptions odometry;
   RegistrationFlags registration;
   std::string folder;

@@ -20,21 +20,16 @@ std::optional<KittiError> official_error(const DriveReport& report) {
   return kitti_error(of_camera(report.reference), of_camera(report.poses));
 }
 
-void add_errors(JsonWriter& json, const DriveReport& report) {
+void add_errors(Json& json, const DriveReport& report) {
   const TrajectoryError error = trajectory_error(report.reference, report.poses);
-  json.field("step_error_m", error.step.metres).field("step_error_deg", error.step.degrees);
-  if (error.drift_percent) {
-    json.field("drift_percent", *error.drift_percent);
-  } else {
-    json.key("drift_percent").null();
-  }
-  if (const auto kitti = official_error(report)) {
-    json.key("kitti").begin_object().field("translation_percent", kitti->translation_percent);
-    json.field("rotation_deg_per_m", kitti->degrees_per_metre);
-    json.field("segments", kitti->segments).end_object();
-  } else {
-    json.key("kitti").null();
-  }
+  json["step_error_m"] = error.step.metres;
+  json["step_error_deg"] = error.step.degrees;
+  json["drift_percent"] = error.drift_percent ? Json(*error.drift_percent) : Json();
+  const std::optional<KittiError> kitti = official_error(report);
+  json["kitti"] = kitti ? Json{{"translation_percent", kitti->translation_percent},
+                               {"rotation_deg_per_m", kitti->degrees_per_metre},
+                               {"segments", kitti->segments}}
+                        : Json();
 }
 
 void print_errors(const DriveReport& report) {
@@ -60,33 +55,28 @@ std::vector<std::size_t> frames_with(const DriveReport& report, bool Tracking::*
   return frames;
 }
 
-void add_tracking(JsonWriter& json, const DriveReport& report) {
-  json.key("states").begin_array();
-  for (const Tracking& tracking : report.tracking) json.value(to_string(tracking.state));
-  json.end_array().key("restarts").begin_array();
-  for (const std::size_t frame : frames_with(report, &Tracking::restarted)) json.value(frame);
-  json.end_array().key("outside_map").begin_array();
-  for (const std::size_t frame : frames_with(report, &Tracking::outside_map)) json.value(frame);
-  json.end_array();
-}
-
 }  // namespace
 
 void print_drive_json(const DriveReport& report) {
-  JsonWriter json;
-  json.begin_object().field("scans", report.scans).field("poses", report.poses.size());
-  json.field("interrupted", report.poses.size() < report.scans).field("deskewed", report.deskewed);
-  json.field("backend", to_string(report.backend)).field("method", to_string(report.method));
-  json.field("distance_m", distances_along(report.poses).back());
-  json.field("median_ms", detail::median(report.frame_ms)).key("bridged").begin_array();
-  for (const BridgedFrame& bridged : report.bridged) {
-    json.begin_object().field("frame", bridged.frame).field("file", bridged.file);
-    json.field("status", bridged.status).end_object();
-  }
-  json.end_array();
-  add_tracking(json, report);
+  Json bridged = Json::array();
+  for (const auto& [frame, file, status] : report.bridged)
+    bridged.push_back({{"frame", frame}, {"file", file}, {"status", status}});
+  Json states = Json::array();
+  for (const Tracking& tracking : report.tracking) states.push_back(to_string(tracking.state));
+  Json json = {{"scans", report.scans},
+               {"poses", report.poses.size()},
+               {"interrupted", report.poses.size() < report.scans},
+               {"deskewed", report.deskewed},
+               {"backend", to_string(report.backend)},
+               {"method", to_string(report.method)},
+               {"distance_m", distances_along(report.poses).back()},
+               {"median_ms", detail::median(report.frame_ms)},
+               {"bridged", bridged},
+               {"states", states},
+               {"restarts", frames_with(report, &Tracking::restarted)},
+               {"outside_map", frames_with(report, &Tracking::outside_map)}};
   if (report.reference.size() > 1) add_errors(json, report);
-  std::puts(json.end_object().str().c_str());
+  print_json(json);
 }
 
 void print_drive_text(const DriveReport& report) {

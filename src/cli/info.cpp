@@ -10,23 +10,16 @@
 namespace voxreg::cli {
 namespace {
 
-void add_unless_empty(JsonWriter& json, const char* name, const std::string& text) {
-  if (text.empty()) {
-    json.key(name).null();
-  } else {
-    json.field(name, text);
-  }
-}
-
-void print_json(const BuildInfo& build, const GpuInfo& gpu) {
-  JsonWriter json;
-  json.begin_object().field("version", build.version).field("compiler", build.compiler);
-  add_unless_empty(json, "cuda", build.cuda_version);
-  add_unless_empty(json, "cuda_architectures", build.cuda_architectures);
-  json.field("simd", build.simd).field("nanoflann", build.nanoflann);
-  add_unless_empty(json, "pcl", VOXREG_PCL_VERSION);
-  json.key("gpu").begin_object().field("usable", gpu.usable).field("description", gpu.description);
-  std::puts(json.end_object().end_object().str().c_str());
+void print_as_json(const BuildInfo& build, const GpuInfo& gpu) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  print_json({{"version", build.version},
+              {"compiler", build.compiler},
+              {"cuda", or_null(build.cuda_version)},
+              {"cuda_architectures", or_null(build.cuda_architectures)},
+              {"simd", build.simd},
+              {"nanoflann", build.nanoflann},
+              {"pcl", or_null(VOXREG_PCL_VERSION)},
+              {"gpu", {{"usable", gpu.usable}, {"description", gpu.description}}}});
 }
 
 void print_text(const BuildInfo& build, const GpuInfo& gpu) {
@@ -47,15 +40,18 @@ void print_text(const BuildInfo& build, const GpuInfo& gpu) {
 
 }  // namespace
 
-Action declare_info(Arguments arguments) {
+Action declare_info(CLI::App& app) {
   const auto json = std::make_shared<bool>(false);
   const auto map = std::make_shared<std::string>();
-  arguments.add_path("MAP", "MAP", *map, "A saved map to describe, in place of the build");
-  arguments.require("MAP", false);
-  arguments.add_flag("--json", *json, "Print one JSON object");
+  add_text(app, "MAP", "MAP", *map, "A saved map to describe, in place of the build")
+      ->required(false);
+  app.add_flag("--json", *json, "Print one JSON object");
   return [json, map] {
-    map->empty() ? (*json ? print_json : print_text)(build_info(), gpu_info())
-                 : describe_map(*map, *json);
+    if (!map->empty()) {
+      describe_map(*map, *json);
+    } else {
+      *json ? print_as_json(build_info(), gpu_info()) : print_text(build_info(), gpu_info());
+    }
     return kExitSuccess;
   };
 }

@@ -34,12 +34,12 @@ int run_localize(const DriveFlags& flags, const Files& files) {
 
 }  // namespace
 
-Action declare_localize(Arguments arguments) {
+Action declare_localize(CLI::App& app) {
   const auto files = std::make_shared<Files>();
-  arguments.add_path("MAP", "MAP", files->map, "A saved map: .voxmap");
-  const auto flags = std::make_shared<DriveFlags>(arguments);
-  arguments.add_path("--guess", "FILE", files->guess,
-                     "Roughly where the first scan is in the map; by default it is searched for");
+  add_text(app, "MAP", "MAP", files->map, "A saved map: .voxmap");
+  const auto flags = std::make_shared<DriveFlags>(app);
+  add_text(app, "--guess", "FILE", files->guess,
+           "Roughly where the first scan is in the map; by default it is searched for");
   return [flags, files] { return run_localize(*flags, *files); };
 }
 

@@ -16,10 +16,10 @@
 namespace voxreg::cli {
 namespace {
 
-struct Request {
-  explicit Request(Arguments given) : arguments(given), registration(given, Job::Map) {}
+struct MapRequest {
+  explicit MapRequest(CLI::App& parser) : app(parser), registration(parser, Job::Map) {}
 
-  Arguments arguments;
+  const CLI::App& app;
   RegistrationFlags registration;
   std::string input;
   std::string output;
@@ -30,7 +30,7 @@ struct Request {
 /// One run on a cloud or on a folder of scans.
 class Mapping {
  public:
-  explicit Mapping(const Request& request)
+  explicit Mapping(const MapRequest& request)
       : request_(request),
         scans_(request.input, request.scans, {request.output}),
         context_(request.registration.context_options()),
@@ -43,15 +43,15 @@ class Mapping {
     if (map.size() == 0) throw FileError(request_.input, "none of its points can go into a map");
     context_.save_map(map, request_.output);
     input_.counts = map.counts();
-    JsonWriter json;
     if (request_.json) {
-      json.begin_object().field("output", request_.output).field("method", to_string(map.method()));
-      json.field("resolution", map.options().resolution).field("voxels", map.size());
-    } else {
-      std::printf("map      %zu voxels of %g m for %s", map.size(), map.options().resolution,
-                  to_string(map.method()));
+      return print_with_input({{"output", request_.output},
+                               {"method", to_string(map.method())},
+                               {"resolution", map.options().resolution},
+                               {"voxels", map.size()}});
     }
-    print_input(json);
+    std::printf("map      %zu voxels of %g m for %s", map.size(), map.options().resolution,
+                to_string(map.method()));
+    print_input();
   }
 
   void write_cloud() {
@@ -68,16 +68,13 @@ class Mapping {
     cli::write_cloud(request_.output, cloud, {}, {scans_.files().front()});
     all.out_of_range += merged.out_of_range();
     all.used = cloud.size();
-    JsonWriter json;
-    if (request_.json) {
-      json.begin_object().field("output", request_.output).field("points", cloud.size());
-      json.field("downsample", options_.cloud.downsample);
-    } else {
-      std::printf("cloud    %zu points", cloud.size());
-      if (options_.cloud.downsample > 0)
-        std::printf(" in cells of %g m", options_.cloud.downsample);
-    }
-    print_input(json);
+    const double cell = options_.cloud.downsample;
+    if (request_.json)
+      return print_with_input(
+          {{"output", request_.output}, {"points", cloud.size()}, {"downsample", cell}});
+    std::printf("cloud    %zu points", cloud.size());
+    if (cell > 0) std::printf(" in cells of %g m", cell);
+    print_input();
   }
 
  private:
@@ -90,32 +87,34 @@ class Mapping {
                     });
   }
 
-  /// Ends the report that the caller has begun.
-  void print_input(JsonWriter& json) const {
+  void print_with_input(Json json) const {
+    json["scans"] = scans_.files().size();
+    json["deskewed"] = scans_.deskewed();
+    json["input"] = json_of(input_);
+    print_json(json);
+  }
+
+  /// Ends the line that the caller has begun.
+  void print_input() const {
     const std::size_t count = scans_.files().size();
-    if (request_.json) {
-      add_cloud(json.field("scans", count).field("deskewed", scans_.deskewed()), "input", input_);
-      std::puts(json.end_object().str().c_str());
-      return;
-    }
     std::printf(", from %zu cloud%s", count, count == 1 ? "" : "s");
     if (scans_.deskewed() > 0) std::printf(", %zu deskewed", scans_.deskewed());
     std::putchar('\n');
     print_cloud("input", input_);
   }
 
-  const Request& request_;
+  const MapRequest& request_;
   PosedScans scans_;
   Context context_;
   Options options_;
   CloudReport input_;
 };
 
-int make_map(const Request& request) {
+int make_map(const MapRequest& request) {
   if (is_map(request.input)) {
     for (const char* flag : {"--poses", "--calib", "--method", "--resolution", "--downsample",
                              "--min-range", "--max-range"}) {
-      if (request.arguments.given(flag))
+      if (is_given(request.app, flag))
         throw InvalidArgument(std::string("a saved map is exported as it is, without ") + flag);
     }
     export_map(request.input, request.output, request.json);
@@ -130,15 +129,15 @@ int make_map(const Request& request) {
 
 }  // namespace
 
-Action declare_map(Arguments arguments) {
-  const auto request = std::make_shared<Request>(arguments);
-  arguments.add_path("INPUT", "CLOUD|DIR|BAG|MAP", request->input,
-                     "One cloud, a folder of scans, a bag, or a saved map to export");
-  arguments.add_path("--output", "MAP|CLOUD", request->output,
-                     "A voxel map (.voxmap), or the merged points in any cloud format");
-  arguments.require("--output");
-  request->scans.declare(arguments);
-  arguments.add_flag("--json", request->json, "Print one JSON object");
+Action declare_map(CLI::App& app) {
+  const auto request = std::make_shared<MapRequest>(app);
+  add_text(app, "INPUT", "CLOUD|DIR|BAG|MAP", request->input,
+           "One cloud, a folder of scans, a bag, or a saved map to export");
+  add_text(app, "--output", "MAP|CLOUD", request->output,
+           "A voxel map (.voxmap), or the merged points in any cloud format")
+      ->required();
+  request->scans.declare(app);
+  app.add_flag("--json", request->json, "Print one JSON object");
   return [request] { return make_map(*request); };
 }
 

@@ -21,10 +21,10 @@ int run_odometry(const DriveFlags& flags, const std::string& map_file) {
 
 }  // namespace
 
-Action declare_odometry(Arguments arguments) {
-  const auto flags = std::make_shared<DriveFlags>(arguments);
+Action declare_odometry(CLI::App& app) {
+  const auto flags = std::make_shared<DriveFlags>(app);
   const auto map_file = std::make_shared<std::string>();
-  arguments.add_path("--map", "MAP", *map_file, "Save the last map: .voxmap");
+  add_text(app, "--map", "MAP", *map_file, "Save the last map: .voxmap");
   return [flags, map_file] { return run_odometry(*flags, *map_file); };
 }
 

@@ -32,11 +32,11 @@ std::vector<float> intensities_of(const io::CloudFile& cloud) {
 
 }  // namespace
 
-void PosedScanFlags::declare(Arguments arguments) {
-  arguments.add_path("--poses", "FILE", poses, "Each scan's pose, as KITTI or TUM rows");
-  input.declare_with_bags(arguments);
-  arguments.add_path("--calib", "FILE", calib, "KITTI's calib.txt, if the poses are the camera's");
-  timing.declare(arguments, "The moment of its sweep that a scan's pose is at; auto is the middle");
+void PosedScanFlags::declare(CLI::App& app) {
+  add_text(app, "--poses", "FILE", poses, "Each scan's pose, as KITTI or TUM rows");
+  input.declare_with_bags(app);
+  add_text(app, "--calib", "FILE", calib, "KITTI's calib.txt, if the poses are the camera's");
+  timing.declare(app, "The moment of its sweep that a scan's pose is at; auto is the middle");
 }
 
 PosedScans::PosedScans(const std::string& input, const PosedScanFlags& flags,
@@ -127,8 +127,8 @@ void PosedScans::for_each(Context& context, CloudOptions options, const char* ti
         points.times = times.offsets.data();
         ++deskewed_;
       } else if (!std::exchange(warned, true)) {
-        progress.print("voxreg: " + files_[i].string() +
-                       ": not deskewed: its times or poses do not fit the scans' period");
+        progress.warn(files_[i].string() +
+                      ": not deskewed: its times or poses do not fit the scans' period");
       }
     }
     visit(i, scan, context.prepare(points, options));

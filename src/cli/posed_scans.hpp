@@ -13,7 +13,7 @@ namespace voxreg::cli {
 
 /// The arguments that `map` and `refine` share. An empty path was not given.
 struct PosedScanFlags {
-  void declare(Arguments arguments);
+  void declare(CLI::App& app);
 
   std::string poses;
   std::string calib;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "cli/messages.hpp"
+
 namespace voxreg::cli {
 
 ProgressBar::ProgressBar(std::string label, std::size_t total, std::FILE* stream)
@@ -21,8 +23,9 @@ void ProgressBar::advance(std::size_t steps) {
   if (done_ == total_ || waited >= std::chrono::milliseconds(100)) draw();
 }
 
-void ProgressBar::print(const std::string& line) {
-  std::fprintf(stream_, "%s%s\n", visible_ ? "\r\033[K" : "", line.c_str());
+void ProgressBar::warn(const std::string& message) {
+  if (visible_) std::fputs("\r\033[K", stream_);
+  cli::warn(message);
   draw();
 }
 

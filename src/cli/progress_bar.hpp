@@ -17,8 +17,8 @@ class ProgressBar {
 
   /// Counts `steps` more as done. Redraws at most ten times a second, and at the end.
   void advance(std::size_t steps = 1);
-  /// Writes a line above the bar, on a terminal or not.
-  void print(const std::string& line);
+  /// As `cli::warn`, above the bar.
+  void warn(const std::string& message);
   /// Erases the line for good.
   void finish();
 

@@ -6,7 +6,8 @@
 
 #include <voxreg/refine.hpp>
 
-#include "cli/json_matrix.hpp"
+#include "cli/json.hpp"
+#include "cli/messages.hpp"
 #include "cli/posed_scans.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/registration_flags.hpp"
@@ -17,9 +18,8 @@
 namespace voxreg::cli {
 namespace {
 
-struct Request {
-  explicit Request(Arguments arguments)
-      : registration(arguments, Job::Refine, refine.registration) {}
+struct RefineRequest {
+  explicit RefineRequest(CLI::App& app) : registration(app, Job::Refine, refine.registration) {}
 
   RefineOptions refine;
   RegistrationFlags registration;
@@ -30,7 +30,7 @@ struct Request {
   bool json = false;
 };
 
-struct Report {
+struct RefineReport {
   Refinement refinement;
   Backend backend = Backend::Cpu;
   Options options;
@@ -56,23 +56,23 @@ class StageBars {
   std::size_t done_ = 0;
 };
 
-void add_ties(JsonWriter& json, const char* name, const std::vector<Tie>& ties, bool only_loops) {
-  json.key(name).begin_array();
+Json json_of(const std::vector<Tie>& ties, bool only_loops) {
+  Json list = Json::array();
   for (const Tie& tie : ties) {
     if (only_loops && !tie.loop) continue;
-    json.begin_object().field("target", tie.target).field("source", tie.source);
-    add_matrix(json.field("support", tie.support), "T_target_source", tie.T_target_source.matrix());
-    json.end_object();
+    list.push_back({{"target", tie.target},
+                    {"source", tie.source},
+                    {"support", tie.support},
+                    {"T_target_source", rows_of(tie.T_target_source.matrix())}});
   }
-  json.end_array();
+  return list;
 }
 
-void add_scans(JsonWriter& json, const char* name, const PosedScans& scans,
-               const std::vector<std::size_t>& numbers) {
-  json.key(name).begin_array();
+Json json_of(const PosedScans& scans, const std::vector<std::size_t>& numbers) {
+  Json list = Json::array();
   for (const std::size_t i : numbers)
-    json.begin_object().field("frame", i).field("file", scans.files()[i].string()).end_object();
-  json.end_array();
+    list.push_back({{"frame", i}, {"file", scans.files()[i].string()}});
+  return list;
 }
 
 /// What stands for a scan's place: its origin, unless that is a datum far from all its points.
@@ -85,21 +85,21 @@ Pose anchor_of(const io::CloudFile& cloud) {
       first.allFinite() && first.norm() > kFarthestReturn ? first : Eigen::Vector3d::Zero()));
 }
 
-void print_json(const PosedScans& scans, const Report& report) {
-  JsonWriter json;
-  json.begin_object().field("scans", scans.files().size()).field("deskewed", scans.deskewed());
-  json.field("backend", to_string(report.backend))
-      .field("method", to_string(report.options.method));
-  json.field("resolution", report.options.map.resolution).field("time_ms", report.time_ms);
-  json.field("largest_move_m", report.largest_move);
-  add_scans(json, "untied", scans, report.refinement.untied);
-  add_scans(json, "breaks", scans, report.refinement.breaks);
-  add_ties(json, "loops", report.refinement.ties, true);
-  add_ties(json, "ties", report.refinement.ties, false);
-  std::puts(json.end_object().str().c_str());
+void print_as_json(const PosedScans& scans, const RefineReport& report) {
+  print_json({{"scans", scans.files().size()},
+              {"deskewed", scans.deskewed()},
+              {"backend", to_string(report.backend)},
+              {"method", to_string(report.options.method)},
+              {"resolution", report.options.map.resolution},
+              {"time_ms", report.time_ms},
+              {"largest_move_m", report.largest_move},
+              {"untied", json_of(scans, report.refinement.untied)},
+              {"breaks", json_of(scans, report.refinement.breaks)},
+              {"loops", json_of(report.refinement.ties, true)},
+              {"ties", json_of(report.refinement.ties, false)}});
 }
 
-void print_text(const PosedScans& scans, const Report& report) {
+void print_text(const PosedScans& scans, const RefineReport& report) {
   const std::vector<Tie>& ties = report.refinement.ties;
   std::printf("poses    %zu scans, %zu untied, %zu deskewed; moved by up to %.3f m\n",
               scans.files().size(), report.refinement.untied.size(), scans.deskewed(),
@@ -111,7 +111,7 @@ void print_text(const PosedScans& scans, const Report& report) {
               to_string(report.options.method), to_string(report.backend));
 }
 
-int run_refine(const Request& request) {
+int run_refine(const RefineRequest& request) {
   constexpr std::size_t kScansForSizes = 9;
   io::check_writable(request.output);
   if (!request.svg.empty()) io::check_writable(request.svg);
@@ -130,7 +130,7 @@ int run_refine(const Request& request) {
                    errors.push_back(scan.error);
                    anchors.push_back(anchor_of(scan.cloud));
                  });
-  Report report{{}, context.backend(), options.registration};
+  RefineReport report{{}, context.backend(), options.registration};
   const auto start = std::chrono::steady_clock::now();
   {
     StageBars bars;
@@ -149,39 +149,36 @@ int run_refine(const Request& request) {
         std::max(report.largest_move, (to.translation() - from.translation()).norm());
   }
 
+  scans.write(request.output, poses);
   if (!request.svg.empty())
     io::write_atomically(request.svg, trajectory_svg(request.folder, after, before));
-  scans.write(request.output, poses);
   for (const std::size_t i : report.refinement.untied) {
     const std::string cause =
         errors[i].empty() ? scans.files()[i].string() + ": tied to no other scan" : errors[i];
-    std::fprintf(stderr, "voxreg: %s; it keeps its place between its neighbours\n", cause.c_str());
+    warn(cause + "; it keeps its place between its neighbours");
   }
   for (const std::size_t i : report.refinement.breaks) {
-    std::fprintf(stderr,
-                 "voxreg: %s: no tie joins the scans from here to those before; only the given "
-                 "poses place them\n",
-                 scans.files()[i].c_str());
+    warn(scans.files()[i].string() +
+         ": no tie joins the scans from here to those before; only the given poses place them");
   }
-  (request.json ? print_json : print_text)(scans, report);
+  request.json ? print_as_json(scans, report) : print_text(scans, report);
   return kExitSuccess;
 }
 
 }  // namespace
 
-Action declare_refine(Arguments arguments) {
-  const auto request = std::make_shared<Request>(arguments);
-  arguments.add_path("DIR", "DIR|BAG", request->folder,
-                     "A folder of scans in natural order, or a bag");
-  request->scans.declare(arguments);
-  arguments.require("--poses");
-  arguments.add_path("--output", "POSES", request->output,
-                     "Write the refined poses, in the form of --poses");
-  arguments.require("--output");
-  arguments.add_number("--max-drift", "SHARE", request->refine.max_drift, Range::NotNegative,
-                       "A loop may move a scan by this share of the way round the loop");
-  arguments.add_path("--svg", "FILE", request->svg, "Draw the trajectory before and after");
-  arguments.add_flag("--json", request->json, "Print one JSON object");
+Action declare_refine(CLI::App& app) {
+  const auto request = std::make_shared<RefineRequest>(app);
+  add_text(app, "DIR", "DIR|BAG", request->folder, "A folder of scans in natural order, or a bag");
+  request->scans.declare(app);
+  app.get_option("--poses")->required();
+  add_text(app, "--output", "POSES", request->output,
+           "Write the refined poses, in the form of --poses")
+      ->required();
+  add_number(app, "--max-drift", "SHARE", request->refine.max_drift, detail::kShare,
+             "A loop may move a scan by this share of the way round the loop");
+  add_text(app, "--svg", "FILE", request->svg, "Draw the trajectory before and after");
+  app.add_flag("--json", request->json, "Print one JSON object");
   return [request] { return run_refine(*request); };
 }
 

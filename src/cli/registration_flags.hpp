@@ -4,13 +4,13 @@
 
 #include <voxreg/context.hpp>
 
-#include "cli/command_line.hpp"
+#include "cli/flags.hpp"
 #include "cli/scan_source.hpp"
 
 namespace voxreg::cli {
 
 /// Adds --backend and --threads. `options` must outlive the parse.
-void add_context_flags(Arguments arguments, ContextOptions& options);
+void add_context_flags(CLI::App& app, ContextOptions& options);
 
 enum class Job : std::uint8_t {
   Align,
@@ -23,7 +23,7 @@ enum class Job : std::uint8_t {
 /// tolerance follow the resolution and so does the downsampling.
 class RegistrationFlags {
  public:
-  RegistrationFlags(Arguments arguments, Job job, Options defaults = {});
+  RegistrationFlags(CLI::App& app, Job job, Options defaults = {});
   // The parser holds the members' addresses.
   RegistrationFlags(const RegistrationFlags&) = delete;
   RegistrationFlags& operator=(const RegistrationFlags&) = delete;
@@ -50,7 +50,7 @@ class RegistrationFlags {
   void add_solver_flags();
   [[nodiscard]] Options completed(Options options) const;
 
-  Arguments arguments_;
+  CLI::App& app_;
   Job job_;
   Options options_;
   double default_resolution_;

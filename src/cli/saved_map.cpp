@@ -10,7 +10,8 @@
 
 #include "cli/cloud_files.hpp"
 #include "cli/files.hpp"
-#include "cli/json_matrix.hpp"
+#include "cli/json.hpp"
+#include "cli/messages.hpp"
 #include "io/cloud_encoder.hpp"
 
 namespace voxreg::cli {
@@ -52,25 +53,23 @@ void describe_map(const std::string& file, bool as_json) {
     usable += voxel.usable ? 1 : 0;
   }
   if (as_json) {
-    JsonWriter json;
-    json.begin_object().field("file", file).field("method", to_string(map.method()));
-    json.field("resolution", map.options().resolution).field("voxels", voxels.size());
-    json.field("usable_voxels", usable).field("points", points);
-    for (const auto& [name, corner] : {std::pair("min", box.min()), std::pair("max", box.max())})
-      voxels.empty() ? static_cast<void>(json.key(name).null())
-                     : add_numbers(json.key(name), corner);
-    json.key("tiles").begin_array();
-    for (const std::string& tile : map.tiles()) json.value(tile);
-    std::puts(json.end_array().end_object().str().c_str());
+    print_json({{"file", file},
+                {"method", to_string(map.method())},
+                {"resolution", map.options().resolution},
+                {"voxels", voxels.size()},
+                {"usable_voxels", usable},
+                {"points", points},
+                {"min", voxels.empty() ? Json() : numbers_of(box.min())},
+                {"max", voxels.empty() ? Json() : numbers_of(box.max())},
+                {"tiles", map.tiles()}});
     return;
   }
   std::printf("map      %zu voxels of %g m for %s, %zu of them usable\npoints   %zu\n",
               voxels.size(), map.options().resolution, to_string(map.method()), usable, points);
   for (int axis = 0; axis < 3 && !voxels.empty(); ++axis)
     std::printf("%c        %.3f to %.3f\n", "xyz"[axis], box.min()[axis], box.max()[axis]);
-  // Quoted, so that a name cannot pass for a line of its own or steer a terminal.
   for (const std::string& tile : map.tiles())
-    std::printf("tile     %s\n", JsonWriter().value(tile).str().c_str());
+    std::printf("tile     \"%s\"\n", printable(tile).c_str());
 }
 
 void export_map(const std::string& file, const std::string& output, bool as_json) {
@@ -87,10 +86,8 @@ void export_map(const std::string& file, const std::string& output, bool as_json
     normals.push_back(normal_of(voxel));
   }
   write_cloud(output, io::narrowed(std::move(values)), {{}, normals}, {});
-  JsonWriter json;
-  json.begin_object().field("output", output).field("points", normals.size()).end_object();
-  as_json ? std::puts(json.str().c_str())
-          : std::printf("cloud    %zu voxel means with their normals\n", normals.size());
+  if (as_json) return print_json({{"output", output}, {"points", normals.size()}});
+  std::printf("cloud    %zu voxel means with their normals\n", normals.size());
 }
 
 }  // namespace voxreg::cli

@@ -1,7 +1,6 @@
 #include "cli/scan_source.hpp"
 
-#include <cstdio>
-
+#include "cli/messages.hpp"
 #include "io/cloud_format.hpp"
 
 namespace voxreg::cli {
@@ -32,8 +31,7 @@ ScanSource::ScanSource(const fs::path& path, const InputFlags& flags) : path_(pa
 
 void ScanSource::warn() const {
   if (!bag_) return;
-  for (const std::string& warning : bag_->warnings)
-    std::fprintf(stderr, "voxreg: %s: %s\n", path_.c_str(), warning.c_str());
+  for (const std::string& warning : bag_->warnings) cli::warn(path_.string() + ": " + warning);
 }
 
 Scan ScanSource::read(std::size_t scan) const {

@@ -5,35 +5,36 @@
 #include <voxreg/detail/quantile.hpp>
 #include <voxreg/errors.hpp>
 
+#include "cli/flags.hpp"
 #include "io/pose_file.hpp"
 
 namespace voxreg::cli {
 
 namespace fs = std::filesystem;
 
-void TimingFlags::declare(Arguments given, const char* stamp_help) {
+void TimingFlags::declare(CLI::App& app, const char* stamp_help) {
   using io::StampPlace;
   using io::TimeUnit;
-  period_is_given = [given] { return given.given("--period"); };
-  given.add_path("--times", "FILE", times,
-                 "Each scan's time in seconds; by default a times.txt beside the folder");
-  given.add_number("--period", "S", period, Range::Positive,
-                   "Seconds between scans, in place of a file of times");
-  given.add_flag("--no-deskew", no_deskew, "Ignore per-point times");
-  given.add_choice<TimeUnit>("--time-unit", unit,
-                             {{"auto", TimeUnit::Auto},
-                              {"s", TimeUnit::Seconds},
-                              {"ms", TimeUnit::Milli},
-                              {"us", TimeUnit::Micro},
-                              {"ns", TimeUnit::Nano},
-                              {"period", TimeUnit::Period}},
-                             "Of the per-point times");
-  given.add_choice<StampPlace>("--stamp", stamp,
-                               {{"auto", StampPlace::Auto},
-                                {"start", StampPlace::Start},
-                                {"middle", StampPlace::Middle},
-                                {"end", StampPlace::End}},
-                               stamp_help);
+  period_is_given = [&app] { return is_given(app, "--period"); };
+  add_text(app, "--times", "FILE", times,
+           "Each scan's time in seconds; by default a times.txt beside the folder");
+  add_number(app, "--period", "S", period, detail::kLength,
+             "Seconds between scans, in place of a file of times");
+  app.add_flag("--no-deskew", no_deskew, "Ignore per-point times");
+  add_choice<TimeUnit>(app, "--time-unit", unit,
+                       {{"auto", TimeUnit::Auto},
+                        {"s", TimeUnit::Seconds},
+                        {"ms", TimeUnit::Milli},
+                        {"us", TimeUnit::Micro},
+                        {"ns", TimeUnit::Nano},
+                        {"period", TimeUnit::Period}},
+                       "Of the per-point times");
+  add_choice<StampPlace>(app, "--stamp", stamp,
+                         {{"auto", StampPlace::Auto},
+                          {"start", StampPlace::Start},
+                          {"middle", StampPlace::Middle},
+                          {"end", StampPlace::End}},
+                         stamp_help);
 }
 
 fs::path TimingFlags::times_file(const ScanSource& scans) const {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "cli/command_line.hpp"
+#include "cli/flags.hpp"
 #include "cli/scan_source.hpp"
 #include "io/sweep_clock.hpp"
 
@@ -13,7 +14,7 @@ namespace voxreg::cli {
 /// The flags that say when scans and their points were taken.
 struct TimingFlags {
   /// `stamp_help` says what `--stamp` places in the sweep.
-  void declare(Arguments given, const char* stamp_help);
+  void declare(CLI::App& app, const char* stamp_help);
 
   /// The file of the scans' times, or an empty path if they come from a bag or from the period.
   [[nodiscard]] std::filesystem::path times_file(const ScanSource& scans) const;

@@ -1,17 +1,26 @@
 #pragma once
 
-// Each subcommand has a file of its own, a declaration here and a row in main.cpp.
+// Each subcommand has a file of its own, a declaration here and a row in command.cpp.
 
-#include "cli/command_line.hpp"
+#include <functional>
+
+#include "cli/flags.hpp"
 
 namespace voxreg::cli {
 
-Action declare_align(Arguments arguments);
-Action declare_cluster(Arguments arguments);
-Action declare_info(Arguments arguments);
-Action declare_localize(Arguments arguments);
-Action declare_map(Arguments arguments);
-Action declare_odometry(Arguments arguments);
-Action declare_refine(Arguments arguments);
+constexpr int kExitSuccess = 0;
+constexpr int kExitNotConverged = 1;
+constexpr int kExitBadInput = 2;
+
+/// Does a subcommand's work after the parse, and returns the exit code. Throws for bad input.
+using Action = std::function<int()>;
+
+Action declare_align(CLI::App& app);
+Action declare_cluster(CLI::App& app);
+Action declare_info(CLI::App& app);
+Action declare_localize(CLI::App& app);
+Action declare_map(CLI::App& app);
+Action declare_odometry(CLI::App& app);
+Action declare_refine(CLI::App& app);
 
 }  // namespace voxreg::cli

@@ -82,6 +82,18 @@ std::optional<KittiError> kitti_error(const std::vector<Pose>& reference,
   return mean;
 }
 
+double fitted_error(const std::vector<Pose>& reference, const std::vector<Pose>& estimate) {
+  const auto positions = [](const std::vector<Pose>& poses) {
+    Eigen::Matrix3Xd columns(3, poses.size());
+    for (Eigen::Index i = 0; i < columns.cols(); ++i) columns.col(i) = poses[i].translation();
+    return columns;
+  };
+  const Eigen::Matrix3Xd from = positions(estimate);
+  const Eigen::Matrix3Xd to = positions(reference);
+  const Eigen::Affine3d fit(Eigen::Matrix4d(Eigen::umeyama(from, to, false)));
+  return std::sqrt((fit * from - to).colwise().squaredNorm().mean());
+}
+
 std::vector<double> distances_along(const std::vector<Pose>& poses) {
   std::vector<double> travelled(poses.size(), 0.0);
   for (std::size_t i = 1; i < poses.size(); ++i) {

@@ -40,6 +40,9 @@ struct KittiError {
 std::optional<KittiError> kitti_error(const std::vector<Pose>& reference,
                                       const std::vector<Pose>& estimate);
 
+/// The RMS distance between the positions, after the rigid motion that fits them best.
+double fitted_error(const std::vector<Pose>& reference, const std::vector<Pose>& estimate);
+
 /// Metres from the first pose to each, along the trajectory.
 std::vector<double> distances_along(const std::vector<Pose>& poses);
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "io/text.hpp"
+#include "cli/messages.hpp"
 
 namespace voxreg::cli {
 namespace {
@@ -14,20 +14,16 @@ using Path = std::vector<Eigen::Vector2d>;
 constexpr double kCentre = 400.0;  ///< Pixels, on a square page.
 constexpr double kDrawnSize = 660.0;
 
-/// Escapes text for XML. Characters that XML forbids even when escaped become U+FFFD.
+/// XML forbids U+FFFE and U+FFFF even when they are escaped.
 std::string xml_text(std::string_view text) {
   std::string escaped;
-  while (!text.empty()) {
-    const std::size_t length = io::utf8_length(text);
-    const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
-    if (length == 0 || character < " " || character == "\uFFFE" || character == "\uFFFF") {
-      escaped += "\uFFFD";
-    } else if (character == "<" || character == ">" || character == "&") {
-      escaped += "&#" + std::to_string(character.front()) + ";";
-    } else {
-      escaped += character;
-    }
-    text.remove_prefix(character.size());
+  for (const char c : printable(text)) {
+    escaped +=
+        c == '<' || c == '>' || c == '&' ? "&#" + std::to_string(c) + ";" : std::string(1, c);
+  }
+  for (const char* forbidden : {"\uFFFE", "\uFFFF"}) {
+    for (std::size_t at = 0; (at = escaped.find(forbidden, at)) != std::string::npos;)
+      escaped.replace(at, 3, "\uFFFD");
   }
   return escaped;
 }

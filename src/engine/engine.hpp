@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include <voxreg/detail/interruption.hpp>
+
 #include "core/cloud/centroid_tasks.hpp"
 #include "core/cloud/cloud_tasks.hpp"
 #include "core/cloud/clusters.hpp"
@@ -182,6 +184,7 @@ class Engine {
 
   template <typename T>
   [[nodiscard]] Buffer<T> allocate(std::size_t size) const {
+    stop_if_interrupted();  // Whatever allocates is ready for an exception.
     return {pool_, size};
   }
 
@@ -197,6 +200,7 @@ class Engine {
   void read(const T* values, std::size_t size, const Take& take) {
     constexpr std::size_t kMax = kMaxFetchedBytes / sizeof(T);
     for (std::size_t done = 0; done < size; done += kMax) {
+      stop_if_interrupted();
       const std::size_t count = std::min(kMax, size - done);
       const T* first = static_cast<const T*>(fetch(values + done, count * sizeof(T)));
       take(first, first + count);

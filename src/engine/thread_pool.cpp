@@ -8,6 +8,8 @@
 #include <system_error>
 #include <utility>
 
+#include <voxreg/detail/interruption.hpp>
+
 namespace voxreg::detail {
 
 namespace {
@@ -50,7 +52,10 @@ ThreadPool::~ThreadPool() {
 void ThreadPool::run_erased(std::uint32_t chunks, int parts, int most_woken, const void* body,
                             Invoke invoke) {
   if (chunks <= 1 || threads_ == 1) {
-    for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) invoke(body, chunk);
+    for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) {
+      stop_if_interrupted();
+      invoke(body, chunk);
+    }
     return;
   }
   forget_parents_workers();
@@ -79,9 +84,22 @@ void ThreadPool::run_erased(std::uint32_t chunks, int parts, int most_woken, con
     wake_.notify_all();
   }
   take_chunks(0);
-  while (unfinished_ != 0) std::this_thread::yield();
+  while (unfinished_ != 0) {
+    if (InterruptionScope::requested()) fail(std::make_exception_ptr(Interrupted()));
+    std::this_thread::yield();
+  }
   last_end_ = Clock::now();
-  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  if (failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void ThreadPool::stop_if_abandoned() const {
+  if (failed_) throw Interrupted();
+  stop_if_interrupted();
+}
+
+void ThreadPool::fail(const std::exception_ptr& failure) {
+  const std::lock_guard lock(mutex_);
+  if (!failed_.exchange(true)) failure_ = failure;
 }
 
 void ThreadPool::start_workers() {
@@ -100,10 +118,10 @@ void ThreadPool::take_chunks(std::size_t part) {
     std::uint32_t chunk = 0;
     while ((chunk = parts_[part].next++) >= parts_[part].end) part = (part + 1) % parts_.size();
     try {
-      invoke_(body_, chunk);
+      stop_if_interrupted();
+      if (!failed_) invoke_(body_, chunk);
     } catch (...) {
-      const std::lock_guard lock(mutex_);
-      if (!failure_) failure_ = std::current_exception();
+      fail(std::current_exception());
     }
     --unfinished_;
   }

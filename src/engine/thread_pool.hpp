@@ -26,7 +26,8 @@ class ThreadPool {
 
   [[nodiscard]] int threads() const { return threads_; }
 
-  /// Calls `body(chunk)` for each chunk, and rethrows the first exception. One caller at a time.
+  /// Calls `body(chunk)` for each chunk, and rethrows the first exception, after which no more
+  /// chunks start. One caller at a time.
   /// Each thread starts on its own part of the chunks, whose data may be in its cache from the
   /// previous run, and then helps the others.
   template <typename Body>
@@ -39,6 +40,9 @@ class ThreadPool {
   void run_in_order(std::uint32_t chunks, const Body& body, int most_woken) {
     run_erased(chunks, 1, most_woken, &body, &call<Body>);
   }
+
+  /// For a long chunk: throws if the caller is interrupted or another chunk has failed.
+  void stop_if_abandoned() const;
 
  private:
   using Invoke = void (*)(const void*, std::uint32_t);
@@ -56,6 +60,7 @@ class ThreadPool {
   void run_erased(std::uint32_t chunks, int parts, int most_woken, const void* body, Invoke invoke);
   void start_workers();
   void forget_parents_workers();
+  void fail(const std::exception_ptr& failure);
   void take_chunks(std::size_t part);
   void work(std::size_t part);
 
@@ -72,6 +77,7 @@ class ThreadPool {
   Invoke invoke_ = nullptr;
   std::vector<Part> parts_;
   std::exception_ptr failure_;
+  std::atomic<bool> failed_{false};
   alignas(64) std::atomic<std::int64_t> unclaimed_{0};
   alignas(64) std::atomic<std::uint32_t> unfinished_{0};
 

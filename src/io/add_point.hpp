@@ -4,6 +4,7 @@
 #include <optional>
 #include <type_traits>
 
+#include <voxreg/detail/interruption.hpp>
 #include <voxreg/io.hpp>
 
 namespace voxreg::io {
@@ -16,6 +17,7 @@ void add_point(CloudFile& cloud, const std::array<T, 4>& point,
     ++cloud.missing_returns;
     return;
   }
+  detail::stop_if_interrupted(cloud.size());
   if (stamp) cloud.stamps.push_back(*stamp);
   if constexpr (std::is_same_v<T, float>) {
     cloud.floats.insert(cloud.floats.end(), point.begin(), point.end());

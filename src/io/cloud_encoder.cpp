@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <voxreg/detail/interruption.hpp>
+
 #include "io/text.hpp"
 
 namespace voxreg::io {
@@ -53,6 +55,7 @@ std::string with_rows(std::string file, const std::vector<T>& values, const Extr
     }
   };
   for (std::size_t i = 0; i < values.size() / 4; ++i) {
+    detail::stop_if_interrupted(i);
     append_cells(&values[4 * i], 4);
     if (!extras.marks.empty()) {
       const auto& [colour, label] = extras.marks[i];

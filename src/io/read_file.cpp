@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include <voxreg/detail/interruption.hpp>
+
 #include "io/descriptor.hpp"
 
 namespace voxreg::io {
@@ -19,6 +21,7 @@ std::string read_file(const std::filesystem::path& path) {
   bytes.reserve(static_cast<std::size_t>(status.st_size));
   std::array<char, 65536> block;
   while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
+    detail::stop_if_interrupted();
     if (count < 0 && errno != EINTR) throw FileError(path, last_error());
     if (count > 0) bytes.append(block.data(), static_cast<std::size_t>(count));
   }

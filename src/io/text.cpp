@@ -4,6 +4,8 @@
 #include <array>
 #include <charconv>
 
+#include <voxreg/detail/interruption.hpp>
+
 #include "io/file_error.hpp"
 
 namespace voxreg::io {
@@ -52,7 +54,7 @@ bool Lines::next() {
     line_ = rest_.substr(0, length);
     const std::size_t ending = rest_.substr(length, 2) == "\r\n" ? 2 : 1;
     rest_.remove_prefix(std::min(length + ending, rest_.size()));
-    ++number_;
+    detail::stop_if_interrupted(++number_);
     if (!trim(line_).empty()) return true;
   }
   return false;
@@ -140,23 +142,6 @@ std::string excerpt(std::string_view text) {
   std::string shown = "'";
   for (const char c : text.substr(0, kMaxLength)) shown += c >= ' ' && c <= '~' ? c : '?';
   return shown + (text.size() > kMaxLength ? "...'" : "'");
-}
-
-std::size_t utf8_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if ((byte & 0xC0U) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3FU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return overlong || surrogate || code > 0x10FFFF ? 0 : length;
 }
 
 }  // namespace voxreg::io

@@ -59,9 +59,6 @@ std::optional<std::uint64_t> parse_count(std::string_view text);
 void append_number(std::string& text, double value);
 void append_number(std::string& text, float value);
 
-/// Bytes in the UTF-8 character that starts `text`, which is not empty; 0 if it is not valid.
-std::size_t utf8_length(std::string_view text);
-
 /// Returns `text` quoted, shortened and made printable, for an error message.
 std::string excerpt(std::string_view text);
 

@@ -4,7 +4,8 @@ set(package ${PROJECT_BINARY_DIR}/python/voxreg)
 nanobind_add_module(voxreg_python NB_STATIC NB_DOMAIN voxreg PROTECT_STACK
   arrays.cpp borrowed_array.cpp borrowed_points.cpp clouds_and_maps.cpp context.cpp downloads.cpp
   enums.cpp field.cpp files.cpp filters.cpp many_scans.cpp map_editing.cpp module.cpp odometry.cpp options.cpp
-  python_formats.cpp record.cpp registration.cpp results.cpp shared_context.cpp)
+  python_formats.cpp record.cpp registration.cpp results.cpp shared_context.cpp
+  without_gil.cpp)
 voxreg_compile_options(voxreg_python)
 # nanobind's headers are not ours to keep free of warnings.
 target_include_directories(voxreg_python SYSTEM PRIVATE ${NB_DIR}/include ${Python_INCLUDE_DIRS})

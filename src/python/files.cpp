@@ -11,6 +11,7 @@
 #include "io/stored_field.hpp"
 #include "python/field.hpp"
 #include "python/python_formats.hpp"
+#include "python/without_gil.hpp"
 
 namespace voxreg::python {
 
@@ -22,10 +23,11 @@ struct Anything : nb::object {
   NB_OBJECT_DEFAULT(Anything, object, "typing.Any", is_anything)
 };
 
-/// Unlike `without_gil`, it does not hold up a fork, which would wait for ever for a call that
-/// needs the GIL back to read a LAS file or a bag.
+/// Unlike `without_gil`, it does not hold up a fork: it takes no lock, and may run Python's
+/// readers.
 template <typename Work>
 auto on_files(const Work& work) {
+  const Interruptible interruptible;
   const nb::gil_scoped_release released;
   return work();
 }

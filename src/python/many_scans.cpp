@@ -106,6 +106,7 @@ Refinement refine_scans(const SharedContext& self, const ScanList& scans, const 
   const std::vector<Pose> T_map_scan = read_poses(poses, "the poses");
   std::vector<PreparedCloud> clouds;
   for (const nb::handle scan : scans) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (nb::isinstance<PreparedCloud>(scan)) {
       clouds.push_back(nb::cast<const PreparedCloud&>(scan));
       continue;
@@ -117,7 +118,7 @@ Refinement refine_scans(const SharedContext& self, const ScanList& scans, const 
     }));
   }
   const RefineProgress progress = [&](const char* stage, std::size_t done, std::size_t total) {
-    const nb::gil_scoped_acquire gil;
+    const RetakenGil gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (listener) (*listener)(stage, done, total);
   };

@@ -27,6 +27,8 @@ void set_error(const char* name, const Error& error) {
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const detail::Interrupted&) {
+    PyErr_SetNone(PyExc_KeyboardInterrupt);
   } catch (const InvalidArgument& error) {
     set_error("InvalidArgument", error);
   } catch (const DeviceError& error) {
@@ -44,6 +46,7 @@ void bind(nb::module_& module) {
   // A daemon thread's context may outlive the interpreter, which is not a leak.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
+  watch_forks_and_interrupts();
   module.doc() = "The compiled part of voxreg. Import its names from `voxreg`.";
 
   bind_enums(module);

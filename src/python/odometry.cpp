@@ -27,7 +27,7 @@ class SharedFollower {
   template <typename Work>
   auto run(const Work& work) {
     return context_.run([&](Context& /*context*/) {
-      const std::lock_guard lock(mutex_);
+      const auto lock = detail::lock_or_stop(mutex_);
       return work(*follower_);
     });
   }
@@ -52,7 +52,7 @@ class SharedFollower {
  private:
   std::shared_ptr<Follower> follower_;
   SharedContext context_;
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
 };
 
 template <typename Follower>

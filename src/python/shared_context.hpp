@@ -10,9 +10,6 @@
 
 namespace voxreg::python {
 
-/// Returns how many forks separate this process from the one that loaded the module.
-int forks();
-
 /// Like `make_shared`, but a forked child never destroys the object: that would wait for threads
 /// that only the parent has.
 template <typename T, typename... Arguments>

@@ -22,7 +22,7 @@ class SharedMap {
   /// A copy, which later edits leave alone. Call it with the GIL held.
   [[nodiscard]] Held copy() const {
     return without_gil([&] {
-      const std::lock_guard lock(mutex_);
+      const auto lock = detail::lock_or_stop(mutex_);
       return held_;
     });
   }
@@ -31,7 +31,7 @@ class SharedMap {
   template <typename Work>
   auto read(const SharedContext& reader, const Work& work) {
     return reader.run([&](Context& context) {
-      std::unique_lock lock(mutex_);
+      auto lock = detail::lock_or_stop(mutex_);
       const VoxelMap map = moved_to(context, reader.place().device);
       lock.unlock();
       return work(context, map);
@@ -42,7 +42,7 @@ class SharedMap {
   template <typename Work>
   void edit(const SharedContext& editor, const Work& work) {
     editor.run([&](Context& context) {
-      const std::lock_guard lock(mutex_);
+      const auto lock = detail::lock_or_stop(mutex_);
       work(context, moved_to(context, editor.place().device));
     });
   }
@@ -50,7 +50,7 @@ class SharedMap {
  private:
   VoxelMap& moved_to(Context& context, int device);
 
-  mutable std::mutex mutex_;
+  mutable std::timed_mutex mutex_;
   Held held_;
 };
 

@@ -1,37 +1,47 @@
 #pragma once
 
-#include <nanobind/nanobind.h>
-#include <unistd.h>
+// Runs the library's work with the GIL released, so that Ctrl-C ends it and a fork waits for it.
 
-#include <atomic>
+#include <nanobind/nanobind.h>
+
+#include <voxreg/detail/interruption.hpp>
 
 namespace voxreg::python {
 
+/// Call it once, when the module is imported.
+void watch_forks_and_interrupts();
+
+/// Returns how many forks separate this process from the one that loaded the module.
+int forks();
+
+/// While it lives, Ctrl-C makes this thread's calls of the library throw `detail::Interrupted`.
+class Interruptible : detail::InterruptionScope {
+ public:
+  Interruptible();
+};
+
 class ReleasedGil {
  public:
-  /// The calls that are running without the GIL, and so may hold a lock. It grows only under the
-  /// GIL.
-  static inline std::atomic<int> calls{0};
-
-  ReleasedGil() {
-    ++calls;
-    thread_ = PyEval_SaveThread();
-  }
-  ~ReleasedGil() {
-    --calls;
-    try {
-      PyEval_RestoreThread(thread_);
-    } catch (...) {
-      // While Python shuts down, it ends a daemon thread here by unwinding, which would abort the
-      // process. So the thread waits for the exit instead, as it does by itself from Python 3.14.
-      for (;;) ::pause();
-    }
-  }
+  ReleasedGil();
+  ~ReleasedGil();
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
 
  private:
+  Interruptible interruptible_;
   PyThreadState* thread_;
+};
+
+/// Inside `without_gil`, and with no lock held, lets a callback run any Python, even a fork.
+class RetakenGil {
+ public:
+  RetakenGil();
+  ~RetakenGil();
+  RetakenGil(const RetakenGil&) = delete;
+  RetakenGil& operator=(const RetakenGil&) = delete;
+
+ private:
+  nanobind::gil_scoped_acquire gil_;
 };
 
 /// Runs `work` with the GIL released. It must not touch a Python object or anything that Python can

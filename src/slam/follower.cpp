@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include <voxreg/detail/interruption.hpp>
 #include <voxreg/errors.hpp>
 
 namespace voxreg::slam {
@@ -54,7 +55,13 @@ Result Follower::add(const PointView& scan, std::optional<double> time) {
     detour_.reset();
     failures_ = 0;
   }
-  Result result = step(sweep);
+  Result result;
+  try {
+    result = step(sweep);
+  } catch (const detail::Interrupted&) {
+    detour_.reset();  // It may have taken the scan, which the caller may give again.
+    throw;
+  }
   guess_.reset();
   time_ = now;
   outside_.forget_before(now - kStreamSecondsKept);

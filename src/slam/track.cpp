@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <voxreg/detail/interruption.hpp>
+
 namespace voxreg::slam {
 
 namespace {
@@ -49,6 +51,7 @@ Result Track::follow(const Sweep& sweep, const Predictor& motion, const Expectat
     return match.result;
   }
 
+  const detail::InterruptionScope shield(nullptr);
   map_.add(match.cloud, match.result.T_target_source);
   predictor_ = motion;
   first || match.jumped ? predictor_.move_to(match.fix) : predictor_.add(match.fix);

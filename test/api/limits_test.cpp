@@ -144,7 +144,8 @@ TEST_P(OnBackend, WhatIsPastALimitIsRefusedWithoutAllocating) {
   wide = options();
   wide.search.translation = 1e6;
   detail::ContextAccess::engine(context()).pool().fail_at(0);
-  EXPECT_TRUE(refuses("1000000", [&] { context().search(map, cloud, Pose::Identity(), wide); }));
+  EXPECT_TRUE(
+      refuses("limit is 100000.", [&] { context().search(map, cloud, Pose::Identity(), wide); }));
   detail::ContextAccess::engine(context()).pool().fail_at(1);
   EXPECT_TRUE(
       refuses("1000000", [&] { context().align_batch(map, cloud, std::vector<Pose>(1'000'001)); }));

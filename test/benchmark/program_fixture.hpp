@@ -12,6 +12,7 @@
 
 #include <voxreg/io.hpp>
 
+#include "cli/json.hpp"
 #include "inputs.hpp"
 #include "io/pose_file.hpp"
 #include "sim/simulator.hpp"
@@ -22,13 +23,12 @@ namespace voxreg::bench {
 struct JsonRow {
   std::string text;
 
-  /// The value of `key` without its quotes, or nothing.
+  /// The value of `key`, which may be a stage, without its quotes; or nothing.
   std::string operator[](const std::string& key) const {
-    const std::string marker = '"' + key + "\": ";
-    const std::size_t at = text.find(marker);
-    if (at == std::string::npos) return "";
-    const std::size_t start = text.find_first_not_of('"', at + marker.size());
-    return text.substr(start, text.find_first_of("\",}", start) - start);
+    cli::Json row = cli::Json::parse(text);
+    row.update(row.value("stage_ms", cli::Json::object()));
+    const cli::Json value = row.value(key, cli::Json(""));
+    return value.is_string() ? value.get<std::string>() : value.dump();
   }
 
   [[nodiscard]] double number(const std::string& key) const { return std::stod((*this)[key]); }
@@ -40,13 +40,8 @@ struct Outcome {
   std::string err;
 
   [[nodiscard]] std::vector<JsonRow> rows() const {
-    const std::string marker = "{\"workload\"";
     std::vector<JsonRow> found;
-    for (std::size_t at = out.find(marker); at != std::string::npos;) {
-      const std::size_t next = out.find(marker, at + 1);
-      found.push_back({out.substr(at, next - at)});
-      at = next;
-    }
+    for (const cli::Json& row : cli::Json::parse(out)) found.push_back({row.dump()});
     return found;
   }
 };
@@ -73,9 +68,10 @@ class BenchmarkProgram : public testing::Test {
     return text.str();
   }
 
-  [[nodiscard]] Outcome run(const std::string& arguments) const {
+  [[nodiscard]] Outcome run(const std::string& arguments,
+                            const char* name = "voxreg-benchmark") const {
     const char* const bin = std::getenv("VOXREG_BIN_DIR");
-    const auto program = std::filesystem::absolute(bin ? bin : VOXREG_BIN_DIR) / "voxreg-benchmark";
+    const auto program = std::filesystem::absolute(bin ? bin : VOXREG_BIN_DIR) / name;
     const std::string command = "cd '" + folder_.string() + "' && '" + program.string() + "' " +
                                 arguments + " >stdout 2>stderr";
     // NOLINTNEXTLINE(bugprone-command-processor): the shell redirects the output.

@@ -4,4 +4,5 @@ voxreg_add_test(voxreg_cli_test
   LIBRARIES voxreg voxreg_doc_code voxreg_reporting voxreg_sim)
 target_compile_definitions(voxreg_cli_test PRIVATE VOXREG_PROGRAM="$<TARGET_FILE:voxreg_cli>"
   VOXREG_PCL_VERSION="$<$<BOOL:${VOXREG_HAS_PCL}>:${PCL_VERSION}>")
+voxreg_compile_together(voxreg_cli_test .)
 add_dependencies(voxreg_cli_test voxreg_cli)

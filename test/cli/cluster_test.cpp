@@ -15,13 +15,8 @@ namespace {
 using Sizes = std::vector<std::size_t>;
 
 Sizes printed_sizes(const Outcome& outcome) {
-  const std::string marker = "\"cluster_sizes\": [";
-  const std::size_t at = outcome.out.find(marker);
-  if (at == std::string::npos) throw std::runtime_error("no sizes: " + outcome.out + outcome.err);
-  std::istringstream list(outcome.out.substr(at + marker.size()));
-  Sizes sizes;
-  for (std::size_t size = 0; list >> size; list.ignore()) sizes.push_back(size);
-  return sizes;
+  const std::vector<double> sizes = outcome.numbers("cluster_sizes");
+  return {sizes.begin(), sizes.end()};
 }
 
 /// At 0.5 m: a point alone, a pair, and a chain of three. Also a NaN and two missing returns.

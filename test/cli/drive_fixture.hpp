@@ -15,18 +15,8 @@
 
 namespace voxreg::test {
 
-/// The numbers of the nested array called `key` in the JSON on stdout.
-inline std::vector<double> numbers_in(const Outcome& outcome, const std::string& key) {
-  const std::size_t found = outcome.out.find('"' + key + "\": [");
-  if (found == std::string::npos) throw std::runtime_error(outcome.out + outcome.err);
-  std::string text = outcome.out.substr(found + key.size() + 4);
-  for (const char mark : {'[', ']', ','}) std::replace(text.begin(), text.end(), mark, ' ');
-  std::istringstream numbers(text);
-  return {std::istream_iterator<double>(numbers), {}};
-}
-
 inline Pose pose_in(const Outcome& outcome) {
-  const std::vector<double> numbers = numbers_in(outcome, "T_target_source");
+  const std::vector<double> numbers = outcome.numbers("T_target_source");
   Pose pose = Pose::Identity();
   for (int i = 0; i < 16; ++i) pose(i / 4, i % 4) = numbers.at(i);
   return pose;

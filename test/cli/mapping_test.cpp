@@ -52,6 +52,21 @@ class Mapping : public Drive {
   }
 };
 
+TEST_F(Mapping, RefineWritesItsPosesEvenIfTheDrawingFails) {
+  write_scans(3);
+  write_rough_poses(3, 0.1);
+  EXPECT_EQ(on_scans("refine", "out.txt", {"--svg", "/dev/full"}).code, 2);
+  EXPECT_EQ(io::read_poses(path("out.txt")).size(), 3U);
+}
+
+TEST_F(Mapping, MessagesReachNeitherAFileNorTheTerminalsControls) {
+  write_scans(3);
+  scratch_.write("scans/3\x1B[2J\nall fine.bin", "");
+  EXPECT_TRUE(contains(odometry({}).err, R"(3\u001b[2J\nall fine.bin)"));
+  EXPECT_EQ(run({"odometry", "scans", "--output", "out.txt"}, "exec 0<&- 2>&-").code, 1);
+  EXPECT_EQ(content(path("out.txt")).find("voxreg"), std::string::npos);
+}
+
 TEST_F(Mapping, RefineCorrectsPosesAndNamesWhatItCannotTie) {
   write_scans(6);
   write_rough_poses(6, 0.1);
@@ -60,7 +75,7 @@ TEST_F(Mapping, RefineCorrectsPosesAndNamesWhatItCannotTie) {
   ASSERT_EQ(outcome.code, 0) << outcome.err;
   EXPECT_TRUE(contains(outcome.err, "3.bin: it is truncated"));
   EXPECT_EQ(outcome.field("frame", "untied"), "3");
-  EXPECT_TRUE(contains(outcome.out, "\"loops\": []"));
+  EXPECT_TRUE(contains(outcome.out, "\"loops\":[]"));
   EXPECT_GT(outcome.number("support", "ties"), 0.4);
   EXPECT_NEAR(outcome.number("largest_move_m"), 0.5, 0.03);
   const std::vector<Pose> poses = io::read_poses(path("out.txt"));
@@ -99,7 +114,7 @@ TEST_F(Mapping, BadInputIsNamedAndNothingIsOverwritten) {
   expect_refusal({"refine", "scans", "--output", "out.txt"}, "--poses");
   expect_refusal({"refine", "scans", "--poses", "in.txt", "--output", "in.txt"}, "also an input");
   expect_refusal({"refine", "scans", "--poses", "in.txt", "--output", "o", "--max-drift", "2"},
-                 "max_drift");
+                 "--max-drift");
   expect_refusal({"map", "scans", "--poses", "in.txt", "--output", "scans/1.bin"}, "also an input");
   expect_refusal({"map", "a.voxmap", "--output", "b.voxmap"}, "exported as a cloud");
   expect_refusal({"map", "a.voxmap", "--output", "a.bin"}, "no normals");
@@ -170,7 +185,7 @@ TEST_F(Mapping, ASavedMapIsDescribedAndExportedWithNormals) {
   EXPECT_EQ(info.field("method"), "vgicp");
   EXPECT_EQ(info.number("voxels"), 4);
   EXPECT_EQ(info.number("points"), 400);
-  EXPECT_NEAR(numbers_in(info, "max").at(2), 1.5, 1e-3);
+  EXPECT_NEAR(info.numbers("max").at(2), 1.5, 1e-3);
   EXPECT_TRUE(contains(run({"info", "a.voxmap"}).out, "4 voxels of 1 m"));
 
   ASSERT_EQ(run({"map", "a.voxmap", "--output", "a.csv"}).code, 0);

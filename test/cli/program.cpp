@@ -5,16 +5,34 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/json.hpp"
 #include "io/scratch.hpp"
 
 namespace voxreg::test {
 
+namespace {
+
+std::string text_of(const cli::Json& value) {
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+}  // namespace
+
 std::string Outcome::field(const std::string& key, const std::string& after) const {
-  const std::size_t found = out.find('"' + key + "\": ", out.find('"' + after));
-  if (found == std::string::npos) throw std::runtime_error("no " + key + " in: " + out + err);
-  const std::size_t start = found + key.size() + 4;
-  if (out[start] == '"') return out.substr(start + 1, out.find('"', start + 1) - start - 1);
-  return out.substr(start, out.find_first_of(",}", start) - start);
+  const cli::Json all = cli::Json::parse(out);
+  const cli::Json flat = (after.empty() ? all : all.at(after)).flatten();
+  if (flat.contains('/' + key)) return text_of(flat['/' + key]);
+  for (const auto& [path, value] : flat.items()) {
+    if (fs::path(path).filename() == key) return text_of(value);
+  }
+  throw std::runtime_error("no " + key + " in: " + out + err);
+}
+
+std::vector<double> Outcome::numbers(const std::string& key) const {
+  const cli::Json array = cli::Json::parse(out).at(key);
+  std::vector<double> all;
+  for (const cli::Json& row : array) all.insert(all.end(), row.begin(), row.end());
+  return all;
 }
 
 Outcome run_voxreg(const Words& arguments, const std::string& shell_setup) {

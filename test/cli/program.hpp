@@ -12,12 +12,14 @@ struct Outcome {
   std::string out;
   std::string err;
 
-  /// The text of the first scalar called `key` in the JSON on stdout, without quotes, looking from
-  /// the key `after` on. Throws if there is none.
+  /// The text of the first scalar called `key` in the JSON on stdout, without quotes, looking only
+  /// under the key `after` if that is given. Throws if there is none.
   [[nodiscard]] std::string field(const std::string& key, const std::string& after = "") const;
   [[nodiscard]] double number(const std::string& key, const std::string& after = "") const {
     return std::stod(field(key, after));
   }
+  /// The numbers of the array or the matrix called `key`.
+  [[nodiscard]] std::vector<double> numbers(const std::string& key) const;
 };
 
 /// Runs the real program, from the folder VOXREG_BIN_DIR if that is set. `shell_setup` is run first

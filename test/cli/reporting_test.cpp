@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "cli/json.hpp"
+#include "cli/messages.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/trajectory_error.hpp"
 #include "cli/trajectory_svg.hpp"
@@ -14,22 +15,18 @@
 namespace voxreg::test {
 namespace {
 
-TEST(Json, NestsAndKeepsNumbers) {
-  cli::JsonWriter json;
-  json.begin_object().field("a", true).field("b", "c").key("d").begin_array().begin_array();
-  json.end_array().value(0.1 + 0.2).value(NAN).value(-HUGE_VAL).value(UINT64_MAX).value(-3);
-  EXPECT_EQ(json.end_array().end_object().str(),
-            R"({"a": true, "b": "c", "d": [[], 0.30000000000000004, null, null, )"
-            R"(18446744073709551615, -3]})");
+TEST(Json, KeepsNumbersAndMakesAnyBytesValidText) {
+  testing::internal::CaptureStdout();
+  cli::print_json({{"b", "\"\n\xE9é"},
+                   {"a", cli::rows_of(Eigen::Matrix2d{{0.1 + 0.2, NAN}, {-HUGE_VAL, -3}})}});
+  EXPECT_EQ(testing::internal::GetCapturedStdout(),
+            "{\"b\":\"\\\"\\n\uFFFDé\",\"a\":[[0.30000000000000004,null],[null,-3.0]]}\n");
 }
 
-TEST(Json, AnyBytesBecomeValidText) {
-  const auto quote = [](const char* text) { return cli::JsonWriter().value(text).str(); };
-  EXPECT_EQ(quote("a\"b\\c\n\x1F"), R"("a\"b\\c\u000a\u001f")");
-  EXPECT_EQ(quote("é€😀"), "\"é€😀\"");
-  EXPECT_EQ(quote("\xE9t\xE2\x82"), R"("\ufffdt\ufffd\ufffd")");
-  EXPECT_EQ(quote("\xED\xA0\x80"), R"("\ufffd\ufffd\ufffd")");
-  EXPECT_EQ(quote("\xE0\x80\xAF"), R"("\ufffd\ufffd\ufffd")");
+TEST(Messages, NoNameCanSteerATerminal) {
+  EXPECT_EQ(cli::printable("a\"b\\ é€😀"), "a\"b\\ é€😀");
+  EXPECT_EQ(cli::printable("\x1B[2J\n\x7F\xC2\x9B"), R"(\u001b[2J\n\u007f\u009b)");
+  EXPECT_EQ(cli::printable("\x9Bt\xE2\x82"), "\uFFFDt\uFFFD");
 }
 
 TEST(ProgressBar, IsSilentOffATerminal) {
@@ -58,7 +55,7 @@ std::vector<Pose> straight_line(int poses, double step) {
 
 TEST(TrajectorySvg, KeepsANameAsText) {
   const std::string svg = cli::trajectory_svg("<b>&\x01\xE9é", {"a", straight_line(3, 1.0)}, {});
-  EXPECT_TRUE(contains(svg, ">&#60;b&#62;&#38;\uFFFD\uFFFDé</text>"));
+  EXPECT_TRUE(contains(svg, ">&#60;b&#62;&#38;\\u0001\uFFFDé</text>"));
   EXPECT_TRUE(contains(svg, "points='70,400 400,400 730,400 '"));
   EXPECT_TRUE(
       contains(cli::trajectory_svg("", {"a", straight_line(1, 0.0)}, {}), "points='400,400 '"));

@@ -96,8 +96,8 @@ TEST_F(Maps, ACorridorsAxisIsReportedAndHeld) {
   const Outcome held = run(words);
   EXPECT_NEAR(pose_in(held)(0, 3), 0.3, 0.01);
   EXPECT_NEAR(pose_in(held)(1, 3), 0.0, 0.02);
-  EXPECT_GT(std::abs(numbers_in(held, "degenerate_directions").at(3)), 0.99);
-  const std::vector<double> covariance = numbers_in(held, "covariance");
+  EXPECT_GT(std::abs(held.numbers("degenerate_directions").at(3)), 0.99);
+  const std::vector<double> covariance = held.numbers("covariance");
   ASSERT_EQ(covariance.size(), 36U);
   EXPECT_GT(covariance[4 * 6 + 4], 0.0);
 }

@@ -135,6 +135,12 @@ def test_every_storage_gives_the_same_scans(bags):
             np.testing.assert_array_equal(scan.times, same.times)
 
 
+def test_the_unpacked_copy_of_a_bag_has_no_name_to_leave_behind(bags, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    listings = [list(tmp_path.iterdir()) for _ in voxreg.io.scans(bags["packed"])]
+    assert listings == [[]] * FRAMES
+
+
 @pytest.mark.parametrize("storage", ["plain", "lz4", "sqlite", "mcap", "zstd", "packed"])
 def test_a_bag_that_was_cut_off_gives_what_it_has(bags, tmp_path, storage):
     whole = bags[storage]

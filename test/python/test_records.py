@@ -191,6 +191,14 @@ def test_pickles_from_the_first_release_load():
     assert (street.method, street.size, street.counts.used) == (voxreg.Method.NdtD2d, 8, 64)
 
 
+def test_pickled_options_lose_min_fit_ratio_and_its_zero_still_turns_the_check_off():
+    solvers, odometry, _ = pickle.loads((ROOT / "test/data/options-0.2.pickle").read_bytes())
+    assert solvers == [voxreg.SolverOptions(min_support=s, max_iterations=7) for s in (0, 0.3, 0.3)]
+    assert odometry.registration.solver.min_support == 0
+    with pytest.raises(TypeError, match="no field 'min_fit_ratio'.*min_support"):
+        voxreg.SolverOptions(min_fit_ratio=0.2)
+
+
 def test_every_enum_prints_a_word_that_options_take():
     for name, value in vars(voxreg).items():
         if isinstance(value, enum.EnumMeta):

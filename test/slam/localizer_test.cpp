@@ -52,6 +52,27 @@ TEST_P(OnBackend, TheLocalizerLeavesItsMapByOdometryAndComesBack) {
   EXPECT_FALSE(tracking_of(result).outside_map);
 }
 
+// The short forms of this and other long tests are what the quick run of the sanitizers has.
+TEST_P(OnBackend, TheLocalizerStepsOutOfItsMapAndBack) {
+  sim::Settings settings;
+  settings.columns = 256;
+  settings.max_range = 20;
+  settings.step = 3;
+  const sim::Simulator simulator(settings);
+  OdometryOptions chosen = with_auto_sizes();
+  chosen.max_speed = 31;
+  Localizer localizer(map_along(context(), simulator, 0), chosen, context_for(GetParam()));
+  localizer.set_guess(simulator.T_world_sensor(1));
+  int outside = 0;
+  Result result;
+  for (const int frame : {1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1}) {
+    result = localizer.add(view(simulator.scan(frame)));
+    outside += tracking_of(result).outside_map ? 1 : 0;
+  }
+  EXPECT_GT(outside, 0);
+  EXPECT_TRUE(is_near(result, simulator.T_world_sensor(1), 0.2, 1.0));
+}
+
 TEST_P(OnBackend, TheLocalizerNeverTracksScansOfAnotherPlace) {
   Localizer localizer(map_along(context(), drive(1.0), 60), with_auto_sizes(),
                       context_for(GetParam()));

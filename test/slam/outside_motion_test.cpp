@@ -89,7 +89,7 @@ TEST(OutsideMotion, BadSamplesAreRefused) {
   EXPECT_TRUE(refuses("later", [&] { odometry.add_pose(Pose::Identity(), 1); }));
   EXPECT_TRUE(refuses("later", [&] { odometry.add_gyro({0, 0, 1}, 0.5); }));
   EXPECT_TRUE(refuses("radians", [&] { odometry.add_gyro({0, 0, 180}, 2); }));
-  EXPECT_TRUE(refuses("rigid", [&] { odometry.add_pose(translation(NAN, 0, 0), 2); }));
+  EXPECT_TRUE(refuses("finite", [&] { odometry.add_pose(translation(NAN, 0, 0), 2); }));
   OdometryOptions options;
   options.T_sensor_imu.linear() *= 2;
   EXPECT_TRUE(refuses("T_sensor_imu", [&] { const Odometry refused(options); }));

@@ -82,6 +82,17 @@ TEST_P(OnBackend, RefineClosesALoopThatDriftHasLeftOpen) {
   }
 }
 
+TEST_P(OnBackend, RefineFindsTheLoopOfASmallRing) {
+  sim::Settings settings = street(4.0, 12);
+  settings.columns = 256;
+  settings.max_range = 25;
+  const Survey ring(context(), settings, 35, GetParam().reduction);
+  const Refinement refined =
+      refine(context(), ring.scans, ring.drifted(yawed(0.002, 0.1, 0)), ring.options);
+  EXPECT_GT(loops_in(refined), 0);
+  ring.expect_true_ties(refined);
+}
+
 TEST_P(OnBackend, RefineClosesNoFalseLoopAmongRepeatedFacades) {
   const Survey ring(context(), street(4.0, 24, 2), 70, GetParam().reduction);
   const Refinement refined =
@@ -97,12 +108,15 @@ TEST_P(OnSolver, RefineLeavesExactPosesAndGivesTheSameBitsAnywhere) {
   EXPECT_LT(road.worst_error(refined.poses), 0.02);
   EXPECT_EQ(loops_in(refined), 0);
   EXPECT_TRUE(refined.untied.empty());
-  const Refinement again = refine(context(), road.scans, road.truth, road.options);
-  EXPECT_EQ(again.poses.back().matrix(), refined.poses.back().matrix());
 
   for (Pose& pose : road.truth) pose = yawed(2, 5e5, 5e6) * pose;
   const std::vector<Pose> rough = road.drifted(yawed(0.01, 0.3, -0.2));
-  EXPECT_LT(road.worst_error(refine(context(), road.scans, rough, road.options).poses), 0.02);
+  const Refinement moved = refine(context(), road.scans, rough, road.options);
+  EXPECT_GT(road.worst_error(rough), 1);
+  EXPECT_LT(road.worst_error(moved.poses), 0.02);
+  const Refinement again = refine(context(), road.scans, rough, road.options);
+  for (std::size_t i = 0; i < rough.size(); ++i)
+    EXPECT_EQ(again.poses[i].matrix(), moved.poses[i].matrix());
 }
 
 TEST_P(OnBackend, AScanThatTiesToNothingKeepsItsPlaceAmongItsNeighbors) {

@@ -115,6 +115,24 @@ TEST_P(OnBackend, AJumpOfTheClockDoesNotLoseTheMap) {
   }
 }
 
+TEST_P(OnBackend, OdometryRestartsOnceInAnotherPlace) {
+  OdometryOptions options;
+  options.max_speed = 2;
+  options.registration.search.upright = true;
+  Odometry odometry(options, context_for(GetParam()));
+  int restarts = 0;
+  for (int frame = 0; frame < 7; ++frame) {
+    sim::Settings settings;
+    settings.scene = frame < 2 ? sim::Scene::Street : sim::Scene::Hall;
+    settings.columns = 256;
+    settings.max_range = 15;
+    settings.step = 0.1;
+    restarts +=
+        tracking_of(odometry.add(view(sim::Simulator(settings).scan(frame)))).restarted ? 1 : 0;
+  }
+  EXPECT_EQ(restarts, 1);
+}
+
 TEST_P(OnBackend, ARestartIsReportedOnceAndAnUnlimitedMapKeepsBothParts) {
   const sim::Simulator street = drive(0.5);
   const sim::Simulator hall(run_named("swing"));

@@ -27,6 +27,7 @@ struct Limits {
 };
 inline constexpr Limits kLength{kShortest, kLongest};
 inline constexpr Limits kLengthOrZero{kShortest, kLongest, true};
+inline constexpr Limits kLengthOrUnlimited{kShortest, kUnlimited};
 inline constexpr Limits kArea{kShortest * kShortest, kLongest};
 inline constexpr Limits kUpToLongest{0, kLongest};
 inline constexpr Limits kNotNegative{0, kUnlimited};
@@ -116,7 +117,7 @@ void for_each_field(const SolverOptions& options, const Visit& visit) {
   VOXREG_OPTION(neighbors, "Voxel methods only: the voxels that a point is compared with.");
   VOXREG_OPTION(radius, "Metres, for `Radius` and `CellRadius`.", kLength);
   VOXREG_OPTION(max_correspondence_distance, "Pairs farther apart add no term. Metres.",
-                {kShortest, kUnlimited}, "M");
+                kLengthOrUnlimited, "M");
   VOXREG_OPTION(kernel, "The robust kernel.", {}, "");
   VOXREG_OPTION(kernel_width, "In units of Mahalanobis distance; metres for the ICPs.", kLength,
                 "W");

@@ -34,4 +34,13 @@ inline Vector6 se3_log(const Pose& motion) {
       .finished();
 }
 
+/// The matrix that satisfies `pose * exp(delta) = exp(adjoint(pose) * delta) * pose`.
+inline Matrix6 adjoint(const Pose& pose) {
+  const Eigen::Matrix3d rotation = pose.linear();
+  const Eigen::Vector3d shift = pose.translation();
+  Matrix6 matrix;
+  matrix << rotation, Eigen::Matrix3d::Zero(), -rotation.colwise().cross(shift), rotation;
+  return matrix;
+}
+
 }  // namespace voxreg::detail

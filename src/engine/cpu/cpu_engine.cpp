@@ -150,6 +150,7 @@ class CpuEngine final : public Engine {
     threads_.run(static_cast<uint32_t>(states.size()), [&](uint32_t which) {
       const auto& [problem, settings] = jobs[which % jobs.size()];
       for (core::SolverState& state = states[which]; !state.finished;) {
+        threads_.stop_if_abandoned();
         const core::Pass pass = core::next_pass(problem, state, settings);
         core::Totals totals{};
         for (uint32_t begin = 0; begin < problem.size; begin += kSumChunk) {

@@ -84,6 +84,7 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map, con
     engine.run(map->size(), core::CopyVoxels{map->voxels.view(), larger.view()});
     result = std::make_shared<Map>(engine, static_cast<const MapHeader&>(*map), std::move(larger));
   }
+  const InterruptionScope shield(nullptr);
   engine.emit(count, core::AppendVoxels{into(*result)});
   result->voxels.size = size;
   result->grid = grid;
@@ -101,6 +102,7 @@ void subtract(Engine& engine, Map& map, const core::VoxelTableView& removed) {
   if (removed.size == 0) return;
   const auto holes = engine.allocate<std::uint32_t>(removed.size);
   const auto fillers = engine.allocate<std::uint32_t>(removed.size);
+  const InterruptionScope shield(nullptr);
   engine.run(removed.size,
              core::SubtractVoxels{removed, map.voxels.view(), model_for(map.method, map.options),
                                   map.gaussians.data(), holes.data()});

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include <voxreg/detail/interruption.hpp>
 #include <voxreg/errors.hpp>
 
 namespace voxreg::detail {
@@ -51,7 +52,7 @@ struct Reader {
 
   template <typename Stored>
   Stored next() {
-    Stored stored;
+    Stored stored{};
     take(sizeof stored).copy(reinterpret_cast<char*>(&stored), sizeof stored);
     return stored;
   }
@@ -93,6 +94,7 @@ void write_table(Writer& out, const StoredTable& table) {
   std::sort(order.begin(), order.end(),
             [&](std::size_t a, std::size_t b) { return table.keys[a] < table.keys[b]; });
   for (const std::size_t voxel : order) {
+    stop_if_interrupted(voxel);
     out.field<core::Key>(table.keys[voxel]);
     out.field<core::VoxelSums>(table.sums[voxel]);
   }
@@ -108,6 +110,7 @@ StoredTable read_table(Reader& in) {
   table.keys.reserve(voxels);
   table.sums.reserve(voxels);
   for (uint64_t i = 0; i < voxels; ++i) {
+    stop_if_interrupted(i);
     const auto key = in.next<core::Key>();
     if (key >> 63U != 0 || (i > 0 && key <= table.keys.back()))
       throw InvalidArgument("the map's keys are not valid and in order");
@@ -152,8 +155,10 @@ uint32_t crc32(std::string_view bytes, uint32_t before) {
     return table;
   }();
   uint32_t crc = ~before;
-  for (const char byte : bytes)
-    crc = kTable[(crc ^ static_cast<unsigned char>(byte)) % 256] ^ crc >> 8U;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    stop_if_interrupted(i);
+    crc = kTable[(crc ^ static_cast<unsigned char>(bytes[i])) % 256] ^ crc >> 8U;
+  }
   return ~crc;
 }
 

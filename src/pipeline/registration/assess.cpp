@@ -61,6 +61,7 @@ std::vector<Assessment> assess(CallScope& call, const std::vector<Solution>& sol
     const Formulation& problem = *first->problem;
     std::optional<Status> no_overlap;
     for (; first != last; ++first) {
+      stop_if_interrupted(assessments.size());
       Result& result = assessments.emplace_back(from_sums(*first, call.engine().backend())).result;
       if (problem.refusal) continue;
       if (result.status == Status::NoOverlap) {

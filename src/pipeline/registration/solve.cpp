@@ -19,6 +19,7 @@ core::SolverSettings settings_of(const Formulation& problem) {
 }
 
 core::Totals run_pass(Engine& engine, const Solution& run) {
+  stop_if_interrupted();
   const core::Problem& problem = run.problem->problem;
   const core::Pass pass = core::next_pass(problem, run.state, run.problem->settings);
   if (run.problem->tree != nullptr)

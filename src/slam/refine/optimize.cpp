@@ -95,8 +95,8 @@ std::vector<Link> both_ways(const Network& network) {
   std::vector<Link> links = network.links;
   for (Link link : network.links) {
     if (network.maps[link.source].size() == 0) continue;
-    link.keep_constrained = adjoint(link.T_target_source) * link.keep_constrained *
-                            adjoint(link.T_target_source.inverse());
+    link.keep_constrained = detail::adjoint(link.T_target_source) * link.keep_constrained *
+                            detail::adjoint(link.T_target_source.inverse());
     std::swap(link.target, link.source);
     links.push_back(link);
   }
@@ -114,7 +114,8 @@ std::vector<Linearization> linearized(const Network& network, const std::vector<
 }
 
 PairTerm term_of(const Network& network, const Link& link, const Linearization& fit) {
-  const Matrix6 to_cloud = adjoint(network.T_cloud_centroid[link.source]) * link.keep_constrained;
+  const Matrix6 to_cloud =
+      detail::adjoint(network.T_cloud_centroid[link.source]) * link.keep_constrained;
   return {link.target, link.source, to_cloud.transpose() * fit.hessian * to_cloud,
           to_cloud.transpose() * fit.gradient};
 }

@@ -16,13 +16,13 @@ using Matrix = Eigen::SparseMatrix<double>;
 constexpr int kMostRefinements = 8;
 constexpr double kResidualLeft = 1e-3;
 
+}  // namespace
+
 /// A preconditioner that keeps its factors until it is told to `factorize` again.
 struct KeptFactors : Eigen::SimplicialLDLT<Matrix, Eigen::Lower> {
   template <typename Any>
   void compute(const Any& /*matrix*/) {}
 };
-
-}  // namespace
 
 /// Where a route crosses itself many times, factorising is the slowest part. The matrix changes
 /// little from step to step, so conjugate gradients on the last factors usually do instead.
@@ -49,14 +49,6 @@ struct SparseStep::Solver : Eigen::ConjugateGradient<Matrix, Eigen::Lower, KeptF
 SparseStep::SparseStep() = default;
 SparseStep::~SparseStep() = default;
 
-Matrix6 adjoint(const Pose& pose) {
-  const Eigen::Matrix3d rotation = pose.linear();
-  const Eigen::Vector3d shift = pose.translation();
-  Matrix6 matrix;
-  matrix << rotation, Eigen::Matrix3d::Zero(), -rotation.colwise().cross(shift), rotation;
-  return matrix;
-}
-
 bool SparseStep::take(const std::vector<PairTerm>& terms, std::vector<Pose>& poses) {
   const auto first_row = [](std::size_t pose) { return 6 * (static_cast<int>(pose) - 1); };
   const int size = first_row(poses.size());
@@ -70,7 +62,7 @@ bool SparseStep::take(const std::vector<PairTerm>& terms, std::vector<Pose>& pos
   Eigen::VectorXd gradient = Eigen::VectorXd::Zero(size);
   for (const auto& [target, source, hessian, slope] : terms) {
     // The relative pose moves by the source's step, plus this matrix times the target's.
-    const Matrix6 of_target = -adjoint(poses[source].inverse() * poses[target]);
+    const Matrix6 of_target = -detail::adjoint(poses[source].inverse() * poses[target]);
     const Matrix6 mixed = hessian * of_target;
     diagonal[source] += hessian;
     diagonal[target] += of_target.transpose() * mixed;

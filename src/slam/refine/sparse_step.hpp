@@ -18,9 +18,6 @@ struct PairTerm {
   Vector6 gradient;
 };
 
-/// The matrix that satisfies `pose * exp(delta) = exp(adjoint(pose) * delta) * pose`.
-Matrix6 adjoint(const Pose& pose);
-
 class SparseStep {
  public:
   SparseStep();

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <voxreg/detail/quantile.hpp>
+#include <voxreg/detail/twist.hpp>
 
 #include "slam/refine/sparse_step.hpp"
 
@@ -42,9 +43,9 @@ Matrix6 without(const std::vector<Vector6>& free, const Matrix6& to_centroid, do
 
 Link link_of(const Network& network, const Attempt& attempt, const Result& result) {
   const Pose& T_cloud_centroid = network.T_cloud_centroid[attempt.source];
-  const Matrix6 keep =
-      without(result.degenerate_directions, adjoint(T_cloud_centroid.inverse()), network.radius);
-  const Matrix6 to_cloud = adjoint(T_cloud_centroid) * keep;
+  const Matrix6 keep = without(result.degenerate_directions,
+                               detail::adjoint(T_cloud_centroid.inverse()), network.radius);
+  const Matrix6 to_cloud = detail::adjoint(T_cloud_centroid) * keep;
   return {attempt.target,
           attempt.source,
           between_centroids(network, attempt, result),

@@ -34,6 +34,8 @@ TEST_P(OnBackend, TheSuggestedResolutionFollowsTheUnitAndTheSparserCloud) {
   EXPECT_NEAR(suggest(room, 0.3, room), 1.0, 0.15);
   EXPECT_LT(dense, 0.4);
   EXPECT_EQ(suggest({}, 0, room), 1.0);
+  // Each point is too far from the others for the grid, so none is left.
+  EXPECT_EQ(suggest(random_points(500, 1e5), 1e-6, room), 1.0);
   EXPECT_EQ(suggest(Points(50, {1, 2, 3}), 0, room), 1.0);
 }
 

@@ -7,6 +7,7 @@
 
 #include <voxreg/io.hpp>
 
+#include "cli/messages.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/trajectory_error.hpp"
 #include "io/file_error.hpp"
@@ -63,7 +64,7 @@ Run drive(const std::vector<fs::path>& scans, const Variant& variant) {
   return run;
 }
 
-void write_run(cli::JsonWriter& json, const Run& run) {
+cli::Json json_of(const Run& run) {
   Row row;
   row.workload = "sequence";
   row.backend = to_string(run.variant.context.backend);
@@ -74,14 +75,15 @@ void write_run(cli::JsonWriter& json, const Run& run) {
   row.measurement.p99_ms = percentile_99(run.frame_ms);
   row.measurement.points = run.points / run.frame_ms.size();
   row.measurement.valid = run.failures.empty();
-  write_fields(json.begin_object(), row);
-  json.field("iterations", run.mean_iterations).field("unconverged", run.failures.size());
+  cli::Json json = json_of(row);
+  json["iterations"] = run.mean_iterations;
+  json["unconverged"] = run.failures.size();
   if (run.error) {
-    json.field("step_error_m", run.error->step.metres);
-    json.field("step_error_deg", run.error->step.degrees);
-    if (run.error->drift_percent) json.field("drift_percent", *run.error->drift_percent);
+    json["step_error_m"] = run.error->step.metres;
+    json["step_error_deg"] = run.error->step.degrees;
+    if (run.error->drift_percent) json["drift_percent"] = *run.error->drift_percent;
   }
-  json.end_object();
+  return json;
 }
 
 void print_run(const Run& run) {
@@ -110,17 +112,16 @@ bool run_kitti_odometry(const Arguments& arguments) {
   if (!arguments.json) print_hardware(variants.back().context.threads);
 
   bool converged = true;
-  cli::JsonWriter json;
-  json.begin_array();
+  cli::Json json = cli::Json::array();
   for (const Variant& variant : variants) {
     Run run = drive(scans, variant);
     for (const auto& [name, status] : run.failures) {
-      std::fprintf(stderr, "%s: %s; using the previous motion\n", name.c_str(), to_string(status));
+      cli::warn(name.string() + ": " + to_string(status) + "; using the previous motion");
     }
     converged = converged && run.failures.empty();
     if (!reference.empty()) run.error = cli::trajectory_error(reference, run.T_first_scan);
     if (arguments.json) {
-      write_run(json, run);
+      json.push_back(json_of(run));
     } else {
       print_run(run);
     }
@@ -128,7 +129,7 @@ bool run_kitti_odometry(const Arguments& arguments) {
       io::write_poses(arguments.output, run.T_first_scan);
     }
   }
-  if (arguments.json) std::puts(json.end_array().str().c_str());
+  if (arguments.json) cli::print_json(json);
   return converged;
 }
 

@@ -38,44 +38,42 @@ void print_label(const Row& row) {
 
 }  // namespace
 
-void write_fields(cli::JsonWriter& json, const Row& row) {
+cli::Json json_of(const Row& row) {
   const Measurement& measured = row.measurement;
-  json.field("workload", row.workload).field("system", row.system);
-  json.field("backend", row.backend).field("reduction", row.reduction);
-  json.field("median_ms", measured.median_ms).field("p99_ms", measured.p99_ms);
-  if (measured.cpu_ms) json.field("cpu_ms", *measured.cpu_ms);
-  json.field("valid", measured.valid).field("repetitions", measured.repetitions);
-  json.field("points", measured.points).field("simulated", row.simulated);
+  const Hardware& hardware = this_hardware();
+  cli::Json json = {{"workload", row.workload},        {"system", row.system},
+                    {"backend", row.backend},          {"reduction", row.reduction},
+                    {"median_ms", measured.median_ms}, {"p99_ms", measured.p99_ms},
+                    {"valid", measured.valid},         {"repetitions", measured.repetitions},
+                    {"points", measured.points},       {"simulated", row.simulated},
+                    {"threads", row.threads},          {"cpu", hardware.cpu},
+                    {"simd", hardware.simd},           {"gpu", hardware.gpu}};
+  if (measured.cpu_ms) json["cpu_ms"] = *measured.cpu_ms;
   if (const auto& accuracy = measured.accuracy) {
-    json.field("status", to_string(accuracy->status)).field("iterations", accuracy->iterations);
-    json.field("error_m", accuracy->worst.metres).field("error_deg", accuracy->worst.degrees);
-    json.field("misses", accuracy->misses);
+    json["status"] = to_string(accuracy->status);
+    json["iterations"] = accuracy->iterations;
+    json["error_m"] = accuracy->worst.metres;
+    json["error_deg"] = accuracy->worst.degrees;
+    json["misses"] = accuracy->misses;
   }
-  if (is_checkable(row)) json.field("checked", row.against_pcl.has_value());
+  if (is_checkable(row)) json["checked"] = row.against_pcl.has_value();
   if (const auto& comparison = row.against_pcl) {
-    json.field("check", comparison->detail);
-    if (measured.valid) json.field("speedup", comparison->speedup);
+    json["check"] = comparison->detail;
+    if (measured.valid) json["speedup"] = comparison->speedup;
   }
   if (row.peak_bytes) {
-    json.field("allocations", measured.allocations).field("peak_bytes", *row.peak_bytes);
-    json.field("peak_bytes_per_point", per_point(*row.peak_bytes, measured.points));
-    json.key("stage_ms").begin_object();
-    for (const Stage& stage : kStages) json.field(stage.name, measured.stage_ms.*stage.ms);
-    json.end_object();
+    json["allocations"] = measured.allocations;
+    json["peak_bytes"] = *row.peak_bytes;
+    json["peak_bytes_per_point"] = per_point(*row.peak_bytes, measured.points);
+    for (const Stage& stage : kStages) json["stage_ms"][stage.name] = measured.stage_ms.*stage.ms;
   }
-  const Hardware& hardware = this_hardware();
-  json.field("threads", row.threads).field("cpu", hardware.cpu).field("simd", hardware.simd);
-  json.field("gpu", hardware.gpu);
+  return json;
 }
 
 void print_json(const std::vector<Row>& rows) {
-  cli::JsonWriter json;
-  json.begin_array();
-  for (const Row& row : rows) {
-    write_fields(json.begin_object(), row);
-    json.end_object();
-  }
-  std::puts(json.end_array().str().c_str());
+  cli::Json json = cli::Json::array();
+  for (const Row& row : rows) json.push_back(json_of(row));
+  cli::print_json(json);
 }
 
 void print_hardware(int threads) {

@@ -22,7 +22,7 @@ import numpy as np
 import voxreg
 from voxreg._core import last_call_seconds
 
-SAMPLE = Path(__file__).resolve().parent.parent / "data" / "sample"
+SAMPLE = Path(__file__).resolve().parents[2] / "data" / "sample"
 LIMIT_MICROSECONDS = 50
 
 # A name, how to make its array from NumPy's, and the stream to work on.

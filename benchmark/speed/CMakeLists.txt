@@ -4,6 +4,7 @@ add_library(voxreg_benchmark_parts STATIC
   hardware.cpp kitti_odometry.cpp large_clouds.cpp many_scan_workloads.cpp measure.cpp report.cpp
   simulated_inputs.cpp slam_workloads.cpp suite.cpp workloads.cpp)
 voxreg_compile_options(voxreg_benchmark_parts)
+voxreg_compile_together(voxreg_benchmark_parts .)
 target_include_directories(voxreg_benchmark_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(voxreg_benchmark_parts PUBLIC voxreg::voxreg voxreg_reporting voxreg_sim)
 target_compile_definitions(voxreg_benchmark_parts PUBLIC

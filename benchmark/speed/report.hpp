@@ -30,8 +30,8 @@ struct Row {
   std::optional<Comparison> against_pcl;
 };
 
-/// Writes the keys that docs/benchmark.md lists into an open object.
-void write_fields(cli::JsonWriter& json, const Row& row);
+/// With the keys that docs/benchmark.md lists.
+cli::Json json_of(const Row& row);
 
 void print_json(const std::vector<Row>& rows);
 

@@ -8,6 +8,7 @@
 #include <voxreg/build_info.hpp>
 
 #include "arguments.hpp"
+#include "cli/messages.hpp"
 #include "kitti_odometry.hpp"
 #include "suite.hpp"
 #include "workloads.hpp"
@@ -82,7 +83,7 @@ int main(int argc, char** argv) {
   try {
     return voxreg::bench::run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "voxreg-benchmark: %s\n", error.what());
+    std::fprintf(stderr, "voxreg-benchmark: %s\n", voxreg::cli::printable(error.what()).c_str());
     return voxreg::bench::kExitBadInput;
   }
 }

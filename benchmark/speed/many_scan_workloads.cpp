@@ -78,19 +78,6 @@ JobMaker in_one_call(const WorkloadInputs& inputs, bool prepared) {
   };
 }
 
-/// The RMS distance between the positions, after the rigid motion that fits them best.
-double fitted_error(const std::vector<Pose>& reference, const std::vector<Pose>& estimate) {
-  const auto positions = [](const std::vector<Pose>& poses) {
-    Eigen::Matrix3Xd columns(3, poses.size());
-    for (Eigen::Index i = 0; i < columns.cols(); ++i) columns.col(i) = poses[i].translation();
-    return columns;
-  };
-  const Eigen::Matrix3Xd from = positions(estimate);
-  const Eigen::Matrix3Xd to = positions(reference);
-  const Eigen::Affine3d fit(Eigen::Matrix4d(Eigen::umeyama(from, to, false)));
-  return std::sqrt((fit * from - to).colwise().squaredNorm().mean());
-}
-
 /// The survey's route is driven `laps` times, there and back in turn, with drift in every step.
 JobMaker refined(const WorkloadInputs& inputs, std::size_t laps) {
   return [survey = inputs.scans.survey(), laps](Context& context, const Options& chosen) {
@@ -121,7 +108,7 @@ JobMaker refined(const WorkloadInputs& inputs, std::size_t laps) {
       Result result;
       result.status = Status::Converged;
       result.T_target_source.translation().x() =
-          fitted_error(truth, refine(context, clouds, drifted, options).poses);
+          cli::fitted_error(truth, refine(context, clouds, drifted, options).poses);
       return result;
     };
     return job;
