@@ -9,7 +9,7 @@ LONG_CALLS = {
     "align": "context.align(big, big + 0.1, None, slow)",
     "align_batch": "context.align_batch(voxels, cloud, np.tile(np.eye(4), (50000, 1, 1)))",
     "search": "context.search(voxels, cloud, np.eye(4), wide)",
-    "normals": "context.estimate_normals(context.prepare(big), voxreg.NormalOptions(neighbors=999))",
+    "normals": "context.estimate_normals(context.prepare(big), voxreg.NormalOptions(radius=25))",
     "insert": "context.insert(voxels, context.prepare(big, slow.cloud))",
 }
 

@@ -3,9 +3,10 @@
 #include <cstdio>
 #include <exception>
 #include <filesystem>
-#include <stdexcept>
 #include <string>
 #include <vector>
+
+#include <CLI/CLI.hpp>
 
 #include <voxreg/io.hpp>
 
@@ -105,65 +106,40 @@ void write_run(const fs::path& folder, int frames, const Settings& settings) {
   write_outside_motion(folder, frames, simulator);
 }
 
-int whole_number(const std::string& text) {
-  const std::optional<std::uint64_t> number = io::parse_count(text);
-  if (!number || *number > 999999) {
-    throw std::invalid_argument(io::excerpt(text) + " is not a whole number below a million");
-  }
-  return static_cast<int>(*number);
-}
-
-Settings parse_settings(const std::vector<std::string>& words) {
+int run(int argc, char** argv) {
+  CLI::App app("Writes simulated scans and their exact poses.", "voxreg-simulate");
+  app.require_subcommand(1);
+  std::string folder;
+  int frames = 0;
   Settings settings;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string& flag = words[i];
-    const auto value = [&] {
-      if (++i == words.size()) throw std::invalid_argument(flag + " needs a value");
-      return words[i];
-    };
-    if (flag == "--seed") {
-      settings.seed = whole_number(value());
-    } else if (flag == "--beams") {
-      settings.beams = whole_number(value());
-    } else if (flag == "--columns") {
-      settings.columns = whole_number(value());
-    } else if (flag == "--ring") {
-      settings.ring_lots = whole_number(value());
-    } else if (flag == "--repeat") {
-      settings.repeat_lots = whole_number(value());
-    } else if (flag == "--noise") {
-      settings.range_noise = io::parse_number(value()).value_or(-1.0);
-    } else if (flag == "--moving-cars") {
-      settings.moving_cars = true;
-    } else {
-      throw std::invalid_argument("unknown option " + io::excerpt(flag));
-    }
-  }
-  return settings;
-}
-
-int run(const std::vector<std::string>& words) {
-  if (words.size() == 2 && words[0] == "pair") {
-    write_pair(words[1]);
-    return 0;
-  }
-  if (words.size() >= 3 && words[0] == "drive" && whole_number(words[2]) > 0) {
-    write_drive(words[1], whole_number(words[2]), parse_settings({words.begin() + 3, words.end()}));
-    return 0;
-  }
+  const auto add = [&](const char* name, const char* summary, bool has_frames) {
+    CLI::App* command = app.add_subcommand(name, summary);
+    command->add_option("FOLDER", folder)->required();
+    if (has_frames) command->add_option("FRAMES", frames)->required()->check(CLI::Range(1, 999999));
+    return command;
+  };
+  add("pair", "The sample pair", false)->callback([&] { write_pair(folder); });
+  CLI::App* drive = add("drive", "A drive along a street, laid out as KITTI's", true);
+  drive->add_option("--seed", settings.seed);
+  drive->add_option("--beams", settings.beams);
+  drive->add_option("--columns", settings.columns);
+  drive->add_option("--noise", settings.range_noise, "Metres");
+  drive->add_option("--ring", settings.ring_lots, "Make the road a ring of this many lots");
+  drive->add_option("--repeat", settings.repeat_lots, "Repeat the lots after this many");
+  drive->add_flag("--moving-cars", settings.moving_cars);
+  drive->callback([&] { write_drive(folder, frames, settings); });
   for (const Run& run : kRuns) {
-    if (words.size() != 4 || words[0] != run.name) continue;
-    write_run(words[1], whole_number(words[2]), run.with_seed(whole_number(words[3])));
-    return 0;
+    add(run.name, run.summary, true)
+        ->callback([&] { write_run(folder, frames, run.with_seed(settings.seed)); })
+        ->add_option("SEED", settings.seed)
+        ->required();
   }
-  std::fputs(
-      "usage: voxreg-simulate pair FOLDER\n"
-      "       voxreg-simulate drive FOLDER FRAMES [--seed N] [--beams N] [--columns N]\n"
-      "                       [--noise M] [--moving-cars] [--ring LOTS] [--repeat LOTS]\n"
-      "       voxreg-simulate RUN FOLDER FRAMES SEED, where RUN is one of:\n",
-      stderr);
-  for (const Run& run : kRuns) std::fprintf(stderr, "  %-12s %s\n", run.name, run.summary);
-  return 2;
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return 0;
 }
 
 }  // namespace
@@ -171,7 +147,7 @@ int run(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   try {
-    return voxreg::sim::run({argv + 1, argv + argc});
+    return voxreg::sim::run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "voxreg-simulate: %s\n", error.what());
     return 2;
