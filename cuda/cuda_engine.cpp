@@ -253,10 +253,10 @@ class CudaEngine final : public Engine {
     return true;
   }
 
-  std::vector<core::Totals> sum_support(const std::vector<core::SupportJob>& jobs) override {
+  std::vector<core::CheckTotals> sum_support(const std::vector<core::SupportJob>& jobs) override {
     join();
     if (jobs.empty()) return {};
-    std::vector<core::Totals> totals = cuda::sum_support(queue(), jobs);
+    std::vector<core::CheckTotals> totals = cuda::sum_support(queue(), jobs);
     main_->forget_work();
     return totals;
   }

@@ -24,7 +24,7 @@ struct PinnedResults {
   core::OutcomeCounts tallies[detail::Engine::kMaxOpenCounts][kMaxSelectionBlocks];
   core::SolverState solver;
   alignas(16) SupportPass support_passes[kMaxSupportBlocks];
-  core::Sums support_sums[kMaxSupportBlocks];
+  core::CheckSums support_sums[kMaxSupportBlocks];
   alignas(16) char fetched[32 << 10];  ///< For a download too small to need the staging buffer.
 };
 
@@ -71,9 +71,9 @@ inline uint32_t fused_scratch(const Queue& queue) {
 void solve_batch(Queue& queue, const core::SolverJob& common_job, const core::SolverJob* own_jobs,
                  uint32_t most_passes, core::SolverState* states, uint32_t count);
 /// Both forms wait for the stream.
-std::vector<core::Totals> sum_support(Queue& queue, const std::vector<core::SupportJob>& jobs);
+std::vector<core::CheckTotals> sum_support(Queue& queue, const std::vector<core::SupportJob>& jobs);
 /// Sums support at a pose that queued work will leave in device memory.
-core::Totals sum_support(Queue& queue, const core::SupportProblem& problem,
-                         const core::PivotPose* pose);
+core::CheckTotals sum_support(Queue& queue, const core::SupportProblem& problem,
+                              const core::PivotPose* pose);
 
 }  // namespace voxreg::cuda

@@ -18,14 +18,16 @@ namespace {
 /// share their voxels. With no `passes` it uses `only`, at `solved` if that is set.
 __global__ void __launch_bounds__(kBlock)
     sum_support_terms(const VOXREG_GRID_CONSTANT SupportPass only, const core::PivotPose* solved,
-                      const SupportPass* passes, uint32_t blocks_per_pose, core::Sums* block_sums) {
+                      const SupportPass* passes, uint32_t blocks_per_pose,
+                      core::CheckSums* block_sums) {
   follow_earlier_kernels();
   __shared__ SupportPass pass;
   __shared__ core::FloatPose pose;
   __shared__ core::PlacedPatch listed[kBlock];
   __shared__ int fits[kBlock];  // Floats. Those that are not negative have the order of their bits.
+  __shared__ uint32_t partners[kBlock];
   __shared__ uint32_t count;
-  __shared__ float warp_sums[kWarps][kWarp];
+  __shared__ float warp_sums[3][kWarps][kWarp];
   static_assert(sizeof pass <= kBlock * sizeof(uint32_t));
   if (threadIdx.x < sizeof pass / sizeof(uint32_t)) {
     const SupportPass* given = passes != nullptr ? passes + blockIdx.x / blocks_per_pose : &only;
@@ -35,7 +37,7 @@ __global__ void __launch_bounds__(kBlock)
   __syncthreads();
   const core::SupportProblem& problem = pass.problem;
   if (threadIdx.x == 0) pose = problem.float_pose(solved != nullptr ? *solved : pass.pose);
-  core::Sums sums{};
+  core::CheckSums sums{};
   for (uint32_t first = 0; first < problem.size; first += blocks_per_pose * kBlock) {
     if (threadIdx.x == 0) count = 0;
     // Only the start of the list is in use, so neighbouring patches go to different blocks.
@@ -48,26 +50,39 @@ __global__ void __launch_bounds__(kBlock)
       slot = atomicAdd(&count, 1);
       listed[slot] = placed;
       fits[slot] = __float_as_int(core::kNotNear);
+      partners[slot] = core::kNone;
     }
     __syncthreads();
     const uint32_t patches = count;
     for (uint32_t job = threadIdx.x; job < patches * core::kVoxelsAround; job += kBlock) {
-      int* best = &fits[job % patches];
-      const float fit =
-          core::improved_fit(problem, listed[job % patches], static_cast<int>(job / patches),
-                             __int_as_float(atomicOr(best, 0)));
-      if (fit >= 0) atomicMax(best, __float_as_int(std::fabs(fit)));
+      const uint32_t which = job % patches;
+      const core::Comparison best = core::compared(
+          problem, listed[which], job / patches,
+          {__int_as_float(atomicOr(&fits[which], 0)), atomicOr(&partners[which], 0)});
+      if (best.fit >= 0) atomicMax(&fits[which], __float_as_int(std::fabs(best.fit)));
+      if (best.partner != core::kNone) atomicMin(&partners[which], best.partner);
     }
     __syncthreads();
-    core::add_support_terms(sums, patch,
-                            slot == core::kNone ? core::kNotNear : __int_as_float(fits[slot]));
+    if (patch.weight > 0) {
+      core::add_check_terms(sums, problem, pose, patch, placed,
+                            slot == core::kNone
+                                ? core::Comparison{}
+                                : core::Comparison{__int_as_float(fits[slot]), partners[slot]});
+    }
   }
-  const float total = sum_over_warps(warp_sum_each(sums.values), warp_sums);
-  if (threadIdx.x < kWarp) block_sums[blockIdx.x].values[threadIdx.x] = total;
+  const float support = sum_over_warps(warp_sum_each(sums.support.values), warp_sums[0]);
+  const float gaps = sum_over_warps(warp_sum_each(sums.gaps.values), warp_sums[1]);
+  const float excess = sum_over_warps(warp_sum_each(sums.excess.values), warp_sums[2]);
+  if (threadIdx.x >= kWarp) return;
+  core::CheckSums& total = block_sums[blockIdx.x];
+  total.support.values[threadIdx.x] = support;
+  total.gaps.values[threadIdx.x] = gaps;
+  total.excess.values[threadIdx.x] = excess;
 }
 
 /// Runs the first `count` passes in pinned memory, and adds their sums to `totals`.
-void run_passes(Queue& queue, uint32_t count, const core::PivotPose* solved, core::Totals* totals) {
+void run_passes(Queue& queue, uint32_t count, const core::PivotPose* solved,
+                core::CheckTotals* totals) {
   constexpr uint32_t kListedPerBlock = 48;
   PinnedResults& pinned = *queue.results;
   uint32_t longest = 1;
@@ -86,8 +101,9 @@ void run_passes(Queue& queue, uint32_t count, const core::PivotPose* solved, cor
 
 }  // namespace
 
-std::vector<core::Totals> sum_support(Queue& queue, const std::vector<core::SupportJob>& jobs) {
-  std::vector<core::Totals> totals(jobs.size());
+std::vector<core::CheckTotals> sum_support(Queue& queue,
+                                           const std::vector<core::SupportJob>& jobs) {
+  std::vector<core::CheckTotals> totals(jobs.size());
   for (std::size_t first = 0; first < jobs.size(); first += kMaxSupportBlocks) {
     const auto count =
         static_cast<uint32_t>(std::min<std::size_t>(jobs.size() - first, kMaxSupportBlocks));
@@ -98,9 +114,9 @@ std::vector<core::Totals> sum_support(Queue& queue, const std::vector<core::Supp
   return totals;
 }
 
-core::Totals sum_support(Queue& queue, const core::SupportProblem& problem,
-                         const core::PivotPose* pose) {
-  core::Totals totals{};
+core::CheckTotals sum_support(Queue& queue, const core::SupportProblem& problem,
+                              const core::PivotPose* pose) {
+  core::CheckTotals totals{};
   queue.results->support_passes[0] = {problem, {}};
   run_passes(queue, 1, pose, &totals);
   return totals;

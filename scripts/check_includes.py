@@ -21,11 +21,11 @@ ALLOWED: dict[str, list[str]] = {
     "src/python": ["src/io", "src/cli"],
     "src/sim": ["src/io"],
     "cuda": ["src/engine", "src/core"],
-    "benchmark": ["src/cli", "src/io", "src/sim"],
+    "benchmark": ["src/cli", "src/io", "src/sim", "src/api", "src/pipeline"],
 }
 # Inside these folders, a subfolder may include only earlier ones. "" is the folder's own files.
 ORDERED = ["src/core", "src/pipeline"]
-ORDER = ["", "math", "spatial", "cloud", "map", "registration", "global"]
+ORDER = ["", "math", "spatial", "cloud", "map", "registration", "global", "verdict", "hypotheses"]
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 SUFFIXES = {".h", ".hpp", ".cpp", ".cuh", ".cu"}

@@ -24,25 +24,29 @@ add_library(voxreg_objects OBJECT
   pipeline/cloud/neighbors.cpp
   pipeline/cloud/resolution.cpp
   pipeline/cloud/staged_input.cpp
-  pipeline/global/align_global.cpp
-  pipeline/global/finalists.cpp
-  pipeline/global/propose.cpp
-  pipeline/global/rotations.cpp
-  pipeline/global/surfels.cpp
+  pipeline/hypotheses/align.cpp
+  pipeline/hypotheses/align_global.cpp
+  pipeline/hypotheses/at_scale.cpp
+  pipeline/hypotheses/finish.cpp
+  pipeline/hypotheses/funnel.cpp
+  pipeline/hypotheses/propose.cpp
+  pipeline/hypotheses/retry.cpp
+  pipeline/hypotheses/rotations.cpp
+  pipeline/hypotheses/search.cpp
+  pipeline/hypotheses/surfels.cpp
   pipeline/map/coarse_maps.cpp
   pipeline/map/map.cpp
   pipeline/map/map_format.cpp
   pipeline/map/map_storage.cpp
   pipeline/map/voxel_table.cpp
-  pipeline/registration/align.cpp
-  pipeline/registration/assess.cpp
-  pipeline/registration/coarse_problem.cpp
+  pipeline/registration/evidence.cpp
   pipeline/registration/formulate.cpp
-  pipeline/registration/retry.cpp
-  pipeline/registration/search.cpp
+  pipeline/registration/free_directions.cpp
   pipeline/registration/solve.cpp
   pipeline/registration/support.cpp
+  pipeline/registration/tangent.cpp
   pipeline/registration/uncertainty.cpp
+  pipeline/verdict/judge.cpp
   slam/follower.cpp
   slam/local_map.cpp
   slam/matcher.cpp
@@ -61,7 +65,7 @@ add_library(voxreg_objects OBJECT
   slam/tracker.cpp)
 voxreg_compile_options(voxreg_objects)
 voxreg_compile_together(voxreg_objects
-  api pipeline/cloud pipeline/global pipeline/map pipeline/registration slam slam/refine)
+  api pipeline/cloud pipeline/hypotheses pipeline/map pipeline/registration slam slam/refine)
 target_include_directories(voxreg_objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(voxreg_objects PUBLIC Eigen3::Eigen Threads::Threads)
 # No fused multiply-add, so that every CPU gives the same bits. The other two let loops with square

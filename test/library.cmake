@@ -12,17 +12,18 @@ set(sources
   pipeline/cloud/neighbors_test.cpp
   pipeline/cloud/prepare_test.cpp
   pipeline/cloud/resolution_test.cpp
-  pipeline/global/align_global_test.cpp
+  pipeline/hypotheses/align_global_test.cpp
+  pipeline/hypotheses/retry_test.cpp
+  pipeline/hypotheses/search_test.cpp
   pipeline/map/map_editing_test.cpp
   pipeline/map/map_test.cpp
   pipeline/registration/align_test.cpp
   pipeline/registration/constraints_test.cpp
   pipeline/registration/linearize_test.cpp
   pipeline/registration/real_scans_test.cpp
-  pipeline/registration/retry_test.cpp
-  pipeline/registration/search_test.cpp
   pipeline/registration/status_test.cpp
   pipeline/registration/support_test.cpp
+  pipeline/registration/uncertainty_test.cpp
   slam/localizer_test.cpp
   slam/odometry_test.cpp
   slam/outside_motion_test.cpp

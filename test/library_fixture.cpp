@@ -34,10 +34,17 @@ void OnBackend::SetUp() {
   if (!IsSkipped() && !HasFatalFailure()) context_ = make_context(GetParam().backend);
 }
 
-Options OnBackend::options(Method method) {
+Options OnBackend::defaults(Method method) {
   Options options;
   options.method = method;
   options.solver.reduction = GetParam().reduction;
+  return options;
+}
+
+Options OnBackend::options(Method method) {
+  Options options = defaults(method);
+  options.map.resolution = 1;
+  options.cloud.downsample = 0;
   return options;
 }
 
@@ -145,6 +152,12 @@ Pose pose_of(const Vector6& delta) {
   const Eigen::Vector3d turn = delta.head<3>();
   if (turn.norm() > 0) pose.linear() = Eigen::AngleAxisd(turn.norm(), turn.normalized()).matrix();
   return pose;
+}
+
+Vector6 difference(const Pose& from, const Pose& to) {
+  const Pose step = from.inverse() * to;
+  const Eigen::AngleAxisd turn{Eigen::Matrix3d(step.linear())};
+  return (Vector6() << turn.angle() * turn.axis(), step.translation()).finished();
 }
 
 Pose translation(double x, double y, double z) {

@@ -41,6 +41,9 @@ class OnBackend : public testing::TestWithParam<Variant> {
  protected:
   void SetUp() override;
   Context& context() { return context_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
+  /// With no size given.
+  [[nodiscard]] static Options defaults(Method method = Method::Vgicp);
+  /// With voxels of 1 m, and every point.
   [[nodiscard]] static Options options(Method method = Method::Vgicp);
 
  private:
@@ -71,6 +74,8 @@ float squared_distance(const Eigen::Vector3f& a, const Eigen::Vector3f& b);
 Points moved(const Points& points, const Pose& pose);
 /// The rotation `delta.head<3>()` and the translation `delta.tail<3>()`.
 Pose pose_of(const Vector6& delta);
+/// The inverse of `pose_of`, for the step from `from` to `to`.
+Vector6 difference(const Pose& from, const Pose& to);
 Pose translation(double x, double y, double z);
 Pose yawed(double yaw, double x, double y);
 Points scaled(Points points, float factor);

@@ -5,7 +5,7 @@
 
 #include "cli/flags.hpp"
 #include "cli/messages.hpp"
-#include "pair_trials.hpp"
+#include "judge_fit.hpp"
 #include "sequence_trials.hpp"
 #include "uncertainty_trials.hpp"
 
@@ -16,12 +16,15 @@ constexpr int kExitBadInput = 2;
 
 int run(int argc, char** argv) {
   Study study;
-  std::optional<std::vector<PairSet>> sets;
+  std::optional<std::vector<PairSet>> pairs;
+  std::optional<std::vector<PairSet>> in_maps;
+  std::vector<Case> cases;
   std::vector<std::pair<std::string, std::function<void(const Study&)>>> tests;
   for (const PairTest& test : kPairTests) {
     tests.emplace_back(test.name, [&](const Study& chosen) {
-      if (!sets) sets = pair_sets_of(chosen);
-      if (!sets->empty()) run_pair_test(chosen, test, *sets);
+      std::optional<std::vector<PairSet>>& sets = test.in_map ? in_maps : pairs;
+      if (!sets) sets = (test.in_map ? map_sets_of : pair_sets_of)(chosen);
+      if (!sets->empty()) run_pair_test(chosen, test, *sets, &cases);
     });
   }
   tests.insert(tests.end(), {{"triangles", run_triangle_test},
@@ -36,6 +39,8 @@ int run(int argc, char** argv) {
   CLI::App app("Measures how right voxreg's poses are.", "voxreg-accuracy");
   std::vector<std::string> names = all;
   app.add_option("TEST", names, "Default: all")->check(CLI::IsMember(all));
+  bool fit = false;
+  app.add_flag("--fit", fit, "Then fit the judge's table to these tests");
   app.add_option("--data", study.data, "A folder of sets; may be repeated. Default: simulate them")
       ->allow_extra_args(false)
       ->check(CLI::ExistingDirectory);
@@ -59,6 +64,7 @@ int run(int argc, char** argv) {
     if (std::count(names.begin(), names.end(), name) > 0) test(study);
   }
   if (study.rows == 0) throw InvalidArgument("no set suits these tests; check --data and --sets");
+  if (fit) fit_judge(study, std::move(cases));
   return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "io/pose_file.hpp"
 #include "io/read_file.hpp"
 #include "io/text.hpp"
+#include "sequences.hpp"
 
 namespace voxreg::accuracy {
 
@@ -107,13 +108,48 @@ std::vector<PairSet> pair_sets_of(const Study& study) {
   return sets;
 }
 
+std::vector<PairSet> map_sets_of(const Study& study) {
+  constexpr std::size_t kScansInMap = 100;
+  constexpr std::size_t kQueries = 24;
+  Context context(study.context);
+  std::vector<PairSet> sets;
+  for (const fs::path& folder : study.folders()) {
+    const std::optional<Sequence> sequence = read_sequence(folder);
+    if (!sequence || !fs::exists(folder / "pairs.txt")) continue;
+    PairSet& set =
+        sets.emplace_back(PairSet{sequence->name, read_pair_set(folder).resolution, {}, 4});
+    const std::size_t count = sequence->poses.size();
+    const auto points_of = [&](const PointView& points) {
+      auto thinned = std::make_shared<Points>();
+      for (const Eigen::Vector3d& point :
+           context.points(context.prepare(points, {kAuto, HUGE_VAL, set.resolution / 4})))
+        thinned->emplace_back(point.cast<float>().homogeneous());
+      return thinned;
+    };
+    for (const Split split : kSplits) {
+      if (!study.wants(split)) continue;
+      const std::size_t first = split == Split::Fit ? 0 : count / 2;
+      const Pose T_map_world = sequence->poses[first].inverse();
+      std::vector<Eigen::Vector3d> merged;
+      for (std::size_t i = first; i < first + count / 2; i += 2 + count / 2 / kScansInMap) {
+        const auto scan = points_of(sequence->read(i).view());
+        for (const Eigen::Vector4f& point : *scan)
+          merged.push_back(T_map_world * sequence->poses[i] * point.head<3>().cast<double>());
+      }
+      const auto map = points_of(view(merged));
+      for (std::size_t i = 1; i < count; i += std::max<std::size_t>(count / kQueries, 1)) {
+        set.pairs.push_back({"scan " + std::to_string(i), map, points_of(sequence->read(i).view()),
+                             0, T_map_world * sequence->poses[i], split});
+      }
+    }
+  }
+  return sets;
+}
+
 Options options_for(Method method, double resolution) {
   Options options;
   options.method = method;
   options.map.resolution = resolution;
-  options.cloud.downsample = uses_voxel_map(method) ? resolution / 4 : 0;
-  options.cloud.eigenvalue_floor = options.map.eigenvalue_floor *= resolution * resolution;
-  options.solver.translation_tolerance *= resolution;
   return options;
 }
 

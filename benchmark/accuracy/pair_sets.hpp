@@ -25,6 +25,7 @@ struct PairSet {
   std::string name;
   double resolution = 0;  ///< The voxel size that suits it. Errors are judged in this unit.
   std::vector<ScanPair> pairs;
+  double slack = 1;  ///< How many times the usual error is allowed, for a rough reference.
 };
 
 Points read_points(const std::filesystem::path& file);
@@ -38,7 +39,10 @@ PairSet simulate_pair_set(const sim::Run& run, int pairs, double noise);
 /// The study's folders that have a pairs.txt or, with no data, the simulated runs.
 std::vector<PairSet> pair_sets_of(const Study& study);
 
-/// The command's options for this method and resolution.
+/// For each of those folders that has poses: scans from all of it, in a map of each half.
+std::vector<PairSet> map_sets_of(const Study& study);
+
+/// The defaults, but for this method and resolution.
 Options options_for(Method method, double resolution);
 
 }  // namespace voxreg::accuracy

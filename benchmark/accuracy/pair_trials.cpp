@@ -6,6 +6,7 @@
 
 #include <voxreg/detail/quantile.hpp>
 
+#include "api/context_state.hpp"
 #include "cli/trajectory_error.hpp"
 #include "sim/random.hpp"
 
@@ -13,7 +14,6 @@ namespace voxreg::accuracy {
 
 namespace {
 
-enum Outcome : std::uint8_t { kRight, kFalsePositive, kRefused, kFailed, kBetween, kOutcomes };
 constexpr const char* kOutcomeNames[] = {"right", "false_positives", "refused", "failed",
                                          "between"};
 using Counts = std::array<int, kOutcomes>;
@@ -51,8 +51,9 @@ bool is_level(const PairSet& set) {
 }
 
 Options options_of(const PairTest& test, double resolution) {
-  Options options = options_for(test.method, test.sizes == Sizes::Default ? 1 : resolution);
+  Options options = options_for(test.method, test.sizes == Sizes::Default ? kAuto : resolution);
   options.search.upright = test.start == Start::Upright;
+  if (test.sizes == Sizes::Coarse) options.map.resolution *= 6;
   if (test.sizes == Sizes::Raw) options.cloud.downsample = 0;
   if (test.sizes == Sizes::Thinned) {
     options.cloud.downsample = resolution / 2;
@@ -79,21 +80,32 @@ Outcome outcome_of(bool converged, const cli::PoseError& error) {
 }
 
 Outcome run_trial(const Study& study, Context& context, const PairTest& test, const PairSet& set,
-                  const ScanPair& pair, const Trial& trial) {
+                  const ScanPair& pair, const Trial& trial, std::vector<Case>* cases) {
   Points source = *pair.source;
   for (Eigen::Vector4f& point : source)
     point.head<3>() = (trial.moved * point.head<3>().cast<double>()).cast<float>();
   const Options options = options_of(test, set.resolution);
+  std::vector<detail::Hearing> hearings;
+  detail::ContextAccess::record(context, &hearings);
   const Result result = test.start == Start::Near || test.start == Start::Stuck
                             ? context.align(view(*pair.target), view(source), trial.guess, options)
                             : context.align_global(view(*pair.target), view(source), options);
-  cli::PoseError error{HUGE_VAL, HUGE_VAL};
-  if (pair.T_target_source) {
-    const Pose centre = centre_of(source);
-    error = cli::pose_error(*pair.T_target_source * trial.moved.inverse() * centre,
-                            result.T_target_source * centre);
-    error.metres /= set.resolution;
+  detail::ContextAccess::record(context, nullptr);
+  const Pose centre = centre_of(source);
+  const auto error_of = [&](const Result& found) -> cli::PoseError {
+    if (!pair.T_target_source) return {HUGE_VAL, HUGE_VAL};
+    cli::PoseError error = cli::pose_error(*pair.T_target_source * trial.moved.inverse() * centre,
+                                           found.T_target_source * centre);
+    error.metres /= set.resolution * set.slack;
+    error.degrees /= set.slack;
+    return error;
+  };
+  for (std::size_t i = 0; cases != nullptr && i < hearings.size(); ++i) {
+    Case& added = cases->emplace_back(Case{std::move(hearings[i]), {}});
+    for (const detail::Evidence& evidence : added.hearing.ranked)
+      added.if_accepted.push_back(outcome_of(true, error_of(evidence.result)));
   }
+  const cli::PoseError error = error_of(result);
   const Outcome outcome = outcome_of(result.converged(), error);
   if (study.list && outcome != kRight && (pair.T_target_source || result.converged())) {
     study.report(test.name, set.name, name_of(pair.split),
@@ -102,6 +114,7 @@ Outcome run_trial(const Study& study, Context& context, const PairTest& test, co
                   {"status", to_string(result.status)},
                   {"overlap", pair.overlap},
                   {"support", result.support},
+                  {"resolution", result.resolution},
                   {"voxels", error.metres},
                   {"degrees", error.degrees}});
   }
@@ -116,7 +129,8 @@ cli::Json json_of(const Counts& counts) {
 
 }  // namespace
 
-void run_pair_test(const Study& study, const PairTest& test, const std::vector<PairSet>& sets) {
+void run_pair_test(const Study& study, const PairTest& test, const std::vector<PairSet>& sets,
+                   std::vector<Case>* cases) {
   Context context(study.context);
   Counts total{};
   for (const Split split : kSplits) {
@@ -130,7 +144,8 @@ void run_pair_test(const Study& study, const PairTest& test, const std::vector<P
         const sim::Random random(study.seed, sim::Random::Stream::Guess, number++);
         if (pair.split != split) continue;
         for (const Trial& trial : trials_of(test.start, pair, set.resolution, random)) {
-          const Outcome outcome = run_trial(study, context, test, set, pair, trial);
+          const Outcome outcome = run_trial(study, context, test, set, pair, trial,
+                                            split == Split::Fit ? cases : nullptr);
           for (Counts* tally : {&counts, &of_split, &total}) ++(*tally)[outcome];
         }
       }

@@ -1,12 +1,12 @@
 #include "sequence_trials.hpp"
 
 #include <voxreg/detail/quantile.hpp>
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/odometry.hpp>
 #include <voxreg/refine.hpp>
 
 #include "cli/trajectory_error.hpp"
 #include "io/sweep_clock.hpp"
-#include "pair_sets.hpp"
 #include "sequences.hpp"
 
 namespace voxreg::accuracy {
@@ -102,7 +102,7 @@ Options sizes_for(Context& context, const Sequence& sequence) {
         context.prepare(sequence.read(i * sequence.poses.size() / kSamples).view());
     sizes.push_back(context.suggest_resolution(scan, scan));
   }
-  return options_for(Method::Vgicp, detail::median(sizes));
+  return detail::sized(Options(), detail::median(sizes));
 }
 
 std::vector<Pose> with_drift(const std::vector<Pose>& truth) {

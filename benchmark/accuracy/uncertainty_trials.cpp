@@ -95,7 +95,7 @@ void run_triangle_test(const Study& study) {
     if (!sequence || sequence->poses.size() < 3 || !exists(folder / "pairs.txt")) continue;
     const double voxel = read_pair_set(folder).resolution;
     for (const bool sized : {true, false}) {
-      const Options options = options_for(Method::Vgicp, sized ? voxel : 1);
+      const Options options = options_for(Method::Vgicp, sized ? voxel : kAuto);
       for (const Split split : kSplits) {
         if (!study.wants(split)) continue;
         const std::vector<double> squares = misclosures(context, *sequence, voxel, options, split);

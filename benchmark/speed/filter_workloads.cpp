@@ -18,6 +18,7 @@ JobMaker on_raw_scan(const WorkloadInputs& inputs, Work work, Convert to_answer)
 PreparedCloud upload(Context& context, const PointView& points) {
   CloudOptions options;
   options.downsample = 0.0;
+  options.min_range = 0.0;
   return context.prepare(points, options);
 }
 

@@ -97,6 +97,7 @@ JobMaker refined(const WorkloadInputs& inputs, std::size_t laps) {
       job.points += scans.back().count;
     }
     RefineOptions options;
+    options.registration.map.resolution = chosen.map.resolution;
     options.registration.cloud.downsample = kOdometryDownsample;
     options.registration.solver.reduction = chosen.solver.reduction;
     job.bound = kRefineBound;

@@ -1,5 +1,6 @@
 #include "workloads.hpp"
 
+#include <limits>
 #include <memory>
 #include <numeric>
 #include <random>
@@ -219,7 +220,11 @@ Options workload_options() {
   options.method = Method::Vgicp;
   options.cloud.downsample = 0.0;
   options.cloud.covariance_neighbors = 20;
+  options.cloud.min_range = 0.0;
+  options.cloud.eigenvalue_floor = options.map.eigenvalue_floor = 1e-3;
   options.map.resolution = 1.0;
+  options.solver.radius = 1.0;
+  options.solver.max_correspondence_distance = std::numeric_limits<double>::infinity();
   options.solver.neighbors = Neighbors::Direct1;
   options.solver.translation_tolerance = 5e-4;
   options.solver.rotation_tolerance = 2e-3;

@@ -54,7 +54,9 @@ class VOXREG_API Context {
   [[nodiscard]] Statistics statistics() const;
 
   /// Registers `source` to `target` in one call: prepares both clouds, builds the map, and solves.
-  /// `guess` is the initial `T_target_source`. It must be finite, and rigid to within 0.001.
+  /// `guess` is the initial `T_target_source`. It must be finite, and rigid to within 0.001. With
+  /// no resolution given, it finds the pose at `suggest_resolution`'s, and may finish at a finer
+  /// one.
   Result align(const PointView& target, const PointView& source,
                const Pose& guess = Pose::Identity(), const Options& options = {});
 
@@ -66,6 +68,7 @@ class VOXREG_API Context {
                                  const std::vector<Eigen::Matrix3d>& covariances);
 
   /// Voxelises `cloud`, using `options.map` and `options.method`, which must be a voxel method.
+  /// With no resolution given, it takes one that suits `cloud`, or 1 m if that is empty.
   VoxelMap build_map(const PreparedCloud& cloud, const Options& options = {});
 
   /// Registers to a map, using `options.solver`. `options.method` must be the map's method.
@@ -78,11 +81,12 @@ class VOXREG_API Context {
                const Pose& guess = Pose::Identity(), const Options& options = {});
 
   /// Registers from all the guesses in parallel. The results are sorted with the converged ones
-  /// first, and then by descending `Result::fit_ratio`.
+  /// first, and then by how much of the source fits, as `search` ranks its poses.
   std::vector<Candidate> align_batch(const VoxelMap& target, const PreparedCloud& source,
                                      const std::vector<Pose>& guesses, const Options& options = {});
 
   /// Registers each pair as `align` does, side by side, and returns the results in the same order.
+  /// With no resolution given, each pair takes its own, and they run one by one.
   /// Views are prepared with `options.cloud`, and pairs may share their clouds and maps. A list
   /// that does not fit in memory runs in parts. Bad options throw, but a pair that is invalid or
   /// too large only gets `Status::Failed`.
@@ -116,8 +120,8 @@ class VOXREG_API Context {
   Result assess(const PreparedCloud& target, const PreparedCloud& source,
                 const Pose& T_target_source, const Options& options = {});
 
-  /// Returns a voxel size that suits the extent and point spacing of both clouds, in their unit of
-  /// length. Downsampling to a quarter of it then suits the voxel methods.
+  /// Returns a voxel size that suits the extent, spacing and noise of both clouds, in their unit
+  /// of length. Downsampling to a quarter of it then suits the voxel methods.
   double suggest_resolution(const PreparedCloud& target, const PreparedCloud& source);
 
   // The calls that edit a map leave it unchanged if memory runs out or an argument is invalid.

@@ -52,18 +52,17 @@ struct MethodTraits {
   double fit_tolerance;     ///< Largest distance at which a point fits, over the length scale.
   int min_voxel_points;     ///< The default of `MapOptions::min_points`.
   Neighbors neighbors;      ///< What `Neighbors::Auto` means.
-  double start_spacing;     ///< Spacing of a search's starts in voxels, well inside the basin.
 };
 
 /// One row for each `Method`, in the enum's order. Point-to-point ICP has a wider fit tolerance
 /// because it models no surface, so the gaps between points count as error too.
 inline constexpr MethodTraits kMethodTraits[] = {
-    {VoxelKind::MeanCovariance, true, true, false, false, 0.1, 1, Neighbors::Direct1, 3.0},
-    {VoxelKind::PclScatter, false, false, false, true, 0.1, 6, Neighbors::Direct7, 1.5},
-    {VoxelKind::FlooredScatter, false, false, true, false, 0.1, 7, Neighbors::Direct7, 1.5},
-    {VoxelKind::None, true, true, false, false, 0.1, 0, Neighbors::Auto, 0.0},
-    {VoxelKind::None, true, false, false, false, 0.1, 0, Neighbors::Auto, 0.0},
-    {VoxelKind::None, false, false, false, false, 0.5, 0, Neighbors::Auto, 0.0},
+    {VoxelKind::MeanCovariance, true, true, false, false, 0.1, 1, Neighbors::Direct1},
+    {VoxelKind::PclScatter, false, false, false, true, 0.1, 6, Neighbors::Direct7},
+    {VoxelKind::FlooredScatter, false, false, true, false, 0.1, 7, Neighbors::Direct7},
+    {VoxelKind::None, true, true, false, false, 0.1, 0, Neighbors::Auto},
+    {VoxelKind::None, true, false, false, false, 0.1, 0, Neighbors::Auto},
+    {VoxelKind::None, false, false, false, false, 0.5, 0, Neighbors::Auto},
 };
 
 /// Returns the method's row, or all zeros for a value that is not a valid `Method`.
@@ -127,6 +126,9 @@ enum class Status {
   Ambiguous,      ///< A rival pose was found, which may as well be the right one.
   /// Only for one of many pairs: a call on it alone would have thrown, and `error` says why.
   Failed,
+  /// The pose fits, but the scene leaves `Result::degenerate_directions` free, and no lock or prior
+  /// covers them. Along those, the pose is the guess.
+  Underconstrained,
 };
 
 /// How far the pose of an `Odometry` or a `Localizer` can be trusted.

@@ -15,7 +15,7 @@ namespace voxreg {
 struct PointCounts {
   std::size_t input = 0;
   std::size_t non_finite = 0;  ///< Skipped for a NaN or an infinity.
-  /// Dropped by `min_range`, `max_range` or a filter. A dropped centroid counts as one point.
+  /// Dropped as a missing return, by range or by a filter. A dropped centroid counts as one point.
   std::size_t filtered = 0;
   std::size_t out_of_range = 0;  ///< Skipped as too far from the others for the grid to index.
   std::size_t used = 0;          ///< Points left, after downsampling.
@@ -39,6 +39,9 @@ struct Linearization {
   /// pose. Otherwise `NoOverlap`, `TooFewPoints` or `SparseVoxels`.
   Status status = Status::TooFewPoints;
   std::string error;  ///< As in `Result`.
+  /// What the scene tells of the pose, in true units: the inverse of `Result::covariance` without
+  /// locks or a prior. It is all but zero along a free direction.
+  Matrix6 information = Matrix6::Zero();
 };
 
 /// What `Odometry` and `Localizer` report with each pose.
@@ -60,9 +63,9 @@ struct Result {
   double cost = 0.0;
   Matrix6 hessian = Matrix6::Zero();
   /// The pose's covariance in the tangent space of `Vector6`, including the prior and the locks. It
-  /// models noise but not bias, and is zero if nothing was matched.
+  /// is very large along a free direction, and in every direction if nothing was matched.
   Matrix6 covariance = Matrix6::Zero();
-  /// Unit tangent vectors along which the scene barely constrains the pose, weakest first.
+  /// Unit tangent vectors of the free directions that no lock or prior covers.
   std::vector<Vector6> degenerate_directions;
   /// The number of source points with a match. For the nearest-point methods the match must also be
   /// within a tenth of the source cloud's radius, whatever `max_correspondence_distance` is.
@@ -80,6 +83,10 @@ struct Result {
   std::vector<Result> candidates;
   std::optional<Tracking> tracking;  ///< Only from `Odometry` and `Localizer`.
   std::string error;                 ///< The cause of `Status::Failed`, and otherwise empty.
+  /// The RMS distance in metres from the source's surfaces to the target's, where they overlap.
+  double rms = 0.0;
+  double overlap = 0.0;     ///< The share of the source's surfaces that overlap the target.
+  double resolution = 0.0;  ///< The voxel edge with which the pose was finished. Metres.
 
   [[nodiscard]] bool converged() const { return status == Status::Converged; }
 };

@@ -7,10 +7,10 @@
 #include "pipeline/cloud/neighbors.hpp"
 #include "pipeline/cloud/resolution.hpp"
 #include "pipeline/conversions.hpp"
-#include "pipeline/global/align_global.hpp"
-#include "pipeline/registration/align.hpp"
-#include "pipeline/registration/assess.hpp"
-#include "pipeline/registration/search.hpp"
+#include "pipeline/hypotheses/align.hpp"
+#include "pipeline/hypotheses/align_global.hpp"
+#include "pipeline/hypotheses/search.hpp"
+#include "pipeline/registration/evidence.hpp"
 
 namespace voxreg {
 
@@ -18,8 +18,8 @@ namespace {
 
 using detail::CallScope;
 using detail::Cloud;
+using detail::linearize_one;
 using detail::Map;
-using detail::paired;
 using detail::Pairing;
 using detail::validate;
 using detail::validate_for_clouds;
@@ -37,35 +37,62 @@ std::unique_ptr<detail::Engine> choose_engine(const ContextOptions& options) {
   return detail::make_cpu_engine(options);
 }
 
-/// Formulates the registration of `source` to `target`, and returns `step(call, problem, poses)`.
-template <typename State, typename Target, typename Step, typename Poses>
-auto run_step(State& state, const Step& step, const Target& target, const PreparedCloud& source,
-              const Poses& poses, const Options& options) {
-  const char* name = std::is_same_v<Target, VoxelMap> ? "the map" : "the target";
-  const Pairing pairing =
-      paired(state.readable(target, name), state.readable(source, "the source"), options);
-  return state.run([&](CallScope& call) { return step(call, formulate(call, pairing), poses); });
+/// Returns `step(call, pairing)`. `guess` is as in `at_its_sizes`.
+template <typename State, typename Target, typename Step>
+auto run_on(State& state, const Target& target, const PreparedCloud& source, const Options& options,
+            const Pose* guess, const Step& step) {
+  const auto& held =
+      state.readable(target, std::is_same_v<Target, VoxelMap> ? "the map" : "the target");
+  const Cloud& cloud = state.readable(source, "the source");
+  return state.run(
+      [&](CallScope& call) { return at_its_sizes(call, held, cloud, options, {}, guess, step); });
 }
 
 /// The same for two views, which are prepared first.
 template <typename State, typename Step>
-Result run_step(State& state, const Step& step, const PointView& target, const PointView& source,
-                const Pose& pose, const Options& options) {
+Result run_on(State& state, const PointView& target, const PointView& source,
+              const Options& options, const Pose* guess, const Step& step) {
   validate(target, "the target");
   validate(source, "the source");
   validate(options.cloud);
   validate_for_clouds(options);
   return state.run([&](CallScope& call) {
-    const Cloud target_cloud = detail::prepare_cloud(call, target, options.cloud);
+    const Cloud target_cloud = detail::prepare_for(call, target, options);
     // Queue the target's covariances first, to keep the GPU busy while the host copies the source.
-    if (detail::traits_of(options.method).target_covariances) covariances_of(call, target_cloud);
-    const Cloud source_cloud = detail::prepare_cloud(call, source, options.cloud);
-    return step(call, formulate(call, {nullptr, &target_cloud, &source_cloud, &options}), pose);
+    if (detail::traits_of(options.method).target_covariances && options.map.resolution != kAuto)
+      covariances_of(call, target_cloud);
+    const Cloud source_cloud = detail::prepare_for(call, source, options);
+    return at_its_sizes(call, target_cloud, source_cloud, options, {true, true}, guess, step);
   });
 }
 
-Linearization linearize_one(CallScope& call, const detail::Formulation& problem, const Pose& pose) {
-  return detail::linearize_each(call, {start_at(problem, pose)})[0];
+/// Formulates the registration of `source` to `target`, and returns `step(call, problem, poses)`.
+template <typename State, typename Step, typename Target, typename Source, typename Poses>
+auto run_step(State& state, const Step& step, const Target& target, const Source& source,
+              const Poses& poses, const Options& options, const Pose* guess = nullptr) {
+  return run_on(state, target, source, options, guess,
+                [&](CallScope& call, const Pairing& pairing) {
+                  return step(call, formulate(call, pairing), poses);
+                });
+}
+
+template <typename State, typename Target, typename Source>
+Result run_align(State& state, const Target& target, const Source& source, const Pose& guess,
+                 const Options& options) {
+  const Pose rigid = validated_pose(guess, "the guess");
+  return run_step(state, detail::align, target, source, rigid, options, &rigid);
+}
+
+template <typename State, typename Target, typename Source>
+Result run_global(State& state, const Target& target, const Source& source,
+                  const Options& options) {
+  detail::validate_for_global(options);
+  const Pose none = Pose::Identity();
+  return run_on(state, target, source, options, &none, [](CallScope& call, const Pairing& pairing) {
+    // Every method searches on voxels.
+    validate(pairing.options->solver, pairing.options->map.resolution);
+    return detail::align_global(call, pairing);
+  });
 }
 
 }  // namespace
@@ -119,8 +146,7 @@ Statistics Context::statistics() const {
 
 Result Context::align(const PointView& target, const PointView& source, const Pose& guess,
                       const Options& options) {
-  return run_step(state(), detail::align, target, source, validated_pose(guess, "the guess"),
-                  options);
+  return run_align(state(), target, source, guess, options);
 }
 
 PreparedCloud Context::prepare(const PointView& points, const CloudOptions& options) {
@@ -140,21 +166,21 @@ VoxelMap Context::build_map(const PreparedCloud& cloud, const Options& options) 
   const Cloud& points = state().readable(cloud, "the cloud");
   VoxelMap map;
   map.map_ = std::make_shared<Map>(state().run([&](CallScope& call) {
-    return detail::build_map(call, points, options.method, options.map);
+    const double suited =
+        options.map.resolution == kAuto ? resolutions_for(call, points, points).to_find : 0;
+    return detail::build_map(call, points, options.method, detail::sized(options, suited).map);
   }));
   return map;
 }
 
 Result Context::align(const VoxelMap& target, const PreparedCloud& source, const Pose& guess,
                       const Options& options) {
-  return run_step(state(), detail::align, target, source, validated_pose(guess, "the guess"),
-                  options);
+  return run_align(state(), target, source, guess, options);
 }
 
 Result Context::align(const PreparedCloud& target, const PreparedCloud& source, const Pose& guess,
                       const Options& options) {
-  return run_step(state(), detail::align, target, source, validated_pose(guess, "the guess"),
-                  options);
+  return run_align(state(), target, source, guess, options);
 }
 
 std::vector<Candidate> Context::align_batch(const VoxelMap& target, const PreparedCloud& source,
@@ -179,28 +205,17 @@ Result Context::search(const VoxelMap& target, const PreparedCloud& source, cons
 
 Result Context::align_global(const PointView& target, const PointView& source,
                              const Options& options) {
-  validate(target, "the target");
-  validate(source, "the source");
-  detail::validate_for_global(options);
-  const PreparedCloud prepared = prepare(target, options.cloud);
-  return align_global(prepared, prepare(source, options.cloud), options);
+  return run_global(state(), target, source, options);
 }
 
 Result Context::align_global(const VoxelMap& target, const PreparedCloud& source,
                              const Options& options) {
-  detail::validate_for_global(options);
-  const Pairing pairing =
-      paired(state().readable(target, "the map"), state().readable(source, "the source"), options);
-  return state().run([&](CallScope& call) { return detail::align_global(call, pairing); });
+  return run_global(state(), target, source, options);
 }
 
 Result Context::align_global(const PreparedCloud& target, const PreparedCloud& source,
                              const Options& options) {
-  detail::validate_for_global(options);
-  const Pairing pairing = paired(state().readable(target, "the target"),
-                                 state().readable(source, "the source"), options);
-  validate(options.solver, options.map.resolution);  // Every method searches on voxels.
-  return state().run([&](CallScope& call) { return detail::align_global(call, pairing); });
+  return run_global(state(), target, source, options);
 }
 
 Result Context::assess(const PointView& target, const PointView& source,
@@ -224,9 +239,8 @@ Result Context::assess(const PreparedCloud& target, const PreparedCloud& source,
 double Context::suggest_resolution(const PreparedCloud& target, const PreparedCloud& source) {
   const Cloud& target_cloud = state().readable(target, "the target");
   const Cloud& source_cloud = state().readable(source, "the source");
-  return state().run([&](CallScope& call) {
-    return detail::suggest_resolution(call, target_cloud, source_cloud);
-  });
+  return state().run(
+      [&](CallScope& call) { return resolutions_for(call, target_cloud, source_cloud).to_find; });
 }
 
 Linearization Context::linearize(const VoxelMap& target, const PreparedCloud& source,
@@ -257,7 +271,9 @@ double Context::fitness(const PreparedCloud& target, const PreparedCloud& source
   const core::PivotPose pose = detail::about_pivot(
       validated_pose(T_target_source, "T_target_source"), source_cloud.centre());
   return state().run([&](CallScope& call) {
-    return detail::fitness(call, target_cloud, source_cloud, pose, max_distance);
+    const auto [count, squares] =
+        pairs_within(call, target_cloud, source_cloud, pose, max_distance);
+    return count > 0 ? squares / count : detail::kUnlimited;
   });
 }
 

@@ -18,6 +18,7 @@ struct Context::State {
   int threads = 1;
   bool time_stages = false;
   StageTimes stage_ms;
+  std::vector<detail::Hearing>* hearings = nullptr;
   std::timed_mutex mutex;
 
   /// Runs `work(call)` as one public call, holding the context's lock.
@@ -25,6 +26,7 @@ struct Context::State {
   auto run(const Work& work) {
     const auto lock = detail::lock_or_stop(mutex);
     detail::CallScope call(*engine, time_stages ? &stage_ms : nullptr);
+    call.hearings = hearings;
     auto result = work(call);
     call.finish();
     return result;
@@ -66,9 +68,12 @@ struct Context::State {
   }
 };
 
-/// Lets the project's own tests reach a context's engine.
+/// Lets the project's own tests and benchmarks reach inside a context.
 struct detail::ContextAccess {
   static detail::Engine& engine(Context& context) { return *context.state().engine; }
+  static void record(Context& context, std::vector<Hearing>* hearings) {
+    context.state().hearings = hearings;
+  }
 };
 
 }  // namespace voxreg

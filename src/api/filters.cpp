@@ -74,7 +74,7 @@ Clusters Context::cluster(const PointView& points, const ClusterOptions& options
   validate(points, "the view");
   validate(options);
   return state().run([&](CallScope& call) {
-    const Cloud cloud = detail::prepare_cloud(call, points, {});
+    const Cloud cloud = detail::prepare_cloud(call, points, detail::every_point());
     Clusters clusters = detail::cluster(call, cloud, options);
     if (cloud.size() == points.count && !points.index_count) return clusters;
     std::vector<std::int32_t> labels(points.count, -1);

@@ -17,7 +17,7 @@ using detail::Map;
 /// The return value is a dummy, because `State::run` needs a non-void result.
 bool insert_into(CallScope& call, std::shared_ptr<Map>& map, const Cloud& cloud, const Pose& pose,
                  const std::string* tile) {
-  if (!map) map = std::make_shared<Map>(detail::build_map(call, {}, Method::Vgicp, {}));
+  if (!map) map = std::make_shared<Map>(detail::build_map(call, {}, Method::Vgicp, Map().options));
   detail::insert(call, map, cloud, pose, tile);
   return true;
 }
@@ -28,6 +28,8 @@ detail::StoredMap parse_map(std::string_view bytes) {
   if (!uses_voxel_map(stored.method)) throw InvalidArgument("the map's method is unknown");
   try {
     detail::validate(stored.options);
+    if (std::min(stored.options.resolution, stored.options.eigenvalue_floor) == kAuto)
+      throw InvalidArgument("sizes are not set");
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(std::string("the map's ") + error.what());
   }

@@ -1,13 +1,14 @@
 // The calls that take a list of pairs.
 
+#include <deque>
 #include <map>
 #include <tuple>
 
 #include "api/context_state.hpp"
 #include "api/pairing.hpp"
 #include "pipeline/cloud/neighbors.hpp"
-#include "pipeline/registration/align.hpp"
-#include "pipeline/registration/assess.hpp"
+#include "pipeline/hypotheses/align.hpp"
+#include "pipeline/registration/evidence.hpp"
 #include "pipeline/registration/support.hpp"
 
 namespace voxreg {
@@ -34,11 +35,18 @@ std::size_t points_in(const VoxelMap& /*map*/) {
   return 0;
 }
 
-Pairs end_of_part(Pairs first, Pairs end) {
+/// Such a pair has sizes of its own, so it shares no work with the others.
+bool chooses_its_sizes(const CloudPair& pair, const Options& options) {
+  return options.map.resolution == kAuto && !std::holds_alternative<VoxelMap>(pair.target);
+}
+
+Pairs end_of_part(Pairs first, Pairs end, const Options& options) {
+  if (chooses_its_sizes(*first, options)) return first + 1;
   const auto count = [](const auto& side) { return points_in(side); };
   auto last = first;
-  for (std::size_t points = 0;
-       last != end && last - first < kPairsPerPart && points < kPointsPerPart; ++last)
+  for (std::size_t points = 0; last != end && last - first < kPairsPerPart &&
+                               points < kPointsPerPart && !chooses_its_sizes(*last, options);
+       ++last)
     points += std::visit(count, last->target) + std::visit(count, last->source);
   return last;
 }
@@ -56,22 +64,36 @@ std::vector<Outcome> run_together(CallScope& call, const State& state, const Ste
   std::vector<Pose> poses;
   for (auto pair = first; pair != last; ++pair)
     poses.push_back(detail::validated_pose(pair->T_target_source, "T_target_source"));
-  std::map<decltype(fields_of({})), Cloud> prepared;
-  const auto read = [&](const auto& side, const char* name) -> const auto& {
+  std::map<std::pair<decltype(fields_of({})), double>, Cloud> prepared;
+  const auto read = [&](const auto& side, const char* name, const Options& sizes) -> const auto& {
     if constexpr (std::is_same_v<decltype(side), const PointView&>) {
-      const auto [entry, is_new] = prepared.try_emplace(fields_of(side));
+      const auto [entry, is_new] = prepared.try_emplace({fields_of(side), sizes.map.resolution});
       if (is_new) {
         detail::validate(side, name);
-        entry->second = detail::prepare_cloud(call, side, options.cloud);
+        entry->second = detail::prepare_for(call, side, sizes);
       }
       return entry->second;
     } else {
       return state.readable(side, name);
     }
   };
+  if (chooses_its_sizes(*first, options)) {
+    const auto alone = [&](const auto& target, const auto& source) {
+      const detail::Raw raw{first->target.index() == 0, first->source.index() == 0};
+      return at_its_sizes(call, read(target, "the target", options),
+                          read(source, "the source", options), options, raw, poses.data(),
+                          [&](CallScope& /*call*/, const detail::Pairing& pairing) {
+                            const detail::Formulation problem = formulate(call, pairing);
+                            return step(call, {start_at(problem, poses[0])})[0];
+                          });
+    };
+    return {std::visit(alone, first->target, first->source)};
+  }
+  std::deque<Options> sizes;
   const auto pair_up = [&](const auto& target, const auto& source) {
-    const auto& held = read(target, "the target");
-    return detail::paired(held, read(source, "the source"), options);
+    const auto& held = read(target, "the target", options);
+    const Options& sized = sizes.emplace_back(detail::sized_for(held, options));
+    return detail::paired(held, read(source, "the source", sized), sized);
   };
   // A pair's covariances are queued at once, so that they are found while the next is copied.
   const detail::MethodTraits traits = detail::traits_of(options.method);
@@ -87,8 +109,7 @@ std::vector<Outcome> run_together(CallScope& call, const State& state, const Ste
   for (const detail::Pairing& pairing : pairings) {
     problems.push_back(formulate(call, pairing, &maps));
     // The check needs the source's patches. Queued now, they are made while this thread goes on.
-    if (std::is_same_v<Outcome, Result> && problems.back().problem.by_voxels)
-      support_problem(call, problems.back());
+    if (problems.back().problem.by_voxels) support_problem(call, problems.back());
   }
   maps.clear();  // The problems keep those that they still need.
   std::vector<Solution> runs;
@@ -134,7 +155,7 @@ std::vector<Outcome> run_in_parts(State& state, const Step& step,
   outcomes.reserve(pairs.size());
   std::vector<Pairs> ends;
   for (auto first = pairs.begin(); first != pairs.end();) {
-    if (ends.empty()) ends.push_back(end_of_part(first, pairs.end()));
+    if (ends.empty()) ends.push_back(end_of_part(first, pairs.end(), options));
     const auto last = ends.back();
     try {
       for (Outcome& outcome : run_part<Outcome>(state, step, first, last, options))
@@ -160,7 +181,10 @@ std::vector<Outcome> run_in_parts(State& state, const Step& step,
 std::vector<Result> Context::align_pairs(const std::vector<CloudPair>& pairs,
                                          const Options& options) {
   std::vector<Result> results = run_in_parts<Result>(state(), detail::align_each, pairs, options);
-  for (Result& result : results) result.backend = backend();
+  for (Result& result : results) {
+    result.backend = backend();
+    if (result.status == Status::Failed) result.covariance = detail::unknown_covariance(1);
+  }
   return results;
 }
 

@@ -40,6 +40,7 @@ void check_value(const T& value, const char* name, const Limits& limits = {},
     for (int axis = 0; axis < 3; ++axis) check_value(value[axis], name, limits);
   } else if constexpr (std::is_arithmetic_v<T>) {
     if (limits.least == -kUnlimited || (limits.or_zero && value == T{})) return;
+    if (limits.or_auto && static_cast<double>(value) == kAuto) return;
     check_range(static_cast<double>(value), limits.least, limits.most, name, prefix,
                 limits.or_zero ? " (if not 0)" : "");
   }
@@ -53,17 +54,22 @@ void check_fields(const Struct& options, const char* prefix = "") {
   });
 }
 
+void check_semi_definite(const Matrix6& matrix, const char* name) {
+  const double size = matrix.cwiseAbs().sum();
+  check_range(size, 0, 1e30, name, "the size of ");
+  const double rounding = 1e-7 * size + 1e-300;
+  const Eigen::Matrix<double, 6, 6> raised = matrix + rounding * Matrix6::Identity();
+  if (!(matrix - matrix.transpose()).isZero(rounding) || raised.llt().info() != Eigen::Success)
+    throw InvalidArgument(std::string(name) + " must be symmetric and positive semi-definite");
+}
+
 void validate(const PosePrior& prior) {
   validated_pose(prior.T_target_source, "the prior's pose");
-  const Matrix6& information = prior.information;
-  const double size = information.cwiseAbs().sum();
-  check_range(size, 0, 1e30, "the size of the prior's information");
-  const double rounding = 1e-7 * size + 1e-300;
-  const Eigen::Matrix<double, 6, 6> raised = information + rounding * Matrix6::Identity();
-  if (!(information - information.transpose()).isZero(rounding) ||
-      raised.llt().info() != Eigen::Success) {
-    throw InvalidArgument("the prior's information must be symmetric and positive semi-definite");
-  }
+  check_semi_definite(prior.information, "the prior's information");
+  if (!prior.covariance) return;
+  check_semi_definite(*prior.covariance, "the prior's covariance");
+  if (!prior.information.isZero(0))
+    throw InvalidArgument("give the prior's covariance or its information, not both");
 }
 
 }  // namespace
@@ -134,7 +140,7 @@ void validate(const PointView& view, const char* name) {
 
 void validate(const CloudOptions& options) {
   check_fields(options);
-  check_range(options.max_range, options.min_range, kUnlimited, "max_range");
+  check_range(options.max_range, std::max(options.min_range, 0.0), kUnlimited, "max_range");
   check_range(options.velocity.cwiseAbs().sum(), 0, kLongest, "the size of velocity");
   check_range(options.acceleration.cwiseAbs().sum(), 0, kLongest, "the size of acceleration");
 }
@@ -147,7 +153,7 @@ void validate(const SolverOptions& options, double resolution) {
   check_fields(options);
   const bool by_radius =
       options.neighbors == Neighbors::Radius || options.neighbors == Neighbors::CellRadius;
-  if (by_radius && resolution > 0) {
+  if (by_radius && resolution > 0 && options.radius != kAuto) {
     check_range(options.radius / resolution, 0, kMaxCellsInRadius, "radius over resolution");
   }
   if (options.prior) validate(*options.prior);

@@ -3,13 +3,14 @@
 #include <memory>
 
 #include <voxreg/context.hpp>
+#include <voxreg/detail/quantile.hpp>
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/errors.hpp>
 #include <voxreg/io.hpp>
 
+#include "cli/align_report.hpp"
 #include "cli/cloud_files.hpp"
-#include "cli/cloud_report.hpp"
 #include "cli/files.hpp"
-#include "cli/json.hpp"
 #include "cli/messages.hpp"
 #include "cli/registration_flags.hpp"
 #include "cli/subcommands.hpp"
@@ -36,15 +37,6 @@ struct AlignRequest {
   bool json = false;
 };
 
-struct AlignReport {
-  Result result;
-  Method method = Method::Vgicp;
-  double resolution = 0.0;
-  double time_ms = 0.0;
-  CloudReport target;
-  CloudReport source;
-};
-
 /// Transforms the cloud. Floats become doubles only if they would lose precision in the new frame.
 io::CloudFile move_cloud(const io::CloudFile& cloud, const Pose& T_target_source) {
   std::vector<double> values = cloud.doubles;
@@ -59,66 +51,20 @@ io::CloudFile move_cloud(const io::CloudFile& cloud, const Pose& T_target_source
   return moved;
 }
 
-void print_as_json(const AlignReport& report) {
-  const Result& result = report.result;
-  Json directions = Json::array();
-  for (const Vector6& direction : result.degenerate_directions)
-    directions.push_back(numbers_of(direction));
-  Json candidates = Json::array();
-  for (const Result& candidate : result.candidates) {
-    candidates.push_back({{"T_target_source", rows_of(candidate.T_target_source.matrix())},
-                          {"support", candidate.support}});
+/// Sets where the report's uncertainty is given, from a sample of the source.
+void locate_source(const io::CloudFile& source, AlignReport& report) {
+  constexpr double kFarInRadii = 3;
+  std::vector<Eigen::Vector3d> points;
+  for (std::size_t i = 0; i < source.size(); i += source.size() / 500 | 1U) {
+    const Eigen::Vector3d point = source.doubles.empty()
+                                      ? Eigen::Vector3f(&source.floats[4 * i]).cast<double>().eval()
+                                      : Eigen::Vector3d(&source.doubles[4 * i]);
+    if (point.allFinite()) points.push_back(point);
   }
-  print_json({{"T_target_source", rows_of(result.T_target_source.matrix())},
-              {"converged", result.converged()},
-              {"status", to_string(result.status)},
-              {"backend", to_string(result.backend)},
-              {"method", to_string(report.method)},
-              {"iterations", result.iterations},
-              {"inliers", result.inliers},
-              {"inlier_ratio", result.inlier_ratio},
-              {"fit_ratio", result.fit_ratio},
-              {"support", result.support},
-              {"retried", result.retried},
-              {"resolution", report.resolution},
-              {"cost", result.cost},
-              {"time_ms", report.time_ms},
-              {"covariance", rows_of(result.covariance)},
-              {"degenerate_directions", directions},
-              {"candidates", candidates},
-              {"target", json_of(report.target)},
-              {"source", json_of(report.source)}});
-}
-
-void print_text(const AlignReport& report) {
-  const Result& result = report.result;
-  std::printf("status   %s after %d iteration%s (%s on %s, %.1f ms)\n", to_string(result.status),
-              result.iterations, result.iterations == 1 ? "" : "s", to_string(report.method),
-              to_string(result.backend), report.time_ms);
-  print_cloud("target", report.target);
-  print_cloud("source", report.source);
-  std::printf("inliers  %.1f %% of the source, and %.1f %% lies on the surface\n",
-              100.0 * result.inlier_ratio, 100.0 * result.fit_ratio);
-  std::printf("support  %.2f", result.support);
-  if (uses_voxel_map(report.method)) std::printf(" with voxels of %g m", report.resolution);
-  std::puts(result.retried ? ", after a retry" : "");
-  for (const Vector6& d : result.degenerate_directions) {
-    std::printf(
-        "weak     degenerate direction: rotation (%.2f, %.2f, %.2f), translation (%.2f, %.2f, "
-        "%.2f)\n",
-        d[0], d[1], d[2], d[3], d[4], d[5]);
-  }
-  if (result.candidates.size() > 1) {
-    std::printf("others  ");
-    for (std::size_t i = 1; i < result.candidates.size(); ++i)
-      std::printf(" %.2f", result.candidates[i].support);
-    std::puts(" (the support of the other candidates; --json has their poses)");
-  }
-  std::puts("T_target_source");
-  for (int row = 0; row < 4; ++row) {
-    const Pose& T = result.T_target_source;
-    std::printf("%13.9f %13.9f %13.9f %13.6f\n", T(row, 0), T(row, 1), T(row, 2), T(row, 3));
-  }
+  if (points.empty()) return;
+  const auto [centre, radius] = detail::extent_of(points);
+  report.radius = radius;
+  if (centre.norm() > kFarInRadii * radius) report.about = centre;
 }
 
 void check_global_flags(const AlignRequest& request) {
@@ -177,20 +123,27 @@ int align(const AlignRequest& request) {
   Context context(request.registration.context_options());
   VoxelMap map;
   if (saved_map) map = context.load_map(request.target);
-  options = saved_map ? request.registration.options_for(map)
-                      : request.registration.options_for(context, target.view(), source.view());
+  if (saved_map) options = request.registration.options_for(map);
+  const bool auto_sizes = options.map.resolution == kAuto;
+  const auto suggested = [&] {
+    return request.registration.suggest_resolution(context, target.view(), source.view());
+  };
   set_search(request, options);
 
   const auto solve = [&] {
-    if (!saved_map) {
-      if (request.global) return context.align_global(target.view(), source.view(), options);
-      if (!searching) return context.align(target.view(), source.view(), guess, options);
-      map = context.build_map(context.prepare(target.view(), options.cloud), options);
-    }
-    const PreparedCloud cloud = context.prepare(source.view(), options.cloud);
-    if (request.global) return context.align_global(map, cloud, options);
-    return searching ? context.search(map, cloud, guess, options)
-                     : context.align(map, cloud, guess, options);
+    if (!saved_map && request.global)
+      return context.align_global(target.view(), source.view(), options);
+    if (!saved_map && !searching)
+      return context.align(target.view(), source.view(), guess, options);
+    const Options sized = detail::sized(options, auto_sizes ? suggested() : 0);
+    if (!saved_map) map = context.build_map(context.prepare(target.view(), sized.cloud), sized);
+    const PreparedCloud cloud = context.prepare(source.view(), sized.cloud);
+    if (request.global) return context.align_global(map, cloud, sized);
+    if (!searching) return context.align(map, cloud, guess, sized);
+    Result found = context.search(map, cloud, guess, sized);
+    if (!auto_sizes || !found.converged()) return found;
+    Result finer = context.align(target.view(), source.view(), found.T_target_source, options);
+    return finer.converged() && !finer.retried ? finer : found;
   };
   const auto start = std::chrono::steady_clock::now();
   const Result result = solve();
@@ -201,21 +154,22 @@ int align(const AlignRequest& request) {
     write_cloud(request.output, move_cloud(source, result.T_target_source), {},
                 {request.source, true});
   }
-  const AlignReport report{result,
-                           options.method,
-                           options.map.resolution,
-                           time.count(),
-                           {request.target, target.missing_returns, result.target_points},
-                           {request.source, source.missing_returns, result.source_points}};
+  AlignReport report{result,
+                     options.method,
+                     time.count(),
+                     {request.target, target.missing_returns, result.target_points},
+                     {request.source, source.missing_returns, result.source_points}};
+  locate_source(source, report);
   request.json ? print_as_json(report) : print_text(report);
   if (result.converged()) return kExitSuccess;
-  warn(std::string("not converged: ") + reason(result.status, request));
-  if (!saved_map && (request.global || uses_voxel_map(options.method))) {
-    hint_at_resolution(
-        options.map.resolution,
-        request.registration.suggest_resolution(context, target.view(), source.view()),
-        result.status);
+  if (result.status == Status::Underconstrained) {
+    warn("not converged: the scene leaves free the " + free_directions_in_words(report) +
+         ", in the source's axes. Give --lock, or include surfaces that face that way.");
+    return kExitNotConverged;
   }
+  warn(std::string("not converged: ") + reason(result.status, request));
+  if (!saved_map && !auto_sizes && (request.global || uses_voxel_map(options.method)))
+    hint_at_resolution(options.map.resolution, suggested(), result.status);
   return kExitNotConverged;
 }
 

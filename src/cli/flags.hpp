@@ -37,10 +37,9 @@ inline CLI::Validator number_in(const detail::Limits& limits) {
 template <typename Number>
 CLI::Option* add_number(CLI::App& app, const std::string& name, const std::string& unit,
                         Number& value, const detail::Limits& limits, const std::string& help) {
-  return app.add_option(name, value, help)
-      ->type_name(unit)
-      ->transform(number_in(limits))
-      ->capture_default_str();
+  CLI::Option* option =
+      app.add_option(name, value, help)->type_name(unit)->transform(number_in(limits));
+  return static_cast<double>(value) == kAuto ? option : option->capture_default_str();
 }
 
 template <typename T>

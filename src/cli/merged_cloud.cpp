@@ -1,5 +1,7 @@
 #include "cli/merged_cloud.hpp"
 
+#include <voxreg/detail/sizes.hpp>
+
 #include "io/cloud_encoder.hpp"
 
 namespace voxreg::cli {
@@ -22,7 +24,7 @@ void MergedCloud::thin() {
   PointView all = view(points_);
   all.attributes = intensities_.data();
   all.attribute_count = 1;
-  CloudOptions options;
+  CloudOptions options = detail::every_point();
   options.downsample = cell_;
   const PreparedCloud cloud = context_.prepare(all, options);
   out_of_range_ += cloud.counts().out_of_range;

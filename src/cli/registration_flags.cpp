@@ -7,16 +7,13 @@
 #include <voxreg/detail/enum_names.hpp>
 #include <voxreg/detail/option_fields.hpp>
 #include <voxreg/detail/quantile.hpp>
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/errors.hpp>
 
 #include "io/text.hpp"
 
 namespace voxreg::cli {
 namespace {
-
-/// The default downsampling cell over the voxel size. A raw LiDAR scan is densest in its ground
-/// rings, which move with the sensor and would bias the voxel methods towards zero motion.
-constexpr double kDownsampleOfResolution = 0.25;
 
 /// Adds the flag of a field in the table of options: `kernel_width` becomes --kernel-width.
 template <typename T>
@@ -28,7 +25,7 @@ void add_field(CLI::App& app, T& value, const detail::FieldInfo& info) {
   if constexpr (std::is_enum_v<T>) {
     add_choice(app, flag, value, choices_of<T>(), help);
   } else if constexpr (std::is_same_v<T, bool>) {
-    app.add_flag(flag, value, help);
+    app.add_flag(value ? flag + ",!--no-" + flag.substr(2) : flag, value, help);
   } else if constexpr (std::is_arithmetic_v<T>) {
     add_number(app, flag, info.flag_value, value, info.limits, help);
   }
@@ -43,11 +40,7 @@ void add_context_flags(CLI::App& app, ContextOptions& options) {
 }
 
 RegistrationFlags::RegistrationFlags(CLI::App& app, Job job, Options defaults)
-    : app_(app),
-      job_(job),
-      options_(std::move(defaults)),
-      default_resolution_(options_.map.resolution),
-      auto_resolution_(job == Job::Refine) {
+    : app_(app), job_(job), options_(std::move(defaults)) {
   const auto methods = choices_of<Method>(job == Job::Align ? nullptr : uses_voxel_map);
   add_choice(app, "--method", options_.method, methods, "How points are matched and scored");
   add_cloud_flags();
@@ -57,22 +50,20 @@ RegistrationFlags::RegistrationFlags(CLI::App& app, Job job, Options defaults)
 
 void RegistrationFlags::add_cloud_flags() {
   CloudOptions& cloud = options_.cloud;
-  const auto set_resolution = [this](const std::string& text) {
-    auto_resolution_ = text == "auto";
-    if (!auto_resolution_) options_.map.resolution = std::stod(text);
+  const auto read_resolution = [this](const std::string& text) {
+    resolution_ = text == "auto" ? kAuto : std::stod(text);
   };
   app_.add_option_function<std::string>(
-          "--resolution", set_resolution,
+          "--resolution", read_resolution,
           job_ == Job::Odometry
               ? "Voxel edge. Unless this, --downsample or --radius is given, sizes suit the scans"
-              : "Voxel edge; auto suits it to the clouds' extent and spacing")
+              : "Voxel edge; auto suits it to the clouds' extent, spacing and noise")
       ->transform(
           (CLI::IsMember({"auto"}, CLI::ignore_case) | number_in(detail::kLength)).description(""))
       ->type_name("M|auto")
-      ->default_str(auto_resolution_ || job_ == Job::Odometry ? "auto" : "1");
+      ->default_str("auto");
   std::string help = "Keep one centroid per cell of this size, or with 0 every point";
   if (job_ != Job::Odometry) {
-    cloud.downsample = kDownsampleOfResolution * options_.map.resolution;
     help += "; by default a quarter of the resolution for the voxel methods, else 0";
   }
   add_number(app_, "--downsample", "M", cloud.downsample, detail::kUpToLongest, help);
@@ -115,84 +106,70 @@ void RegistrationFlags::add_solver_flags() {
 }
 
 Options RegistrationFlags::options() const {
-  return completed(options_);
+  Options options = options_;
+  options.solver.retry = !no_retry_;
+  if (is_given(app_, "--radius") && !is_given(app_, "--neighbors"))
+    options.solver.neighbors = Neighbors::Radius;
+  if (options.cloud.min_range >= options.cloud.max_range)
+    throw InvalidArgument("--min-range must be below --max-range");
+  if (resolution_ != kAuto) {
+    set_resolution(options, resolution_);
+  } else if (job_ == Job::Odometry && is_given(app_, "--resolution") && !leaves_sizes_open()) {
+    throw InvalidArgument("--resolution auto also chooses --downsample and --radius here");
+  }
+  return options;
+}
+
+void RegistrationFlags::set_resolution(Options& options, double resolution) const {
+  options.map.resolution = resolution;
+  if (job_ != Job::Odometry) return;
+  const double scale = resolution / options_.map.resolution;
+  for (double* area : {&options.cloud.eigenvalue_floor, &options.map.eigenvalue_floor})
+    *area = kAuto;
+  options.solver.translation_tolerance = options_.solver.translation_tolerance * scale;
+  if (!is_given(app_, "--radius")) options.solver.radius = kAuto;
+  if (!is_given(app_, "--downsample"))
+    options.cloud.downsample = options_.cloud.downsample * std::min(scale, 1.0);
 }
 
 bool RegistrationFlags::leaves_sizes_open() const {
-  return (auto_resolution_ || !is_given(app_, "--resolution")) && !is_given(app_, "--downsample") &&
-         !is_given(app_, "--radius");
+  return resolution_ == kAuto && !is_given(app_, "--downsample") && !is_given(app_, "--radius");
 }
 
 double RegistrationFlags::suggest_resolution(Context& context, const PointView& target,
                                              const PointView& source) const {
-  CloudOptions cloud = options_.cloud;
-  if (!is_given(app_, "--downsample")) cloud.downsample = 0.0;
-  return context.suggest_resolution(context.prepare(target, cloud), context.prepare(source, cloud));
-}
-
-Options RegistrationFlags::options_for(Context& context, const PointView& target,
-                                       const PointView& source) const {
-  Options options = options_;
-  if (auto_resolution_) options.map.resolution = suggest_resolution(context, target, source);
-  return completed(options);
+  return context.suggest_resolution(context.prepare(target, options_.cloud),
+                                    context.prepare(source, options_.cloud));
 }
 
 Options RegistrationFlags::options_for(Context& context, const ScanSource& scans,
                                        std::size_t samples) const {
-  Options options = options_;
-  samples = auto_resolution_ ? std::min(samples, scans.names().size()) : 0;
+  samples = resolution_ == kAuto ? std::min(samples, scans.names().size()) : 0;
   std::vector<double> sizes;
   for (std::size_t i = 0; i < samples; ++i) {
     const Scan scan = scans.read(i * scans.names().size() / samples);
     const PointView points = scan.cloud.view();
     if (points.count > 0) sizes.push_back(suggest_resolution(context, points, points));
   }
-  if (!sizes.empty()) options.map.resolution = detail::median(sizes);
-  return completed(options);
+  return detail::sized(options(),
+                       sizes.empty() ? detail::kFallbackResolution : detail::median(sizes));
 }
 
 Options RegistrationFlags::options_for(const VoxelMap& target) const {
-  Options options = options_;
-  options.method = target.method();
-  options.map = target.options();
-  if (is_given(app_, "--method") && options_.method != options.method) {
+  if (is_given(app_, "--method") && options_.method != target.method()) {
     throw InvalidArgument(std::string("--method contradicts the map, which was built for ") +
-                          to_string(options.method));
+                          to_string(target.method()));
   }
-  if (is_given(app_, "--resolution") && !auto_resolution_ &&
-      options_.map.resolution != options.map.resolution) {
+  if (resolution_ != kAuto && resolution_ != target.options().resolution) {
     std::string message = "--resolution contradicts the map, whose voxels are ";
-    io::append_number(message, options.map.resolution);
+    io::append_number(message, target.options().resolution);
     throw InvalidArgument(message + " m");
   }
-  return completed(options);
-}
-
-Options RegistrationFlags::completed(Options options) const {
-  options.solver.retry = !no_retry_;
-  // Scale the lengths that have no flag, so that a scene gives the same pose in any unit.
-  const double scale = options.map.resolution / default_resolution_;
-  for (double* area : {&options.cloud.eigenvalue_floor, &options.map.eigenvalue_floor})
-    *area = std::clamp(*area * scale * scale, detail::kArea.least, detail::kArea.most);
-  options.solver.translation_tolerance *= scale;
-  if (!is_given(app_, "--radius"))
-    options.solver.radius =
-        std::clamp(options.solver.radius * scale, detail::kLength.least, detail::kLength.most);
-  if (is_given(app_, "--radius") && !is_given(app_, "--neighbors")) {
-    options.solver.neighbors = Neighbors::Radius;
-  }
-  if (job_ != Job::Odometry && !is_given(app_, "--downsample")) {
-    options.cloud.downsample =
-        uses_voxel_map(options.method) ? kDownsampleOfResolution * options.map.resolution : 0.0;
-  } else if (!is_given(app_, "--downsample")) {
-    options.cloud.downsample *= std::min(scale, 1.0);
-  }
-  if (job_ == Job::Odometry && auto_resolution_ && !leaves_sizes_open())
-    throw InvalidArgument("--resolution auto also chooses --downsample and --radius here");
-  if (options.cloud.min_range >= options.cloud.max_range) {
-    throw InvalidArgument("--min-range must be below --max-range");
-  }
-  return options;
+  Options chosen = options();
+  set_resolution(chosen, target.options().resolution);
+  chosen.method = target.method();
+  chosen.map = target.options();
+  return detail::sized(chosen);
 }
 
 }  // namespace voxreg::cli

@@ -16,11 +16,10 @@ enum class Job : std::uint8_t {
   Align,
   Map,       ///< Has no solver, and only the voxel methods.
   Odometry,  ///< Has only the voxel methods, and downsamples no more coarsely than its defaults.
-  Refine,    ///< Has only the voxel methods, and its resolution is `auto` by default.
+  Refine,    ///< Has only the voxel methods, and no locks.
 };
 
-/// The flags of every subcommand that registers clouds or builds a map. The default floors and
-/// tolerance follow the resolution and so does the downsampling.
+/// The flags of every subcommand that registers clouds or builds a map.
 class RegistrationFlags {
  public:
   RegistrationFlags(CLI::App& app, Job job, Options defaults = {});
@@ -30,10 +29,8 @@ class RegistrationFlags {
 
   /// After the parse. Throws `InvalidArgument` for flags that contradict each other.
   [[nodiscard]] Options options() const;
-  /// The same, with --resolution auto resolved for these clouds.
-  [[nodiscard]] Options options_for(Context& context, const PointView& target,
-                                    const PointView& source) const;
-  /// The same for many scans, of which up to `samples` are read. Unreadable ones are skipped.
+  /// The same with every size set for many scans, of which up to `samples` are read. Unreadable
+  /// ones are skipped.
   [[nodiscard]] Options options_for(Context& context, const ScanSource& scans,
                                     std::size_t samples) const;
   /// The same with the method and the grid of `target`, which the flags must not contradict.
@@ -48,13 +45,13 @@ class RegistrationFlags {
  private:
   void add_cloud_flags();
   void add_solver_flags();
-  [[nodiscard]] Options completed(Options options) const;
+  /// Odometry has sizes of its own, which then follow the resolution.
+  void set_resolution(Options& options, double resolution) const;
 
   CLI::App& app_;
   Job job_;
   Options options_;
-  double default_resolution_;
-  bool auto_resolution_;
+  double resolution_ = kAuto;
   bool no_retry_ = false;
   ContextOptions context_;
 };

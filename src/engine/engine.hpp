@@ -20,7 +20,7 @@
 #include "core/map/map_tasks.hpp"
 #include "core/map/map_updates.hpp"
 #include "core/registration/solver.hpp"
-#include "core/registration/support.hpp"
+#include "core/registration/surface_match.hpp"
 #include "core/spatial/tree_tasks.hpp"
 #include "engine/buffer.hpp"
 
@@ -35,7 +35,8 @@ using Task =
                  core::FillHoles, core::CopyVoxels, core::SumScores, core::DeriveNormals,
                  core::CopyTags, core::ChainPoints, core::FindWholeBoxes, core::CountMembers,
                  core::ScoreMembers, core::LabelRoots, core::LabelMembers, core::GroupPatches,
-                 core::SumPatches, core::VoxelsAsSurfels, core::CastVotes, core::FindPeaks>;
+                 core::SumPatches, core::VoxelsAsSurfels, core::CastVotes, core::FindPeaks,
+                 core::ListMatches>;
 
 /// A stream compaction: `classify(i)` picks elements, and `emit(i, rank)` writes the rank-th kept.
 using Selection =
@@ -78,7 +79,7 @@ struct FusedLimits {
 struct FollowingCheck {
   /// Empty for no check. The steps that it queues run beside the solver.
   std::function<core::SupportProblem()> problem;
-  core::Totals sums;
+  core::CheckTotals sums;
 };
 
 /// Writes `bytes` of an upload, from `start` on, to `into`. `start` is a multiple of 1,024.
@@ -177,8 +178,8 @@ class Engine {
   virtual bool solve_batch(const std::vector<core::SolverJob>& jobs,
                            std::vector<core::SolverState>& states) = 0;
 
-  /// Sums `core::add_support_terms` over the patches of each job, in a deterministic order.
-  virtual std::vector<core::Totals> sum_support(const std::vector<core::SupportJob>& jobs) = 0;
+  /// Sums `core::add_check_terms` over the patches of each job, in a deterministic order.
+  virtual std::vector<core::CheckTotals> sum_support(const std::vector<core::SupportJob>& jobs) = 0;
 
   [[nodiscard]] MemoryPool& pool() const { return *pool_; }
 

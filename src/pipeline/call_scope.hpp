@@ -12,6 +12,8 @@
 
 namespace voxreg::detail {
 
+struct Hearing;
+
 /// Holds something that is built on first use and then shared between threads.
 class LazyValue {
  public:
@@ -38,6 +40,8 @@ class CallScope {
   ~CallScope() { engine_.leave(); }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
+
+  std::vector<Hearing>* hearings = nullptr;  ///< If set, the judge adds its rulings to it.
 
   [[nodiscard]] Engine& engine() const { return engine_; }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/refine.hpp>
 
 #include "python/context.hpp"
@@ -114,7 +115,9 @@ Refinement refine_scans(const SharedContext& self, const ScanList& scans, const 
     const std::string name = "scan " + std::to_string(clouds.size());
     const BorrowedPoints points(scan, self.place(), name.c_str());
     clouds.push_back(self.run([&](Context& context) {
-      return context.prepare(points.view(), options.registration.cloud);
+      return context.prepare(points.view(), options.registration.map.resolution == kAuto
+                                                ? options.registration.cloud
+                                                : detail::sized(options.registration).cloud);
     }));
   }
   const RefineProgress progress = [&](const char* stage, std::size_t done, std::size_t total) {

@@ -39,14 +39,14 @@ void bind_table(nb::module_& module, const char* name, const char* doc,
 }  // namespace
 
 void bind_options(nb::module_& module) {
+  module.attr("AUTO") = kAuto;
   bind_table<ContextOptions>(module, "ContextOptions", "Where and how a `Context` runs.");
   bind_table<CloudOptions>(module, "CloudOptions", "How points become a `PreparedCloud`.");
   bind_table<MapOptions>(module, "MapOptions", "How a cloud becomes a `VoxelMap`.");
   bind_table<Locks>(module, "Locks", "Degrees of freedom that stay at the guess.");
   bind_table<PosePrior>(
       module, "PosePrior",
-      "Adds e' information e / 2 to the cost, where the tangent vector e leads from this pose to "
-      "the solution.");
+      "A Gaussian prior on the pose. Give either its `covariance` or its `information`.");
   bind_table<SolverOptions>(module, "SolverOptions", "How the pose is found and judged.",
                             migrate_solver_options);
   bind_table<SearchOptions>(module, "SearchOptions", "Where `Context.search` looks.");

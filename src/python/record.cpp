@@ -1,6 +1,7 @@
 #include "python/record.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
 namespace voxreg::python {
@@ -41,6 +42,8 @@ bool same(nb::handle a, nb::handle b) {
 }
 
 std::string text_of(nb::handle value) {
+  if (nb::isinstance<nb::float_>(value) && std::isinf(nb::cast<double>(value)))
+    return nb::cast<double>(value) > 0 ? "float('inf')" : "AUTO";
   if (!is_array(value)) return nb::repr(value).c_str();
   constexpr int kMaxShown = 16;
   if (nb::cast<std::size_t>(value.attr("size")) <= kMaxShown) {

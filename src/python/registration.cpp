@@ -154,14 +154,14 @@ void bind_registration(ContextClass& type) {
       .def("assess", &assess, "target"_a, "source"_a, "T_target_source"_a, options,
            "Gives a pose from elsewhere the verdict that `align` gives its own, without moving it.")
       .def("suggest_resolution", &suggest_resolution, "target"_a, "source"_a,
-           "A voxel size that suits the extent and point spacing of both clouds.")
+           "A voxel size that suits the extent, spacing and noise of both clouds.")
       .def("prepare", &prepare, "points"_a, options,
            "Filters and downsamples, and keeps a copy of the result.")
       .def("with_covariances", &with_covariances, "cloud"_a, "covariances"_a,
            "The same points with the caller's N x 3 x 3 covariances, used as they are.")
       .def("align_batch", &align_batch, "target"_a, "source"_a, "guesses"_a, options,
-           "Aligns from each of N x 4 x 4 guesses, all at once. Converged results come first, then "
-           "those with more points that fit.")
+           "Aligns from each of N x 4 x 4 guesses, all at once. Converged results come first, and "
+           "each group is ordered from the best fit.")
       .def("search", &search, "target"_a, "source"_a, "guess"_a, options,
            "Looks for the pose in the region `options.search` around a poor guess.")
       .def("linearize", &linearize, "target"_a, "source"_a, "T_target_source"_a, options,

@@ -48,9 +48,9 @@ void bind_outcomes(nb::module_& module) {
             VOXREG_FIELD(iterations, "Steps taken."),
             VOXREG_FIELD(cost, "At the last linearisation, one step before the pose."),
             VOXREG_FIELD(hessian, "6 x 6, at the last linearisation."),
-            VOXREG_FIELD(covariance, "6 x 6, of the pose. It covers noise, not bias."),
+            VOXREG_FIELD(covariance, "6 x 6, of the pose. It can be fused as it is."),
             VOXREG_FIELD(degenerate_directions,
-                         "K x 6: what the scene barely constrains, weakest first."),
+                         "K x 6: the free directions that no lock or prior covers."),
             VOXREG_FIELD(inliers, "Source points that have a match."),
             VOXREG_FIELD(inlier_ratio, "`inliers` over `source_points.used`."),
             VOXREG_FIELD(fit_ratio,
@@ -64,6 +64,9 @@ void bind_outcomes(nb::module_& module) {
             VOXREG_FIELD(candidates, "Only from `align_global`: a few distinct poses, best first."),
             VOXREG_FIELD(tracking, "Only from `Odometry` and `Localizer`; otherwise None."),
             VOXREG_FIELD(error, "With the status `Failed`, what was wrong with the pair."),
+            VOXREG_FIELD(rms, "The RMS distance in metres between the surfaces that overlap."),
+            VOXREG_FIELD(overlap, "The share of the source's surfaces that overlap the target."),
+            VOXREG_FIELD(resolution, "The voxel edge with which the pose was finished. Metres."),
         })
         .def_prop_ro("converged", &Result::converged, "Whether the status is `Converged`.");
   }
@@ -96,6 +99,7 @@ void bind_outcomes(nb::module_& module) {
             VOXREG_FIELD(status,
                          "`Converged` if enough points matched for these values to be used."),
             VOXREG_FIELD(error, "As in `Result`."),
+            VOXREG_FIELD(information, "6 x 6, in true units: the inverse of `Result.covariance`."),
         });
   }
   {

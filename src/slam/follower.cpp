@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <voxreg/detail/interruption.hpp>
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/errors.hpp>
 
 namespace voxreg::slam {
@@ -22,9 +23,15 @@ OdometryOptions checked(OdometryOptions options, const VoxelMap* prior) {
   if (!(options.max_speed >= 0)) throw InvalidArgument("max_speed must be at least 0");
   if (!(options.period > 0 && std::isfinite(options.period)))
     throw InvalidArgument("period must be above 0");
-  if (prior == nullptr) return options;
-  if (prior->size() == 0) throw InvalidArgument("the map has no voxels");
-  options.registration.method = prior->method();
+  if (prior != nullptr && prior->size() == 0) throw InvalidArgument("the map has no voxels");
+  if (prior != nullptr) options.registration.method = prior->method();
+  // `auto_sizes` scales every size, so it is implied only if none is given.
+  const auto& [method, cloud, map, solver, search] = options.registration;
+  options.auto_sizes =
+      options.auto_sizes ||
+      std::max({map.resolution, cloud.downsample, solver.radius, solver.max_correspondence_distance,
+                solver.translation_tolerance}) == kAuto;
+  options.registration = detail::sized(options.registration);
   return options;
 }
 

@@ -4,6 +4,8 @@
 
 #include <voxreg/detail/twist.hpp>
 
+#include "slam/usable.hpp"
+
 namespace voxreg::slam {
 
 namespace {
@@ -49,6 +51,7 @@ Pose Matcher::at_stamp(const Pose& T_map_middle, const SweepMotion& motion) cons
 
 Match Matcher::match_of(Result result, const PreparedCloud& cloud,
                         const SweepMotion& motion) const {
+  result = with_free_directions_carried(std::move(result));
   if (map_.is_prior() && result.inliers > 0 && result.inlier_ratio < kLeastInPriorMap)
     result.status = Status::NoOverlap;
   const Fix fix{sweep_.middle(), result.T_target_source * motion.after(sweep_.to_middle)};

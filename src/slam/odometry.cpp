@@ -1,5 +1,6 @@
 // The public classes, which are both a `slam::Follower`.
 
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/errors.hpp>
 #include <voxreg/odometry.hpp>
 
@@ -17,7 +18,7 @@ slam::Follower& alive(const std::unique_ptr<slam::Follower>& follower, const cha
 }  // namespace
 
 Options OdometryOptions::default_registration() {
-  Options options;
+  Options options = detail::sized(Options());
   options.cloud.downsample = 0.25;
   options.cloud.min_range = 0.5;
   options.cloud.max_range = 100.0;

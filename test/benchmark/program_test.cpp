@@ -86,9 +86,9 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
     EXPECT_GT(row.number("solve"), 0.0);
     EXPECT_EQ(row["misses"], "0");
     if (global) continue;
-    EXPECT_EQ(row.number("map") == 0.0,
-              row["workload"] == "localize" || row["workload"] == "batch" ||
-                  row["workload"] == "pairs-prepared" || row["workload"] == "search");
+    EXPECT_EQ(row.number("map") == 0.0, row["workload"] == "localize" ||
+                                            row["workload"] == "batch" ||
+                                            row["workload"] == "pairs-prepared");
   }
 }
 

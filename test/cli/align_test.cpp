@@ -79,7 +79,9 @@ class Align : public testing::Test {
     EXPECT_EQ(outcome.number("fit_ratio"), result.fit_ratio);
     EXPECT_EQ(outcome.number("support"), result.support);
     EXPECT_EQ(outcome.field("retried"), result.retried ? "true" : "false");
-    EXPECT_EQ(outcome.number("resolution"), options.map.resolution);
+    EXPECT_EQ(outcome.number("resolution"), result.resolution);
+    EXPECT_EQ(outcome.number("rms_m"), result.rms);
+    EXPECT_EQ(outcome.number("overlap"), result.overlap);
     EXPECT_EQ(outcome.number("cost"), result.cost);
     EXPECT_EQ(outcome.number("used", "target"), result.target_points.used);
     EXPECT_EQ(outcome.number("used", "source"), result.source_points.used);
@@ -103,7 +105,7 @@ TEST_F(Align, PrintsAShortSummary) {
   const Outcome outcome = align({});
   expect_converged_near(outcome, truth_, 0.05);
   EXPECT_TRUE(contains(outcome.out, "converged"));
-  EXPECT_LE(std::count(outcome.out.begin(), outcome.out.end(), '\n'), 10);
+  EXPECT_LE(std::count(outcome.out.begin(), outcome.out.end(), '\n'), 12);
 }
 
 TEST_F(Align, TheCheckAndTheRetryHaveFlags) {
@@ -120,7 +122,7 @@ TEST_F(Align, TheCheckAndTheRetryHaveFlags) {
 
 TEST_F(Align, AnotherUnitOfLengthGivesTheSamePose) {
   for (const char* method : {"vgicp", "ndt-d2d", "gicp"}) {
-    const Outcome in_metres = align({"--json", "--method", method});
+    const Outcome in_metres = align({"--json", "--method", method, "--resolution", "1"});
     for (const float unit : {1024.0F, 1.0F / 64}) {
       scale_clouds(unit);
       const Outcome other =
@@ -135,15 +137,37 @@ TEST_F(Align, AnotherUnitOfLengthGivesTheSamePose) {
   }
 }
 
+TEST_F(Align, ACorridorExitsWithOneAndNamesTheFreeDirectionAtTheCloudsCentre) {
+  for (const double east : {0.0, 450'000.0}) {
+    target_ = {};
+    for (int i = 0; i < 24'000; ++i) {
+      const double along = 0.1 * std::floor(i / 80.0);
+      const double across = 0.1 * (i % 20) + 0.05;
+      const double side = i / 20 % 2 * 2;
+      const bool is_wall = i / 40 % 2 == 0;
+      target_.doubles.insert(
+          target_.doubles.end(),
+          {east + along, 12 * east + (is_wall ? side : across), is_wall ? across : side, 0});
+    }
+    source_ = target_;
+    source_name_ = target_name_ = "corridor.pcd";
+    const Outcome outcome = align({});
+    EXPECT_EQ(outcome.code, 1);
+    EXPECT_TRUE(contains(outcome.out, "underconstrained"));
+    EXPECT_TRUE(contains(outcome.err, "free the translation along (1.00, ")) << outcome.err;
+    EXPECT_EQ(contains(outcome.out, "at the source's centre"), east > 0);
+    EXPECT_EQ(align({"--lock", "x"}).code, 0);
+  }
+}
+
 TEST_F(Align, AnUnsuitableResolutionGetsAHintThatAutoFollows) {
   scale_clouds(0.003F);
   truth_.translation() *= 0.003;
-  const Outcome automatic = align({"--json", "--resolution", "auto"});
+  const Outcome automatic = align({"--json"});
   expect_converged_near(automatic, truth_, 0.003 * 0.05);
-  const Outcome coarse = align({});
+  const Outcome coarse = align({"--resolution", "1"});
   EXPECT_EQ(coarse.code, 1);
-  EXPECT_TRUE(contains(
-      coarse.err, "too large for these clouds; try --resolution " + automatic.field("resolution")));
+  EXPECT_TRUE(contains(coarse.err, "too large for these clouds; try --resolution 0.00"));
   EXPECT_TRUE(contains(align({"--resolution", "1e-5"}).err, "too small"));
 }
 
@@ -194,11 +218,11 @@ TEST_F(Align, JsonIsOneObjectThatCountsEveryPoint) {
   EXPECT_EQ(outcome.number("used", "source"), points);
 }
 
-TEST_F(Align, TheDefaultsAreTheLibrarysButForDownsampling) {
+TEST_F(Align, TheDefaultsAreTheLibrarys) {
   Options options;
-  expect_same({"--downsample", "0"}, options);
-  options.cloud.downsample = 0.25;
   expect_same({}, options);
+  options.cloud.downsample = 0;
+  expect_same({"--downsample", "0"}, options);
   options = {};
   options.method = Method::Gicp;
   expect_same({"--method", "gicp"}, options);
@@ -240,7 +264,6 @@ TEST_F(Align, EveryOtherFlagReachesTheLibrary) {
 TEST_F(Align, ARadiusAloneMeansRadiusSearch) {
   Options options;
   options.solver.neighbors = Neighbors::Radius;
-  options.cloud.downsample = 0.25;
   options.solver.radius = 0.8;
   expect_same({"--radius", "0.8"}, options);
   options.solver.neighbors = Neighbors::Direct1;

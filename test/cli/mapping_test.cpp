@@ -180,7 +180,10 @@ TEST_F(Mapping, ASavedMapIsDescribedAndExportedWithNormals) {
     plane += std::to_string(0.05 + 0.1 * (i % 20)) + " 3.5 " +
              std::to_string(0.05 + 0.1 * (i - i % 20) / 20) + "\n";
   scratch_.write("wall.xyz", plane);
-  ASSERT_EQ(run({"map", "wall.xyz", "--output", "a.voxmap", "--downsample", "0"}).code, 0);
+  ASSERT_EQ(
+      run({"map", "wall.xyz", "--output", "a.voxmap", "--downsample", "0", "--resolution", "1"})
+          .code,
+      0);
   const Outcome info = run({"info", "a.voxmap", "--json"});
   EXPECT_EQ(info.field("method"), "vgicp");
   EXPECT_EQ(info.number("voxels"), 4);

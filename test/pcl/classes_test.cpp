@@ -1,5 +1,7 @@
 // What each class adds to pcl::Registration, against the native API.
 
+#include <pcl/registration/correspondence_rejection_distance.h>
+
 #include "fixture.hpp"
 #include "io/scratch.hpp"
 
@@ -12,7 +14,13 @@ PointView view_of(const Cloud& cloud) {
   return view(&cloud[0].x, cloud.size(), sizeof(Point) / sizeof(float));
 }
 
-Result native(Backend backend, const Options& options) {
+/// With the sizes that the classes have by default.
+Result native(Backend backend, Options options) {
+  if (options.map.resolution == kAuto) options.map.resolution = 1;
+  options.cloud.downsample = std::max(options.cloud.downsample, 0.0);
+  options.solver.translation_tolerance =
+      options.solver.translation_tolerance == kAuto ? 5e-4 : options.solver.translation_tolerance;
+  options.cloud.eigenvalue_floor = options.map.eigenvalue_floor = 1e-3;
   ContextOptions on;
   on.backend = backend;
   return Context(on).align(view_of(*scan(0)), view_of(*scan(1)), Pose::Identity(), options);
@@ -204,7 +212,7 @@ TEST_P(Classes, LocksAndAPriorHoldThePoseInEveryClass) {
   }
 }
 
-TEST_P(Classes, ACorridorsAxisIsHeldOnlyOnRequest) {
+TEST_P(Classes, ACorridorsAxisIsHeldAndReportedButHasConverged) {
   sim::Settings settings;
   settings.scene = sim::Scene::Corridor;
   const Cloud::Ptr corridor(new Cloud);
@@ -212,10 +220,27 @@ TEST_P(Classes, ACorridorsAxisIsHeldOnlyOnRequest) {
     corridor->push_back(point_at(p[0], p[1], p[2]));
   }
   const auto vgicp = make<Vgicp>();
-  EXPECT_GT(std::abs(align(vgicp, corridor, corridor, shift(0.3F, 0.1F, 0))(0, 3) - 0.3), 0.05);
+  const Eigen::Matrix4f guess = shift(0.3F, 0.1F, 0);
+  EXPECT_LT(metres_between(align(vgicp, corridor, corridor, guess), shift(0.3F, 0, 0)), 0.02);
+  EXPECT_TRUE(vgicp->hasConverged());
+  EXPECT_EQ(vgicp->getResult().status, Status::Underconstrained);
   EXPECT_EQ(vgicp->getResult().degenerate_directions.size(), 1U);
-  vgicp->setHoldDegenerate(true);
-  EXPECT_LT(metres_between(align(vgicp, shift(0.3F, 0.1F, 0)), shift(0.3F, 0, 0)), 0.02);
+  vgicp->setHoldDegenerate(false);
+  EXPECT_GT(std::abs(align(vgicp, guess)(0, 3) - 0.3), 0.05);
+}
+
+TEST_P(Classes, ARejectorIsSaidToBeIgnoredOnce) {
+  const auto vgicp = make<Vgicp>();
+  const auto warnings = [&] {
+    testing::internal::CaptureStderr();
+    align(vgicp, scan(0), scan(1), truth());
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_EQ(warnings(), "");
+  vgicp->addCorrespondenceRejector(
+      std::make_shared<pcl::registration::CorrespondenceRejectorDistance>());
+  EXPECT_NE(warnings().find("ignores correspondence rejectors"), std::string::npos);
+  EXPECT_EQ(warnings(), "");
 }
 
 TEST_P(Classes, AVoxelMapStandsInForTheTarget) {

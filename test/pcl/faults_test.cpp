@@ -363,7 +363,7 @@ TEST_P(Faults, ThreadsShareAMapWhileItsCopyIsUpdated) {
   Context context(on_backend()->getContextOptions());
   const PreparedCloud cloud =
       context.prepare(view(&target_->front().x, target_->size(), sizeof(Point) / sizeof(float)));
-  VoxelMap map = context.build_map(cloud);
+  VoxelMap map = context.build_map(cloud, on_backend()->getOptions());
   std::vector<std::thread> threads;
   for (int i = 0; i < 4; ++i) {
     const Vgicp::Ptr vgicp = on_backend();

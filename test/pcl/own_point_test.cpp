@@ -62,7 +62,9 @@ TEST_P(OwnPoint, RegistersAndScoresAsTheNativeApiDoes) {
   Context context(vgicp->getContextOptions());
   const PreparedCloud to = context.prepare(view(drive.scan(0)));
   const PreparedCloud from = context.prepare(view(drive.scan(1)));
-  const Pose expected = context.align(to, from).T_target_source;
+  Options options;
+  options.map.resolution = 1;
+  const Pose expected = context.align(to, from, Pose::Identity(), options).T_target_source;
   EXPECT_EQ(vgicp->getFinalPose().matrix(), expected.matrix());
   const double fitness = context.fitness(to, from, expected);
   EXPECT_NEAR(registration->getFitnessScore(), fitness, 1e-4 * fitness);

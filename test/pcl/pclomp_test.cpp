@@ -58,6 +58,7 @@ OmpScores scores_by_formula(const Cloud& target, const Cloud& placed, double r, 
   for (const Point& p : placed) {
     const Cell own = cell_of(p);
     double sum = 0;
+    double scaled_sum = 0;  // With ndt_omp's covariance, the scatter times (n - 1) / n^2.
     int pairs = 0;
     for (int i = 0; i < 27; ++i) {
       const Cell step{i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
@@ -67,11 +68,14 @@ OmpScores scores_by_formula(const Cloud& target, const Cloud& placed, double r, 
       const int steps = std::abs(step[0]) + std::abs(step[1]) + std::abs(step[2]);
       const bool searched[] = {e.norm() <= r, steps > 0, steps <= 1, steps == 0};
       if (!searched[search]) continue;
-      sum += -d1 * std::exp(-d2 * e.dot(voxel->second.second * e) / 2);
+      const double exponent = -d2 * e.dot(voxel->second.second * e) / 2;
+      const auto n = static_cast<double>(cells[voxel->first].size());
+      sum += -d1 * std::exp(exponent);
+      scaled_sum += -d1 * std::exp(exponent * std::pow(n / (n - 1), 2));
       ++pairs;
     }
     scores.probability += sum / static_cast<double>(placed.size());
-    if (pairs > 0) scores.score += (sum / pairs - d3) / static_cast<double>(placed.size());
+    if (pairs > 0) scores.score += (scaled_sum / pairs - d3) / static_cast<double>(placed.size());
   }
   return scores;
 }

@@ -24,7 +24,7 @@ def test_ctrl_c_ends_a_long_call_and_changes_nothing(call):
         points = read_scan("target")
         big = np.random.default_rng(1).uniform(0, 50, (300000, 3))
         cloud = context.prepare(points)
-        voxels = context.build_map(cloud)
+        voxels = context.build_map(cloud, voxreg.Options(map=voxreg.MapOptions(resolution=1)))
         before = context.align(voxels, cloud), context.map_to_bytes(voxels)
         slow = voxreg.Options(cloud=voxreg.CloudOptions(covariance_neighbors=999))
         wide = voxreg.Options(search=voxreg.SearchOptions(translation=250))

@@ -12,8 +12,11 @@ def cloud(context, target, options):
     return context.prepare(target, options.cloud)
 
 
+METRE = voxreg.Options(map=voxreg.MapOptions(resolution=1))
+
+
 def test_voxels_match_numpy(context, cloud):
-    voxels = context.voxels(context.build_map(cloud))
+    voxels = context.voxels(context.build_map(cloud, METRE))
     points = context.points(cloud)
     cells, place, counts = np.unique(
         np.floor(points), axis=0, return_inverse=True, return_counts=True
@@ -30,7 +33,7 @@ def test_voxels_match_numpy(context, cloud):
 
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
 def test_edits_leave_a_copy_alone(context, cloud, duplicate):
-    edited = context.build_map(cloud)
+    edited = context.build_map(cloud, METRE)
     kept, before = duplicate(edited), context.voxels(edited)
     context.add_tile(edited, "east", cloud, shift(1000))
     assert (edited.tiles, len(edited)) == (["east"], 2 * kept.size)
@@ -64,7 +67,12 @@ def test_pickles(context, cloud, tmp_path, monkeypatch):
     context.add_tile(original, "again", cloud)
     pickled = pickle.dumps(original)
     loaded = pickle.loads(pickled)
-    assert (loaded.method, loaded.options, loaded.tiles) == (options.method, options.map, ["again"])
+    assert (loaded.method, loaded.options, loaded.tiles) == (
+        options.method,
+        original.options,
+        ["again"],
+    )
+    assert (loaded.options.resolution, loaded.options.phase) == (2, 0.5)
     assert context.align(loaded, cloud, None, options) == context.align(
         original, cloud, None, options
     )
@@ -98,7 +106,7 @@ def status(key):
 context = voxreg.Context(backend="cpu", threads=1)
 def map_of(points):
     cloud = context.prepare(1000 * np.random.default_rng(1).random((points, 3)))
-    return context.build_map(cloud, voxreg.Options(method="ndt"))
+    return context.build_map(cloud, voxreg.Options(method="ndt", map=voxreg.MapOptions(resolution=1)))
 state, large = pickle.dumps(map_of(240)), map_of(400_000)
 before = status("VmSize")
 maps = [pickle.loads(state) for _ in range(100)]

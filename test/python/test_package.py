@@ -42,6 +42,7 @@ def public(names):
 
 def declared(body):
     assigned = [node.targets[0].id for node in body if isinstance(node, ast.Assign)]
+    assigned += [node.target.id for node in body if isinstance(node, ast.AnnAssign)]
     return public(
         assigned + [node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     )

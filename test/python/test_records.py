@@ -193,7 +193,8 @@ def test_pickles_from_the_first_release_load():
 
 def test_pickled_options_lose_min_fit_ratio_and_its_zero_still_turns_the_check_off():
     solvers, odometry, _ = pickle.loads((ROOT / "test/data/options-0.2.pickle").read_bytes())
-    assert solvers == [voxreg.SolverOptions(min_support=s, max_iterations=7) for s in (0, 0.3, 0.3)]
+    assert [(s.min_support, s.max_iterations) for s in solvers] == [(0, 7), (0.3, 7), (0.3, 7)]
+    assert {(s.radius, s.hold_degenerate) for s in solvers} == {(1, False)}  # As they were stored.
     assert odometry.registration.solver.min_support == 0
     with pytest.raises(TypeError, match="no field 'min_fit_ratio'.*min_support"):
         voxreg.SolverOptions(min_fit_ratio=0.2)

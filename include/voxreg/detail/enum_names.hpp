@@ -120,7 +120,10 @@ struct EnumTable<Status> {
       {"Ambiguous", "ambiguous",
        "Another pose fits nearly as well or better; give a better guess, search a smaller region, "
        "or wait for a more distinct view."},
-      {"Failed", "failed", "This pair is invalid or does not fit in memory; its error says why."}};
+      {"Failed", "failed", "This pair is invalid or does not fit in memory; its error says why."},
+      {"Underconstrained", "underconstrained",
+       "The scene leaves a direction free, so the pose along it is not known; lock that direction, "
+       "give a prior, or include surfaces that face it."}};
 };
 
 template <>

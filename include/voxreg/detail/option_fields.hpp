@@ -24,6 +24,9 @@ struct Limits {
   double least = -kUnlimited;
   double most = kUnlimited;
   bool or_zero = false;  ///< Whether 0 is allowed too, to turn the option off.
+  bool or_auto = false;  ///< Whether `kAuto` is allowed too.
+
+  [[nodiscard]] constexpr Limits with_auto() const { return {least, most, or_zero, true}; }
 };
 inline constexpr Limits kLength{kShortest, kLongest};
 inline constexpr Limits kLengthOrZero{kShortest, kLongest, true};
@@ -63,11 +66,15 @@ void for_each_field(const ContextOptions& options, const Visit& visit) {
 
 template <typename Visit>
 void for_each_field(const CloudOptions& options, const Visit& visit) {
-  VOXREG_OPTION(min_range, "Points nearer to the input frame's origin are left out. Metres.",
-                kUpToLongest);
+  VOXREG_OPTION(min_range,
+                "Points nearer to the input frame's origin are left out; by default those at (0, "
+                "0, 0). Metres.",
+                kUpToLongest.with_auto());
   VOXREG_OPTION(max_range, "Points farther from the input frame's origin are left out. Metres.");
-  VOXREG_OPTION(downsample, "Keep one centroid per cell of this size in metres; 0 keeps all.",
-                kLengthOrZero);
+  VOXREG_OPTION(downsample,
+                "Keep one centroid per cell of this size in metres; 0 keeps all. By default a "
+                "quarter of a voxel, but `prepare` keeps all.",
+                kLengthOrZero.with_auto());
   VOXREG_OPTION(covariance_neighbors,
                 "How many nearest points, itself included, give a point's covariance.",
                 {3, kMaxNeighbors});
@@ -77,7 +84,8 @@ void for_each_field(const CloudOptions& options, const Visit& visit) {
                 "Points in that radius are weighted by exp(-falloff d^2). Per square metre.",
                 {0, 1 / (kShortest * kShortest)});
   VOXREG_OPTION(regularization, "What is done to each covariance.");
-  VOXREG_OPTION(eigenvalue_floor, "Square metres, for `MinEig` and `Frobenius`.", kArea);
+  VOXREG_OPTION(eigenvalue_floor, "Square metres, for `MinEig` and `Frobenius`.",
+                kArea.with_auto());
   VOXREG_OPTION(velocity,
                 "The sensor's rotation, then translation, per second in its own frame. Points with "
                 "`PointView.times` are moved to where it would have seen them at time 0.");
@@ -86,14 +94,15 @@ void for_each_field(const CloudOptions& options, const Visit& visit) {
 
 template <typename Visit>
 void for_each_field(const MapOptions& options, const Visit& visit) {
-  VOXREG_OPTION(resolution, "Voxel edge in metres.", kLength);
+  VOXREG_OPTION(resolution, "Voxel edge in metres. By default it suits the clouds.",
+                kLength.with_auto());
   VOXREG_OPTION(phase, "A point's cell is floor(x / resolution - phase); from 0 to 1.", kShare);
   VOXREG_OPTION(accumulation, "`Vgicp` only: how a voxel combines its points.");
   VOXREG_OPTION(min_points, "Voxels with fewer points are not matched. 0 suits the method.",
                 kNotNegative);
   VOXREG_OPTION(scatter_prior, "`Ndt` only: square metres added to each scatter's diagonal.",
                 kUpToLongest);
-  VOXREG_OPTION(eigenvalue_floor, "`NdtD2d` only: square metres.", kArea);
+  VOXREG_OPTION(eigenvalue_floor, "`NdtD2d` only: square metres.", kArea.with_auto());
 }
 
 template <typename Visit>
@@ -109,15 +118,19 @@ void for_each_field(const Locks& options, const Visit& visit) {
 template <typename Visit>
 void for_each_field(const PosePrior& options, const Visit& visit) {
   VOXREG_OPTION(T_target_source, "The expected pose, 4 x 4.");
-  VOXREG_OPTION(information, "6 x 6, symmetric and positive semi-definite; rotation first.");
+  VOXREG_OPTION(information, "In the units of `Result.hessian`; 6 x 6, rotation first.");
+  VOXREG_OPTION(covariance,
+                "In place of `information`: 6 x 6, in the units of `Result.covariance`.");
 }
 
 template <typename Visit>
 void for_each_field(const SolverOptions& options, const Visit& visit) {
   VOXREG_OPTION(neighbors, "Voxel methods only: the voxels that a point is compared with.");
-  VOXREG_OPTION(radius, "Metres, for `Radius` and `CellRadius`.", kLength);
-  VOXREG_OPTION(max_correspondence_distance, "Pairs farther apart add no term. Metres.",
-                kLengthOrUnlimited, "M");
+  VOXREG_OPTION(radius, "Metres, for `Radius` and `CellRadius`.", kLength.with_auto());
+  VOXREG_OPTION(max_correspondence_distance,
+                "Pairs farther apart add no term; by default one voxel for the nearest-point "
+                "methods. Metres.",
+                kLengthOrUnlimited.with_auto(), "M");
   VOXREG_OPTION(kernel, "The robust kernel.", {}, "");
   VOXREG_OPTION(kernel_width, "In units of Mahalanobis distance; metres for the ICPs.", kLength,
                 "W");
@@ -133,16 +146,16 @@ void for_each_field(const SolverOptions& options, const Visit& visit) {
   VOXREG_OPTION(reduction, "How the GPU sums the per-point terms.", {}, "");
   VOXREG_OPTION(max_iterations, "Give up after this many iterations.", kAtLeastOne, "N");
   VOXREG_OPTION(translation_tolerance, "Converged when a step moves less than this. Metres.",
-                kNotNegative);
+                kNotNegative.with_auto());
   VOXREG_OPTION(rotation_tolerance, "Converged when a step also turns less than this. Radians.",
                 kNotNegative);
   VOXREG_OPTION(locks, "Degrees of freedom that stay at the guess.");
   VOXREG_OPTION(prior, "A pose to be drawn towards, or None.");
-  VOXREG_OPTION(degeneracy_ratio,
-                "A direction is degenerate when its information is below this share of the best "
-                "translation's.",
-                kShare);
-  VOXREG_OPTION(hold_degenerate, "Keep directions that the scene barely constrains at the guess.",
+  VOXREG_OPTION(
+      degeneracy_ratio,
+      "A direction is free only if the surfaces see less than this share of a motion along it.",
+      kShare);
+  VOXREG_OPTION(hold_degenerate, "Keep the pose at the guess along free directions; the default.",
                 {}, "");
   VOXREG_OPTION(min_inlier_ratio, "A lower `Result.inlier_ratio` is `NoOverlap`.", kShare);
   VOXREG_OPTION(min_support, "A pose with less support is a poor fit; 0 turns this check off.",

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <utility>
 #include <vector>
+
+#include <Eigen/Core>
 
 namespace voxreg::detail {
 
@@ -22,6 +25,21 @@ T quantile(std::vector<T> values, double share, Order order = {}) {
 template <typename T>
 T median(std::vector<T> values) {
   return quantile(std::move(values), 0.5, std::greater<>());
+}
+
+/// The centre and the radius of some finite points. Medians keep stray points from moving either.
+inline std::pair<Eigen::Vector3d, double> extent_of(const std::vector<Eigen::Vector3d>& points) {
+  const std::size_t step = points.size() / 1000 | 1U;
+  const auto median_by = [&](const auto& measure) {
+    std::vector<double> values;
+    for (std::size_t i = 0; i < points.size(); i += step) values.push_back(measure(points[i]));
+    return median(std::move(values));
+  };
+  Eigen::Vector3d centroid;
+  for (int axis = 0; axis < 3; ++axis)
+    centroid[axis] = median_by([&](const Eigen::Vector3d& point) { return point[axis]; });
+  return {centroid,
+          median_by([&](const Eigen::Vector3d& point) { return (point - centroid).norm(); })};
 }
 
 }  // namespace voxreg::detail

@@ -24,7 +24,8 @@ class NDT : public detail::VoxelRegistration<PointSource, PointTarget, Real> {
   NDT() : Base("voxreg::NDT", Method::Ndt, Neighbors::Radius) {
     this->max_iterations_ = 35;
     this->transformation_epsilon_ = 0.1;
-    this->options_.solver.translation_tolerance = SolverOptions().translation_tolerance;
+    this->options_.solver.translation_tolerance =
+        detail::sized(Options()).solver.translation_tolerance;
     this->options_.solver.rotation_tolerance = SolverOptions().rotation_tolerance;
   }
 

@@ -12,6 +12,7 @@
 // Including the base's definitions avoids linking pcl_features, whose package looks for VTK.
 #include <pcl/features/impl/normal_3d.hpp>
 
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/pcl/detail/cloud_operation.hpp>
 
 namespace voxreg {
@@ -43,12 +44,13 @@ class NormalEstimation : public detail::CloudOperation<pcl::NormalEstimation<Poi
     Context& context = this->context();
     const auto& around = this->surface_ ? this->surface_ : this->input_;
     std::optional<PreparedCloud> surface;
-    if (selection || around != this->input_) surface = context.prepare(detail::view_of(*around));
+    if (selection || around != this->input_)
+      surface = context.prepare(detail::view_of(*around), detail::every_point());
     // An empty surface leaves every point without a normal.
     const bool hopeless = surface && surface->size() == 0;
     const PointView points = hopeless ? PointView() : detail::view_of(*this->input_, selection);
-    const PreparedCloud cloud =
-        context.estimate_normals(context.prepare(points), options, surface ? &*surface : nullptr);
+    const PreparedCloud cloud = context.estimate_normals(
+        context.prepare(points, detail::every_point()), options, surface ? &*surface : nullptr);
     normals_ = context.normals(cloud);
     if (normals_.size() != this->indices_->size()) fillGaps(context.input_indices(cloud));
     return true;

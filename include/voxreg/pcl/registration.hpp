@@ -11,6 +11,7 @@
 #include <pcl/registration/registration.h>
 
 #include <voxreg/detail/poses.hpp>
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/pcl/detail/backend_settings.hpp>
 #include <voxreg/pcl/detail/lazy_search.hpp>
 #include <voxreg/pcl/detail/workspace.hpp>
@@ -76,7 +77,7 @@ class Registration
   void setPosePrior(const std::optional<PosePrior>& prior) { options_.solver.prior = prior; }
   [[nodiscard]] std::optional<PosePrior> getPosePrior() const { return options_.solver.prior; }
 
-  /// Holds degenerate (barely constrained) directions at the guess. Off by default.
+  /// Holds the directions that the scene leaves free at the guess. On by default.
   void setHoldDegenerate(bool hold) { options_.solver.hold_degenerate = hold; }
   [[nodiscard]] bool getHoldDegenerate() const { return options_.solver.hold_degenerate; }
 
@@ -92,10 +93,10 @@ class Registration
   /// tolerances and PCL's epsilons apply, so the tighter of each pair decides.
   void setOptions(const Options& options) {
     const Method method = options_.method;
-    options_ = options;
+    options_ = with_peers_sizes(options);
     options_.method = method;
     this->max_iterations_ = options.solver.max_iterations;
-    this->corr_dist_threshold_ = options.solver.max_correspondence_distance;
+    this->corr_dist_threshold_ = options_.solver.max_correspondence_distance;
   }
   [[nodiscard]] Options getOptions() const {
     Options options = options_;
@@ -124,7 +125,6 @@ class Registration
     this->max_iterations_ = options_.solver.max_iterations;
     this->transformation_epsilon_ = options_.solver.translation_tolerance;
     options_.method = method;
-    options_.solver.hold_degenerate = false;
     options_.solver.translation_tolerance = std::numeric_limits<double>::infinity();
     options_.solver.rotation_tolerance = std::numeric_limits<double>::infinity();
   }
@@ -163,6 +163,7 @@ class Registration
     // `getFitnessScore` would crash or return 0 on a tree that has no cloud.
     if (!this->tree_ || !this->tree_->getInputCloud()) this->tree_ = search_;
 
+    name_ignored_parts();
     follow_moved_source();
 
     // Record a failure first, so that the object reports one if the solver throws.
@@ -236,9 +237,30 @@ class Registration
 
   [[nodiscard]] detail::Workspace& workspace() const { return *workspace_; }
 
-  Options options_;
+  Options options_ = with_peers_sizes({});
 
  private:
+  /// The classes that these replace choose no size from the clouds, and drop no point.
+  static Options with_peers_sizes(Options options) {
+    options.cloud = detail::sized(options.cloud);
+    if (options.cloud.min_range == kAuto) options.cloud.min_range = 0;
+    options.method = Method::Vgicp;  // Which does not limit the length of a match.
+    return detail::sized(options);
+  }
+
+  /// PCL's parts for matching and for taking a step change its answer, but have no place here.
+  void name_ignored_parts() {
+    const auto representation = this->tree_->getPointRepresentation();
+    const char* ignored = !this->correspondence_rejectors_.empty() ? "correspondence rejectors"
+                          : this->transformation_estimation_       ? "a transformation estimation"
+                          : representation && !representation->isTrivial()
+                              ? "a point representation"
+                              : nullptr;
+    if (ignored == nullptr || std::exchange(has_warned_, true)) return;
+    PCL_WARN("[%s::align] voxreg ignores %s, so the pose may differ from PCL's.\n",
+             this->reg_name_.c_str(), ignored);
+  }
+
   template <typename Cloud>
   static typename Cloud::ConstPtr or_empty(const typename Cloud::ConstPtr& cloud) {
     if (cloud && !cloud->empty()) return cloud;
@@ -262,7 +284,8 @@ class Registration
 
   void publish() {
     this->final_transformation_ = result_.T_target_source.matrix().template cast<Real>();
-    this->converged_ = result_.converged();
+    // Callers drop a frame that has not converged, and this pose is the best that they can have.
+    this->converged_ = result_.converged() || result_.status == Status::Underconstrained;
     this->nr_iterations_ = result_.iterations;
     search_->follow_pose(this->final_transformation_);
   }
@@ -312,6 +335,7 @@ class Registration
   pcl::shared_ptr<Search> search_{new Search(workspace_)};
   pcl::IndicesPtr parked_indices_;
   bool source_was_output_ = false;
+  bool has_warned_ = false;
   Result result_;
 };
 

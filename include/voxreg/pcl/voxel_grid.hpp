@@ -13,6 +13,7 @@
 #include <pcl/common/io.h>
 #include <pcl/filters/voxel_grid.h>
 
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/pcl/detail/averaged_fields.hpp>
 #include <voxreg/pcl/detail/cloud_operation.hpp>
 #include <voxreg/pcl/detail/host_grid.hpp>
@@ -93,7 +94,8 @@ class VoxelGrid : public detail::CloudOperation<pcl::VoxelGrid<PointT>> {
     Fields fields;
     const bool averaged = Fields::kCount > 0 && this->downsample_all_data_ && points.count > 0;
     if (averaged) fields.attach(*this->input_, points);
-    const PreparedCloud grid = context.voxel_grid(context.prepare(points), options);
+    const PreparedCloud grid =
+        context.voxel_grid(context.prepare(points, detail::every_point()), options);
     if (grid.counts().out_of_range > 0) return {};
 
     const std::vector<Eigen::Vector3d> positions = context.points(grid);

@@ -62,15 +62,22 @@ struct PointInput {
   Mat3d rotation{};
   Vec3d translation{};
 
+  bool drops_origin = false;  ///< Whether a point at exactly (0, 0, 0) is a missing return.
+
   [[nodiscard]] VOXREG_HD uint32_t input_index(uint32_t i) const {
     return indices != nullptr ? static_cast<uint32_t>(indices[i]) : i;
   }
 
-  /// The position of selected point `i`, whose index must be in range.
-  [[nodiscard]] VOXREG_HD Vec3d position(uint32_t i) const {
+  /// Selected point `i`, whose index must be in range, as it is stored.
+  [[nodiscard]] VOXREG_HD Vec3d as_stored(uint32_t i) const {
     const char* x = data + point_stride * input_index(i);
-    Vec3d point{load(x, doubles), load(x + component_stride, doubles),
-                load(x + 2 * component_stride, doubles)};
+    return {load(x, doubles), load(x + component_stride, doubles),
+            load(x + 2 * component_stride, doubles)};
+  }
+
+  [[nodiscard]] VOXREG_HD Vec3d position(uint32_t i) const { return moved(as_stored(i), i); }
+
+  [[nodiscard]] VOXREG_HD Vec3d moved(Vec3d point, uint32_t i) const {
     if (times != nullptr) {  // Deskew to time 0, to fourth order in the sensor's rotation.
       const double time = load_float(times + time_stride * input_index(i));
       const Vec3d turn = (spin + spin_change * (0.5 * time)) * time;
@@ -97,7 +104,9 @@ struct PointInput {
   /// Classifies selected point `i`, and sets `point` unless the outcome is `kBadIndex`.
   VOXREG_HD Outcome read(uint32_t i, Vec3d& point) const {
     if (input_index(i) >= stored) return kBadIndex;
-    point = position(i);
+    point = as_stored(i);
+    if (drops_origin && point.x == 0 && point.y == 0 && point.z == 0) return kFiltered;
+    point = moved(point, i);
     if (!within(point, kLargestCoordinate)) {
       return within(point, 1.7976931348623157e308) ? kOutOfRange : kNonFinite;
     }

@@ -141,17 +141,22 @@ struct ScaledSystem {
   }
 };
 
+/// What lock `i` forbids a step to have a part along, in the tangent space of `Sums`.
+VOXREG_HD Vec6 lock_normal(const Constraints& constraints, const PivotPose& pose, int i) {
+  const Vec3d axis = unit_axis(i % 3);
+  return i < 3 ? Vec6::of(axis, {})
+               : Vec6::of(cross(pose.rotation * constraints.to_anchor, axis), axis);
+}
+
 VOXREG_HD_NOINLINE ScaledSystem constrained_system(const Constraints& constraints,
                                                    const Totals& totals, const PivotPose& pose,
                                                    double damping) {
   ScaledSystem system(totals);
   if (constraints.has_prior) system.add_prior(constraints, pose);
   for (int i = 0; i < 6; ++i) system.hessian[i][i] *= 1.0 + damping;
-  const Vec3d to_anchor = pose.rotation * constraints.to_anchor;
   for (int i = 0; i < 6 + constraints.held_count; ++i) {
     if (i < 6 && !constraints.locked[i]) continue;
-    const Vec3d axis = unit_axis(i % 3);
-    const Vec6 lock = i < 3 ? Vec6::of(axis, {}) : Vec6::of(cross(to_anchor, axis), axis);
+    const Vec6 lock = lock_normal(constraints, pose, i);
     system.fix(i < 6 ? lock.values : constraints.held[i - 6]);
   }
   return system;

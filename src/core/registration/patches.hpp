@@ -117,6 +117,7 @@ struct Patches {
     constexpr float kNarrowest = 0.03F;  // One scan line fits any plane through it.
     constexpr float kThickest = 0.22F;   // Points that fill their cell have 0.29.
     constexpr float kWidestLine = 0.15F;
+    constexpr float kStub = 0.1F;  // So short a line may be only noise.
     const PatchSums sum = sums[i];
     const SymmetricEigen axes = ascending(decompose(sum.covariance()));
     const bool is_line = is_2d && axes.values.y < kWidestLine * kWidestLine;
@@ -132,7 +133,7 @@ struct Patches {
                                                   axes.vectors.y * inverse_root(axes.values.y));
     const Vec3d centre = groups.grid.centre(groups.key(i)) * groups.grid.inverse_resolution;
     return {weight,
-            ramp((4.0F - bend) / 1.6F),
+            is_line ? ramp(std::sqrt(along) / kStub - 1) : ramp((4.0F - bend) / 1.6F),
             (centre + sum.mean() * (1.0 / PatchSums::kSteps) - all(0.5)).as<float>(),
             is_line ? cross(axes.vectors.z, Vec3f{0, 0, 1}) : axes.vectors.x,
             std::sqrt(across),

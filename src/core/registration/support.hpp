@@ -8,15 +8,34 @@
 
 namespace voxreg::core {
 
-/// Where support's sums lie in a `Sums`. Each matrix is a weighted sum of n n' over the patches'
-/// normals, in the order of `Sym3`.
-struct SupportSums {
+/// The sums of a pass of the check. docs/maths.md defines them.
+template <typename T>
+struct CheckSumsOf {
+  // The places in `support`. Each matrix is a weighted sum of n n' over the patches' normals, in
+  // the order of `Sym3`.
   static constexpr int kTested = 0;   ///< The matrix of the patches that are near the target.
   static constexpr int kFitting = 6;  ///< The matrix of the patches that fit.
   static constexpr int kWeight = 12;  ///< The weight of all patches.
   static constexpr int kFittingWeight = 13;
-  static constexpr int kFar = 14;  ///< The matrix of the patches that are not near the target.
+  static constexpr int kFar = 14;      ///< The matrix of the patches that are not near the target.
+  static constexpr int kOverlap = 20;  ///< The weight of the patches that overlap the target.
+  static constexpr int kSquaredDistance = 21;  ///< Weighted, to the target's surface.
+  static constexpr int kDistanceWeight = 22;
+  static constexpr int kGapWeight = 23;  ///< The weight in `gaps`, and then its square.
+
+  SumsOf<T> support;
+  SumsOf<T> gaps;    ///< The normal equations of the gaps between matched surfaces.
+  SumsOf<T> excess;  ///< Their Hessian, less what the errors of the normals could give it.
+
+  template <typename U>
+  VOXREG_HD void operator+=(const CheckSumsOf<U>& other) {
+    support += other.support;
+    gaps += other.gaps;
+    excess += other.excess;
+  }
 };
+using CheckSums = CheckSumsOf<float>;
+using CheckTotals = CheckSumsOf<double>;
 
 struct SupportProblem {
   const Patch* patches;
@@ -49,7 +68,7 @@ struct PlacedPatch {
 
 /// The fit of a patch that has no occupied voxel around it. Other fits are from 0 to 1.
 constexpr float kNotNear = -1;
-constexpr int kVoxelsAround = 27;
+constexpr uint32_t kVoxelsAround = 27;
 
 /// `pose` takes the patches' frame to the map's. Returns false if the patch is beyond any map.
 VOXREG_HD bool place(const SupportProblem& problem, const FloatPose& pose, const Patch& patch,
@@ -85,29 +104,62 @@ VOXREG_HD float fit_to_voxel(const PlacedPatch& patch, Vec3f away, VoxelAxis axi
   return parallel * ramp((1 - gap * gap / (patch.tolerance * patch.tolerance)) / kSoftness);
 }
 
-/// The better of `fit` and the fit to one of the voxels around a patch. Number 0 is its own.
-VOXREG_HD float improved_fit(const SupportProblem& problem, const PlacedPatch& patch, int number,
-                             float fit) {
+/// How a patch compares with the voxels around it. Both members can only improve, in any order.
+struct Comparison {
+  float fit = kNotNear;
+  /// The nearest parallel voxel, whether it fits or not: the bits of its cost, with its number in
+  /// the lowest five.
+  uint32_t partner = kNone;
+};
+
+/// The offset of one of the voxels around a patch. Number 0 is its own.
+VOXREG_HD Vec3i around(uint32_t number) {
+  return Offsets{1, 3}[static_cast<int>((number + 13) % kVoxelsAround)];
+}
+
+/// `best`, improved by the voxel of that number.
+VOXREG_HD Comparison compared(const SupportProblem& problem, const PlacedPatch& patch,
+                              uint32_t number, Comparison best) {
   constexpr float kReach = 0.85F;  // Voxels whose mean is farther are not compared.
-  const Vec3i offset = Offsets{1, 3}[(number + 13) % kVoxelsAround];
-  const Vec3f to_centre = offset.as<float>() - patch.from_centre;
+  const Vec3f to_centre = around(number).as<float>() - patch.from_centre;
   const Vec3f to_wall = at_least(
       Vec3f{std::fabs(to_centre.x), std::fabs(to_centre.y), std::fabs(to_centre.z)} - all(0.5F), 0);
-  if (fit >= 1 || (fit >= 0 && dot(to_wall, to_wall) > kReach * kReach)) return fit;
-  const Gaussian* voxel = problem.map.find(patch.cell + offset);
-  if (voxel == nullptr) return fit;
+  const float nearest = dot(to_wall, to_wall);
+  if ((best.fit >= 0 && nearest > kReach * kReach) ||
+      (best.fit >= 1 && bit_cast<uint32_t>(nearest) > (best.partner | 31U)))
+    return best;
+  const Gaussian* voxel = problem.map.find(patch.cell + around(number));
+  if (voxel == nullptr) return best;
   const Vec3f away = to_centre + voxel->mean * problem.inverse_resolution;
-  const bool reached = larger(dot(away, away), dot(to_wall, to_wall)) <= kReach * kReach;
-  return larger(fit, reached ? fit_to_voxel(patch, away, voxel->axis) : 0.0F);
+  const float squared = larger(dot(away, away), nearest);
+  if (!(squared <= kReach * kReach)) return {larger(best.fit, 0.0F), best.partner};
+  best.fit = larger(best.fit, fit_to_voxel(patch, away, voxel->axis));
+  const Vec3f axis = voxel->axis.vector();
+  const float along = dot(patch.normal, axis) * dot(patch.normal, axis);
+  // A voxel that is only a line is the last choice, and one that is only a point is none.
+  const float turned = patch.is_line             ? 0.0F
+                       : voxel->axis.is_normal() ? larger(1 - along, 0.0F)
+                                                 : 0.4F + along + (1 - dot(axis, axis));
+  if (turned > 0.5F) return best;
+  const float gap = dot(patch.normal, away);
+  const float cost = squared + 3 * gap * gap + larger(turned, 0.0F);
+  return {best.fit, smaller(best.partner, (bit_cast<uint32_t>(cost) & ~31U) | number)};
+}
+
+VOXREG_HD Comparison compared(const SupportProblem& problem, const PlacedPatch& patch) {
+  Comparison best;
+  for (uint32_t number = 0; number < kVoxelsAround; ++number)
+    best = compared(problem, patch, number, best);
+  return best;
 }
 
 /// Adds the terms of a patch whose best fit is `fit`.
 VOXREG_HD void add_support_terms(Sums& sums, const Patch& patch, float fit) {
-  sums.values[SupportSums::kWeight] += patch.weight;
+  sums.values[CheckSums::kWeight] += patch.weight;
   const float far = fit < 0 ? patch.weight * patch.solidity : 0.0F;
   const float near = fit < 0 ? 0.0F : patch.weight;
   fit = larger(fit, 0.0F);
-  sums.values[SupportSums::kFittingWeight] += patch.weight * fit;
+  sums.values[CheckSums::kFittingWeight] += patch.weight * fit;
   // A patch that may be no surface still counts for the pose if it fits, but not against it.
   const float fitting = patch.weight * fit * larger(patch.solidity, 0.7F);
   const float tested = fitting + near * (1 - fit) * patch.solidity;
@@ -115,24 +167,10 @@ VOXREG_HD void add_support_terms(Sums& sums, const Patch& patch, float fit) {
   const float terms[] = {n.xx, n.xy, n.xz, n.yy, n.yz, n.zz};
   VOXREG_UNROLL
   for (int term = 0; term < 6; ++term) {
-    sums.values[SupportSums::kFar + term] += far * terms[term];
-    sums.values[SupportSums::kTested + term] += tested * terms[term];
-    sums.values[SupportSums::kFitting + term] += fitting * terms[term];
+    sums.values[CheckSums::kFar + term] += far * terms[term];
+    sums.values[CheckSums::kTested + term] += tested * terms[term];
+    sums.values[CheckSums::kFitting + term] += fitting * terms[term];
   }
-}
-
-/// All of the above, for patch `i`.
-VOXREG_HD void add_support_terms(Sums& sums, const SupportProblem& problem, const FloatPose& pose,
-                                 uint32_t i) {
-  const Patch patch = problem.patches[i];
-  if (!(patch.weight > 0)) return;
-  float fit = kNotNear;
-  PlacedPatch placed{};
-  if (place(problem, pose, patch, placed)) {
-    for (int number = 0; number < kVoxelsAround && fit < 1; ++number)
-      fit = improved_fit(problem, placed, number, fit);
-  }
-  add_support_terms(sums, patch, fit);
 }
 
 }  // namespace voxreg::core

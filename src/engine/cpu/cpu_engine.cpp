@@ -162,20 +162,20 @@ class CpuEngine final : public Engine {
     return true;
   }
 
-  std::vector<core::Totals> sum_support(const std::vector<core::SupportJob>& jobs) override {
-    std::vector<core::Totals> totals(jobs.size());
+  std::vector<core::CheckTotals> sum_support(const std::vector<core::SupportJob>& jobs) override {
+    std::vector<core::CheckTotals> totals(jobs.size());
     for (std::size_t which = 0; which < jobs.size(); ++which) {
       const core::SupportProblem& problem = *jobs[which].problem;
       const core::FloatPose pose = problem.float_pose(jobs[which].pose);
-      partial_sums_.resize(groups_for(problem.size, kSupportChunk));
+      partial_checks_.resize(groups_for(problem.size, kSupportChunk));
       for_each_chunk(problem.size, kSupportChunk,
                      [&](uint32_t chunk, uint32_t begin, uint32_t end) {
-                       core::Sums sums{};
+                       core::CheckSums sums{};
                        for (uint32_t i = begin; i < end; ++i)
-                         core::add_support_terms(sums, problem, pose, i);
-                       partial_sums_[chunk] = sums;
+                         core::add_check_terms(sums, problem, pose, i);
+                       partial_checks_[chunk] = sums;
                      });
-      for (const core::Sums& sums : partial_sums_) totals[which] += sums;
+      for (const core::CheckSums& sums : partial_checks_) totals[which] += sums;
     }
     return totals;
   }
@@ -195,6 +195,7 @@ class CpuEngine final : public Engine {
   ThreadPool threads_;
   CpuSearch finder_;
   std::vector<core::Sums> partial_sums_;
+  std::vector<core::CheckSums> partial_checks_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <voxreg/detail/quantile.hpp>
+#include <voxreg/detail/sizes.hpp>
 
 #include "pipeline/cloud/downsampling.hpp"
 #include "pipeline/cloud/staged_input.hpp"
@@ -134,7 +135,9 @@ core::PointInput Cloud::as_input(const Pose& T_frame_cloud) const {
   return input;
 }
 
-Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& options) {
+namespace {
+
+Cloud prepared_as(CallScope& call, const PointView& view, const CloudOptions& options) {
   Engine& engine = call.engine();
   StagedInput staged = stage_input(call, view, options);
   const core::PointInput& input = staged.input;
@@ -153,6 +156,17 @@ Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& 
     if (options.downsample == 0) return keep_usable(engine, input, empty);
     return downsample(engine, input, empty, {Eigen::Vector3d::Constant(options.downsample), 1});
   });
+}
+
+}  // namespace
+
+Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& given) {
+  CloudOptions options = sized(given);
+  Cloud cloud = prepared_as(call, view, options);
+  if (options.min_range != kAuto || cloud.counts.filtered != 1) return cloud;
+  // Missing returns come in numbers. A lone point at the origin is real, as the corner of a model.
+  options.min_range = 0;
+  return prepared_as(call, view, options);
 }
 
 void relocate(Engine& engine, Cloud& cloud) {

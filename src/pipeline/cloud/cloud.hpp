@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/options.hpp>
 #include <voxreg/point_view.hpp>
 #include <voxreg/result.hpp>
@@ -21,7 +22,7 @@ SharedBuffer<T> allocate_shared(const Engine& engine, std::size_t size) {
 /// The data behind a `PreparedCloud`. A copy shares every buffer.
 struct Cloud {
   int device = Engine::kHost;
-  CloudOptions options;
+  CloudOptions options = sized(CloudOptions());
   PointCounts counts;
   /// In input order, relative to `origin`.
   SharedBuffer<core::Point> points = std::make_shared<Buffer<core::Point>>();

@@ -1,7 +1,6 @@
 #include "pipeline/cloud/neighbors.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "pipeline/cloud/staged_input.hpp"
 
@@ -101,7 +100,7 @@ const Buffer<core::Sym3>& covariances_of(CallScope& call, const Cloud& cloud) {
 
 NearestPoints nearest_points(CallScope& call, const Cloud& cloud, const PointView& queries, int k) {
   Engine& engine = call.engine();
-  const StagedInput staged = stage_input(call, queries, {});
+  const StagedInput staged = stage_input(call, queries, every_point());
   const core::PointInput& input = staged.input;
   if (input.indices != nullptr && input.size > 0) {
     PointCounts unused;
@@ -129,11 +128,10 @@ NearestPoints nearest_points(CallScope& call, const Cloud& cloud, const PointVie
   return result;
 }
 
-double fitness(CallScope& call, const Cloud& target, const Cloud& source,
-               const core::PivotPose& pose, double max_distance) {
-  constexpr double kNoScore = std::numeric_limits<double>::infinity();
+std::pair<double, double> pairs_within(CallScope& call, const Cloud& target, const Cloud& source,
+                                       const core::PivotPose& pose, double max_distance) {
   const core::Vec3d shift = pose.position - target.origin;
-  if (target.size() == 0 || source.size() == 0 || !within(shift, 1e38)) return kNoScore;
+  if (target.size() == 0 || source.size() == 0 || !within(shift, 1e38)) return {};
   const core::PivotTransform place{source.pivot, pose.rotation.as<float>(), shift.as<float>()};
   const core::NearestSearch search{{source.size(), source.points->data()}, place, 1,
                                    core::squared_length(max_distance),     false, nullptr};
@@ -144,7 +142,7 @@ double fitness(CallScope& call, const Cloud& target, const Cloud& source,
     sum += core::distance_of(rank);
     count += 1.0;
   }
-  return count > 0 ? sum / count : kNoScore;
+  return {count, sum};
 }
 
 }  // namespace voxreg::detail

@@ -24,8 +24,8 @@ const Buffer<core::Sym3>& covariances_of(CallScope& call, const Cloud& cloud);
 /// The caller has validated the view, and that `k` is positive.
 NearestPoints nearest_points(CallScope& call, const Cloud& cloud, const PointView& queries, int k);
 
-/// Implements `Context::fitness`.
-double fitness(CallScope& call, const Cloud& target, const Cloud& source,
-               const core::PivotPose& pose, double max_distance);
+/// How many source points have a target point that near, and the sum of their squared distances.
+std::pair<double, double> pairs_within(CallScope& call, const Cloud& target, const Cloud& source,
+                                       const core::PivotPose& pose, double max_distance);
 
 }  // namespace voxreg::detail

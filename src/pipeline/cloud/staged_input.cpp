@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <string>
 
@@ -113,15 +114,19 @@ bool copy_as_points(const core::PointInput& input, std::int32_t first, std::int3
   using Words = std::int32_t __attribute__((vector_size(sizeof(core::Point))));
   const std::ptrdiff_t stride = input.point_stride;
   std::int32_t largest = 0;  // Magnitudes have the order of their bits.
-  cpu::with_simd([=, &largest, data = input.data] {
+  bool has_origin = false;
+  cpu::with_simd([=, &largest, &has_origin, data = input.data] {
     const char* from = data + first * stride;
     char* into = to;
     Words most{};
+    Words zeros{};
     const auto copy = [&](std::int32_t index, std::size_t bytes) {
       Words point{};
       std::memcpy(&point, from, bytes);
       const Words magnitude = point & 0x7FFFFFFF;
       most = most > magnitude ? most : magnitude;
+      const Words is_zero = magnitude == 0;
+      zeros |= is_zero & is_zero[1] & is_zero[2];
       point[3] = index;
       std::memcpy(into, &point, sizeof point);
       from += stride, into += sizeof point;
@@ -131,8 +136,10 @@ bool copy_as_points(const core::PointInput& input, std::int32_t first, std::int3
     for (std::int32_t i = first; i < last; ++i) copy(i, sizeof(Words));
     copy(last, sizeof(core::Vec3f));  // What follows it may not be the caller's memory.
     largest = std::max({most[0], most[1], most[2]});
+    has_origin = zeros[0] != 0;
   });
-  return core::bit_cast<float>(largest) < core::kLargestCoordinate;
+  return core::bit_cast<float>(largest) < core::kLargestCoordinate &&
+         !(has_origin && input.drops_origin);
 }
 
 void upload_as_points(Engine& engine, StagedInput& staged) {
@@ -159,24 +166,27 @@ void upload_as_points(Engine& engine, StagedInput& staged) {
 core::PointInput describe_input(const PointView& view, const CloudOptions& options) {
   const Vector6& twist = options.velocity;
   const Vector6& change = options.acceleration;
-  return {static_cast<const char*>(view.data),
-          view.point_stride,
-          view.component_stride,
-          view.scalar == Scalar::Float64,
-          static_cast<std::uint32_t>(view.count),
-          view.indices,
-          static_cast<std::uint32_t>(view.index_count.value_or(view.count)),
-          options.min_range * options.min_range,
-          options.max_range * options.max_range,
-          twist.isZero(0) && change.isZero(0) ? nullptr : reinterpret_cast<const char*>(view.times),
-          view.time_stride,
-          {twist[0], twist[1], twist[2]},
-          {twist[3], twist[4], twist[5]},
-          {change[0], change[1], change[2]},
-          {change[3], change[4], change[5]},
-          reinterpret_cast<const char*>(view.attributes),
-          view.attribute_stride,
-          static_cast<std::uint32_t>(view.attribute_count)};
+  core::PointInput input{
+      static_cast<const char*>(view.data),
+      view.point_stride,
+      view.component_stride,
+      view.scalar == Scalar::Float64,
+      static_cast<std::uint32_t>(view.count),
+      view.indices,
+      static_cast<std::uint32_t>(view.index_count.value_or(view.count)),
+      std::pow(std::max(options.min_range, 0.0), 2),
+      options.max_range * options.max_range,
+      twist.isZero(0) && change.isZero(0) ? nullptr : reinterpret_cast<const char*>(view.times),
+      view.time_stride,
+      {twist[0], twist[1], twist[2]},
+      {twist[3], twist[4], twist[5]},
+      {change[0], change[1], change[2]},
+      {change[3], change[4], change[5]},
+      reinterpret_cast<const char*>(view.attributes),
+      view.attribute_stride,
+      static_cast<std::uint32_t>(view.attribute_count)};
+  input.drops_origin = options.min_range == kAuto;
+  return input;
 }
 
 StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options) {

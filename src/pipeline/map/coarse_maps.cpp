@@ -26,15 +26,18 @@ const Map& coarse_map_of(CallScope& call, const Map& map, int level) {
     const auto& means = call.obtain<Cloud>({map.derived, &map.derived->means}, [&] {
       return std::make_shared<Cloud>(voxel_means(call.engine(), map));
     });
-    MapOptions options;
-    options.resolution = std::ldexp(map.options.resolution, level);
+    MapOptions options = map_options(std::ldexp(map.options.resolution, level));
     options.phase = map.options.phase;
     return std::make_shared<Map>(build_map(call, means, Method::Vgicp, options));
   });
 }
 
+MapOptions map_options(double resolution) {
+  return sized(Options(), resolution).map;
+}
+
 CloudOptions thinned_cloud_options() {
-  CloudOptions options;
+  CloudOptions options = sized(CloudOptions());
   options.covariance_neighbors = 10;
   return options;
 }

@@ -11,6 +11,9 @@ namespace voxreg::detail {
 /// on first use, and kept until the map changes.
 const Map& coarse_map_of(CallScope& call, const Map& map, int level);
 
+/// The default options at this resolution.
+MapOptions map_options(double resolution);
+
 /// The covariance settings for a cloud with only a few points in each voxel.
 CloudOptions thinned_cloud_options();
 

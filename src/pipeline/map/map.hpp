@@ -14,7 +14,7 @@ namespace voxreg::detail {
 struct MapHeader {
   int device = Engine::kHost;
   Method method = Method::Vgicp;
-  MapOptions options;
+  MapOptions options = sized(Options()).map;
   PointCounts counts;
   std::size_t min_cloud_points = 0;  ///< A map with fewer points is too small to register to.
   core::Grid grid{};
@@ -47,7 +47,7 @@ struct Map : MapHeader {
   }
 };
 
-/// The caller has checked that `method` is a voxel method and that the options are valid.
+/// The caller has checked that `method` is a voxel method and that the options are valid and sized.
 Map build_map(CallScope& call, const Cloud& cloud, Method method, const MapOptions& options,
               Lifetime lifetime = Lifetime::Kept);
 

@@ -41,7 +41,7 @@ void choose_constraints(Formulation& made, const SolverOptions& options) {
                  {},
                  {},
                  {}};
-  if (options.prior) {
+  if (options.prior && !options.prior->covariance) {  // That kind is fused after the solve.
     const core::PivotPose origin = about_pivot(options.prior->T_target_source, {});
     constraints.has_prior = true;
     constraints.prior_rotation = origin.rotation;
@@ -217,7 +217,8 @@ BuiltMaps maps_for(CallScope& call, const std::vector<Pairing>& pairings) {
     if (voxelizes_source(pairing.options->method, pairing.options->solver)) list(pairing.source);
   }
   if (clouds.empty()) return maps;
-  const Options& options = *pairings.front().options;
+  const Options& options =
+      *std::find_if(pairings.begin(), pairings.end(), needs_target_map)->options;
   std::vector<Map> built = build_maps(call, clouds, options.method, options.map, Lifetime::OneCall);
   for (std::size_t i = 0; i < clouds.size(); ++i)
     maps[clouds[i]] = std::make_shared<Map>(std::move(built[i]));

@@ -2,6 +2,7 @@
 
 // Step one of a registration: turns targets, sources and options into problems for the solver.
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <vector>
@@ -15,7 +16,13 @@ struct Pairing {
   const Map* map;      ///< The target, if it is a map. Its method and grid override `options`.
   const Cloud* cloud;  ///< The target, if `map` is null.
   const Cloud* source;
-  const Options* options;
+  const Options* options;  ///< With every size set.
+};
+
+/// A motion that the scene does not see, in the tangent space of `core::Sums`.
+struct FreeDirection {
+  Vector6 step;    ///< It moves the matched surfaces by one unit of length.
+  Vector6 normal;  ///< Its product with a motion is how many such steps that motion holds.
 };
 
 /// A `core::Problem`, the solver's settings for it, and the buffers that it points into. A copy
@@ -31,6 +38,8 @@ struct Formulation {
   core::Problem problem{};
   core::SolverSettings settings{};  ///< Their pointer to the constraints is set while solving.
   core::Constraints constraints{};
+  /// Set once they are known, so that they are not looked for again.
+  std::optional<std::vector<FreeDirection>> free_directions;
   Reduction reduction = Reduction::Thrust;
   const Tree* tree = nullptr;  ///< The target's, for the nearest-point methods.
 
@@ -42,12 +51,15 @@ struct Formulation {
   std::shared_ptr<LazyValue> reference_map = std::make_shared<LazyValue>();  ///< For support.
 
   [[nodiscard]] const SolverOptions& options() const { return pairing.options->solver; }
+  [[nodiscard]] bool is_locked() const {
+    return std::count(constraints.locked, constraints.locked + 6, true) > 0;
+  }
 };
 
 /// The maps of clouds, built for one call.
 using BuiltMaps = std::map<const Cloud*, std::shared_ptr<const Map>>;
 
-/// Builds the maps that the pairings need of their clouds. They must all have the same options.
+/// Builds the maps that the pairings need of their clouds. Those must all have the same options.
 BuiltMaps maps_for(CallScope& call, const std::vector<Pairing>& pairings);
 
 /// Also builds the trees and covariances that the problem needs and, unless they are given, its

@@ -12,8 +12,7 @@ namespace {
 core::SolverSettings settings_of(const Formulation& problem) {
   const core::Constraints& constraints = problem.constraints;
   core::SolverSettings settings = problem.settings;
-  const bool locked = std::count(constraints.locked, constraints.locked + 6, true) > 0;
-  if (locked || constraints.has_prior || constraints.held_count > 0)
+  if (problem.is_locked() || constraints.has_prior || constraints.held_count > 0)
     settings.constraints = &constraints;
   return settings;
 }
@@ -32,7 +31,7 @@ void solve_one(Engine& engine, Solution& run, const std::function<core::SupportP
   const bool fused = run.problem->reduction == Reduction::Fused;
   FollowingCheck following{check, {}};
   if (fused && engine.solve_fused(run.problem->problem, settings, run.state, following)) {
-    if (check) run.support_sums = std::make_shared<core::Totals>(following.sums);
+    if (check) run.support_sums = std::make_shared<core::CheckTotals>(following.sums);
     return;
   }
   if (check) engine.beside(run.problem->pairing.source->size(), check);
@@ -81,6 +80,12 @@ std::vector<Solution> start_at_each(const Formulation& problem, const std::vecto
   runs.reserve(guesses.size());
   for (const Pose& guess : guesses) runs.push_back(start_at(problem, guess));
   return runs;
+}
+
+Solution continue_at(const Formulation& problem, const Pose& guess, const core::PivotPose& pose) {
+  Solution run = start_at(problem, guess);
+  run.state.pose = run.state.accepted = pose;
+  return run;
 }
 
 std::vector<Solution> solve(CallScope& call, std::vector<Solution> runs,

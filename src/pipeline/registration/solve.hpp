@@ -1,6 +1,6 @@
 #pragma once
 
-// Step two of a registration: runs the optimiser. Whether to believe its answer is for `assess`.
+// Step two of a registration: runs the optimiser. Whether to believe its answer is for the judge.
 
 #include <vector>
 
@@ -14,12 +14,15 @@ struct Solution {
   Pose guess;
   core::SolverState state;
   /// The sums of support at the final pose, if the engine found them along with it.
-  std::shared_ptr<const core::Totals> support_sums = nullptr;
+  std::shared_ptr<const core::CheckTotals> support_sums = nullptr;
 };
 
 /// A run that is yet to be made, from a rigid `guess`.
 Solution start_at(const Formulation& problem, const Pose& guess);
 std::vector<Solution> start_at_each(const Formulation& problem, const std::vector<Pose>& guesses);
+
+/// A run from `pose`, whose locked axes stay at `guess`.
+Solution continue_at(const Formulation& problem, const Pose& guess, const core::PivotPose& pose);
 
 /// Calls `visit(first, last)` for each stretch of consecutive runs that share a problem.
 template <typename Visit>

@@ -10,12 +10,13 @@
 #include <voxreg/detail/option_fields.hpp>
 
 #include "pipeline/conversions.hpp"
+#include "pipeline/map/coarse_maps.hpp"
 
 namespace voxreg::detail {
 
 namespace {
 
-using core::SupportSums;
+using core::CheckSums;
 
 /// A patch is at least this many point spacings wide, so that it has enough points for a normal.
 constexpr double kPatchOfSpacing = 2.5;
@@ -80,41 +81,9 @@ std::shared_ptr<const SourcePatches> make_patches(Engine& engine, const Cloud& s
       SourcePatches{size, input.rotation, is_2d, std::move(list)});
 }
 
-Support support_from(const core::Totals& totals, bool is_2d, double fit_ratio) {
-  // A direction that no patch faces is degenerate rather than wrong. This prior gives it a value
-  // that follows from the share of all patches that fit.
-  constexpr double kPriorWeight = 0.3;
-  // With less weight than this, the patches are too few to judge by.
-  constexpr double kEnoughWeight = 20;
-  constexpr double kFewPatches = 30;
-  const double weight = totals.values[SupportSums::kWeight];
-  const auto matrix_at = [&](int first) {
-    const double* a = totals.values + first;
-    return to_eigen(core::Mat3d{{a[0], a[1], a[2]}, {a[1], a[3], a[4]}, {a[2], a[4], a[5]}});
-  };
-  Eigen::Matrix3d fitting = matrix_at(SupportSums::kFitting);
-  Eigen::Matrix3d tested = matrix_at(SupportSums::kTested);
-  Eigen::Matrix3d whole = tested + matrix_at(SupportSums::kFar);
-  const double share = weight > 0 ? totals.values[SupportSums::kFittingWeight] / weight : 0.0;
-  // If a flat cloud is mostly filled, it is a surface and not a 2D scan. Its lines are only its
-  // rim.
-  if (is_2d && 2 * tested(2, 2) > tested.trace()) {
-    for (Eigen::Matrix3d* sum : {&fitting, &tested, &whole})
-      *sum = Eigen::Vector3d(0, 0, (*sum)(2, 2)).asDiagonal();
-  }
-  const Eigen::Matrix3d prior = kPriorWeight * Eigen::Matrix3d::Identity();
-  const double trust = std::min(weight / kEnoughWeight, 1.0);
-  const auto against = [&](const Eigen::Matrix3d& all, double otherwise) {
-    const double weakest =
-        Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::Matrix3d>(
-            fitting + share * share * prior, all + prior, Eigen::EigenvaluesOnly | Eigen::Ax_lBx)
-            .eigenvalues()[0];
-    // A few patches fit by chance more easily than many, so more of them must fit.
-    const double power = 1 + std::min(std::pow(kFewPatches / std::max(all.trace(), 1.0), 2), 1.5);
-    return std::clamp(trust * std::pow(std::max(weakest, 0.0), power) + (1 - trust) * otherwise,
-                      0.0, 1.0);
-  };
-  return {against(tested, fit_ratio), against(whole, 0)};
+Eigen::Matrix3d matrix_at(const core::CheckTotals& sums, int first) {
+  const double* a = sums.support.values + first;
+  return to_eigen(core::Mat3d{{a[0], a[1], a[2]}, {a[1], a[3], a[4]}, {a[2], a[4], a[5]}});
 }
 
 }  // namespace
@@ -127,11 +96,10 @@ const Map& reference_map(CallScope& call, const Formulation& problem) {
     // The voxels must also be wide enough for the target's points to leave no gaps between them.
     const double of_target =
         std::min(even_spacing(target.radius, target.size()), source.radius / 4.0);
-    MapOptions options;
-    options.resolution = std::clamp(
+    const MapOptions options = map_options(std::clamp(
         std::max({source.radius / 32.0,
                   kPatchOfSpacing * even_spacing(source.radius, source.size()), of_target}),
-        kShortest, kLongest);
+        kShortest, kLongest));
     return std::make_shared<Map>(build_map(call, target, Method::Ndt, options));
   });
 }
@@ -155,30 +123,62 @@ core::SupportProblem support_problem(CallScope& call, const Formulation& problem
           static_cast<float>(size / resolution)};
 }
 
-std::vector<Support> support_of(CallScope& call, const std::vector<Placement>& placements) {
+std::vector<core::CheckTotals> check(CallScope& call, const std::vector<Placement>& placements) {
   for (const Placement& placement : placements)
     reference_map(call, *placement.problem);  // A stage of its own.
   return call.timed(&StageTimes::solve, [&] {
     std::deque<core::SupportProblem> problems;
-    std::vector<bool> are_2d;
     std::vector<core::SupportJob> jobs;
     const Formulation* previous = nullptr;
     for (const Placement& placement : placements) {
+      if (placement.sums != nullptr) continue;
       if (std::exchange(previous, placement.problem) != placement.problem)
         problems.push_back(support_problem(call, *placement.problem));
-      are_2d.push_back(problems.back().is_2d);
-      if (placement.sums == nullptr) jobs.push_back({&problems.back(), placement.pose});
+      jobs.push_back({&problems.back(), placement.pose});
     }
-    const std::vector<core::Totals> totals = call.engine().sum_support(jobs);
-    auto next = totals.begin();
-    std::vector<Support> supports;
-    supports.reserve(placements.size());
-    for (const Placement& placement : placements) {
-      supports.push_back(support_from(placement.sums != nullptr ? *placement.sums : *next++,
-                                      are_2d[supports.size()], placement.fit_ratio));
-    }
-    return supports;
+    const std::vector<core::CheckTotals> found = call.engine().sum_support(jobs);
+    auto next = found.begin();
+    std::vector<core::CheckTotals> all;
+    all.reserve(placements.size());
+    for (const Placement& placement : placements)
+      all.push_back(placement.sums != nullptr ? *placement.sums : *next++);
+    return all;
   });
+}
+
+bool is_filled(const core::CheckTotals& sums) {
+  const Eigen::Matrix3d tested = matrix_at(sums, CheckSums::kTested);
+  return 2 * tested(2, 2) > tested.trace();
+}
+
+Support support_from(const core::CheckTotals& sums, bool is_2d) {
+  // A direction that no patch faces is free rather than wrong. This prior gives it a value that
+  // follows from the share of all patches that fit.
+  constexpr double kPriorWeight = 0.3;
+  constexpr double kFewPatches = 30;
+  const double* values = sums.support.values;
+  const double weight = values[CheckSums::kWeight];
+  if (!(weight > 0)) return {};
+  Eigen::Matrix3d fitting = matrix_at(sums, CheckSums::kFitting);
+  Eigen::Matrix3d tested = matrix_at(sums, CheckSums::kTested);
+  Eigen::Matrix3d whole = tested + matrix_at(sums, CheckSums::kFar);
+  if (is_2d && is_filled(sums)) {
+    for (Eigen::Matrix3d* sum : {&fitting, &tested, &whole})
+      *sum = Eigen::Vector3d(0, 0, (*sum)(2, 2)).asDiagonal();
+  }
+  const double share = values[CheckSums::kFittingWeight] / weight;
+  const Eigen::Matrix3d prior = kPriorWeight * Eigen::Matrix3d::Identity();
+  const auto against = [&](const Eigen::Matrix3d& all) {
+    const Eigen::Matrix3d root = (all + prior).llt().matrixL().toDenseMatrix().inverse();
+    Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver;
+    solver.computeDirect(root * (fitting + share * share * prior) * root.transpose(),
+                         Eigen::EigenvaluesOnly);
+    // A few patches fit by chance more easily than many, so more of them must fit.
+    const double power = 1 + std::min(std::pow(kFewPatches / std::max(all.trace(), 1.0), 2), 1.5);
+    return std::min(std::pow(std::max(solver.eigenvalues()[0], 0.0), power), 1.0);
+  };
+  const double overlap = std::min(values[CheckSums::kOverlap] / weight, 1.0);
+  return {against(tested), against(whole), overlap > 0 ? share / overlap : 0.0, overlap, weight};
 }
 
 }  // namespace voxreg::detail

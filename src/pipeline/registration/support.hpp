@@ -19,15 +19,25 @@ core::SupportProblem support_problem(CallScope& call, const Formulation& problem
 struct Placement {
   const Formulation* problem;  ///< It must have no refusal.
   core::PivotPose pose;
-  double fit_ratio;  ///< It stands in for support when the source has too few patches.
-  const core::Totals* sums = nullptr;  ///< Those of support at this pose, if they are known.
+  const core::CheckTotals* sums = nullptr;  ///< Those at this pose, if they are known.
 };
 
+/// How well the source's surfaces fit at one pose.
 struct Support {
-  double of_overlap;  ///< `Result::support`.
-  double of_whole;    ///< The same, with the parts that are far from the target counted as misfits.
+  double of_overlap = 0;  ///< `Result::support`.
+  double of_whole = 0;    ///< The same, with the parts far from the target counted as misfits.
+  double agreement = 0;   ///< The share of the overlap that fits, in any direction.
+  double overlap = 0;     ///< `Result::overlap`.
+  double surfaces = 0;    ///< How many the source has.
 };
 
-std::vector<Support> support_of(CallScope& call, const std::vector<Placement>& placements);
+/// One pass of the check at each placement.
+std::vector<core::CheckTotals> check(CallScope& call, const std::vector<Placement>& placements);
+
+Support support_from(const core::CheckTotals& sums, bool is_2d);
+
+/// Whether the patches of a cloud that lies in one plane fill it. It is then a surface and not a 2D
+/// scan, and its lines are only its rim.
+bool is_filled(const core::CheckTotals& sums);
 
 }  // namespace voxreg::detail

@@ -2,150 +2,249 @@
 
 #include <algorithm>
 
-#include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
 #include "pipeline/conversions.hpp"
+#include "pipeline/registration/free_directions.hpp"
+#include "pipeline/registration/support.hpp"
 
 namespace voxreg::detail {
 
 namespace {
 
-using core::Totals;
+// These three are set so that the tests `triangles` and `covariance` of voxreg-accuracy hold.
+/// Neighbouring surfaces share part of their error, and a method does not weigh them as well as it
+/// could. The variance is this many times that of independent gaps.
+constexpr double kCorrelation = 2;
+/// How many times its square counts, of the step by which the surfaces disagree with the method.
+constexpr double kBias = 2;
+/// A method that is off along that step is off across it too. The covariance grows by this share
+/// for each unit of the step's squared Mahalanobis length.
+constexpr double kUnseenBias = 0.08;
 
-/// A public tangent (w, v) turns the source by R w, and moves its pivot c by R (v + w x c).
-Matrix6 public_to_core(const core::PivotPose& pose, core::Vec3d centre) {
-  const Eigen::Matrix3d rotation = to_eigen(pose.rotation);
-  Matrix6 to_core = Matrix6::Zero();
-  to_core.topLeftCorner<3, 3>() = rotation;
-  to_core.bottomRightCorner<3, 3>() = rotation;
-  for (int axis = 0; axis < 3; ++axis) {
-    to_core.block<3, 1>(3, axis) = rotation * Eigen::Vector3d::Unit(axis).cross(to_eigen(centre));
+/// In voxels. The patches' moments are rounded to about this.
+constexpr double kFinestGap = 1e-3;
+/// The standard deviation along a free translation, in radii of the source.
+constexpr double kUnknownRadii = 100;
+
+/// Keeps a matrix invertible in doubles, whatever is free.
+Square with_floor(const Square& information, const Unlocked& unlocked) {
+  const Vector6& metric = unlocked.metric();
+  const double rounding = 1e-11 * information.diagonal().cwiseQuotient(metric).sum();
+  const Vector6 least = unknown_covariance(std::sqrt(metric[0])).diagonal().cwiseInverse();
+  return information + Square(least.cwiseMax(rounding * metric).asDiagonal());
+}
+
+/// From the solution's pose to where its method alone would go.
+Vector6 step_of_method(const core::SolverState& state) {
+  return step_between(state.pose, core::moved_by(state.accepted, newton_step(state.totals, 0.0)));
+}
+
+/// The information of a prior that has a covariance.
+Square information_of(const Matrix6& of_prior, const Solution& solution, const Unlocked& unlocked) {
+  const Square to_core = public_to_core(solution.state.pose, solution.problem->centre);
+  Square covariance = to_core * of_prior * to_core.transpose();
+  covariance.diagonal() +=
+      std::pow(1e-6, 2) * unlocked.metric()[0] * unlocked.metric().cwiseInverse();
+  return covariance.ldlt().solve(Square::Identity());
+}
+
+/// Takes a step to its part that the scene sees.
+Square seen_part(const std::vector<FreeDirection>& free) {
+  Square seen = Square::Identity();
+  for (const FreeDirection& one : free) seen -= one.step * one.normal.transpose();
+  return seen;
+}
+
+/// Takes from `free` the directions along which the pose cannot move without losing support, and
+/// returns that bound as information. Things that give no normal, such as trees, hold it there.
+Square take_bounded(CallScope& call, const Solution& solution, const Support& support,
+                    std::vector<FreeDirection>& free) {
+  constexpr double kProbeVoxels = 0.7;
+  constexpr double kSupportKept = 0.7;
+  const Formulation& problem = *solution.problem;
+  const double reach = kProbeVoxels * reference_map(call, problem).options.resolution;
+  std::vector<Placement> probes;
+  for (const FreeDirection& one : free) {
+    for (const double way : {-reach, reach})
+      probes.push_back({&problem, moved_by(solution.state.pose, Vector6(way * one.step))});
   }
-  return to_core;
+  const std::vector<core::CheckTotals> sums = check(call, probes);
+  // Where the points are sparse, every surface fits less after any move. That is no bound.
+  constexpr double kShareKept = 0.9;
+  const auto is_lost = [&, is_2d = support_problem(call, problem).is_2d](std::size_t i) {
+    const Support moved = support_from(sums[i], is_2d);
+    return moved.of_overlap < kSupportKept * support.of_overlap &&
+           moved.agreement * moved.overlap > kShareKept * support.agreement * support.overlap;
+  };
+  Square information = Square::Zero();
+  std::vector<FreeDirection> left;
+  for (std::size_t i = 0; i < free.size(); ++i) {
+    if (is_lost(2 * i) && is_lost(2 * i + 1))
+      information += free[i].normal * free[i].normal.transpose() * std::pow(3 / reach, 2);
+    else
+      left.push_back(free[i]);
+  }
+  free = std::move(left);
+  return information;
 }
 
-/// Its inverse, written out because a far origin makes it too ill-conditioned to invert.
-Matrix6 core_to_public(const core::PivotPose& pose, core::Vec3d centre) {
-  const Matrix6 to_core = public_to_core(pose, centre);
-  const Eigen::Matrix3d back = to_core.topLeftCorner<3, 3>().transpose();
-  Matrix6 inverse;
-  inverse << back, Eigen::Matrix3d::Zero(), -back * to_core.bottomLeftCorner<3, 3>() * back, back;
-  return inverse;
+/// The covariance, and the prior's true information, where the solver weighed a prior against the
+/// method's Hessian. The prior is taken to overstate itself as much as that Hessian does.
+std::pair<Square, Square> with_prior_in_cost(const Matrix6& of_prior, const Solution& solution,
+                                             const SceneInformation& scene,
+                                             const Unlocked& unlocked) {
+  const Square to_public = core_to_public(solution.state.pose, solution.problem->centre);
+  const Square prior = to_public.transpose() * of_prior * to_public;
+  const Square seen = seen_part(scene.free);
+  const Square hessian = seen.transpose() * hessian_of(solution.state.totals) * seen;
+  const Square alone = unlocked.inverse(with_floor(scene.information, unlocked));
+  const double overstated = std::max(
+      (alone * hessian).trace() / std::max(6.0 - static_cast<double>(scene.free.size()), 1.0),
+      1e-30);
+  const Square unknown = with_floor(Square::Zero(), unlocked) * overstated;
+  const Square gain = unlocked.inverse(hessian + prior + unknown);
+  return {gain * (hessian * alone * hessian + overstated * (prior + unknown)) * gain,
+          prior / overstated};
 }
 
-/// The methods' information matrices have an arbitrary scale. The variance factor s^2 = 2 cost / (n
-/// - 6) estimates it from the residuals.
-double variance_factor(const Totals& totals, const core::Problem& problem) {
-  if (traits_of(problem.factor.method).ndt_score)
-    return 1.0;  // Its cost is a score, not a residual.
-  const double terms = problem.points_are_voxels ? problem.size : totals.values[Totals::kInliers];
-  return std::max(2.0 * totals.values[Totals::kCost] / std::max(terms - 6.0, 1.0), 1e-12);
-}
-
-/// Rescales each rotation so that its unit moves the source's points equally far. Otherwise rolling
-/// about a corridor's axis, which hardly moves them, would look degenerate.
-Matrix6 evened_rotations(const core::Sym3& spread, const core::Mat3d& rotation, double lever) {
-  const core::SymmetricEigen axes = core::decompose(rotated(spread, rotation.as<float>()));
-  const float total = trace(spread);
-  Matrix6 evened = Matrix6::Identity();
-  if (!(total > 1e-20F)) return evened;
-  const core::Vec3f inertia = at_least(core::all(total) - axes.values, 1e-3F * total);
-  const core::Vec3f scale{core::inverse_root(inertia.x), core::inverse_root(inertia.y),
-                          core::inverse_root(inertia.z)};
-  evened.topLeftCorner<3, 3>() = lever * to_eigen(compose(scale, axes.vectors));
-  return evened;
+/// The combinations of the scene's free directions along which the prior leaves the pose as
+/// uncertain as the source is wide.
+std::vector<FreeDirection> still_free(const SceneInformation& scene, const Square& of_prior,
+                                      const Unlocked& unlocked) {
+  // A free direction is known to a few degrees, so a prior across it must not seem to cover it.
+  constexpr double kSlack = 0.03;
+  const double radius = std::sqrt(unlocked.metric()[0]);
+  const Square slack =
+      (std::pow(kSlack * radius, 2) * unlocked.metric().cwiseInverse()).asDiagonal();
+  const Square loose =
+      (Square::Identity() + scene.information * slack).inverse() * scene.information;
+  const Square covariance = unlocked.inverse(with_floor(loose, unlocked) + of_prior);
+  const std::vector<FreeDirection>& free = scene.free;
+  Square steps = Square::Zero();
+  Square normals = Square::Zero();
+  for (Eigen::Index i = 0; i < static_cast<Eigen::Index>(free.size()); ++i) {
+    steps.col(i) = free[i].step;
+    normals.col(i) = free[i].normal;
+  }
+  const Eigen::SelfAdjointEigenSolver<Square> solver(normals.transpose() * covariance * normals);
+  std::vector<FreeDirection> left;
+  for (int i = 5; i >= 0 && solver.eigenvalues()[i] > radius * radius / 4; --i)
+    left.push_back({steps * solver.eigenvectors().col(i), normals * solver.eigenvectors().col(i)});
+  return left;
 }
 
 }  // namespace
 
-Linearization to_linearization(const Solution& solution) {
-  const Formulation& given = *solution.problem;
-  const Totals& totals = solution.state.totals;
-  const double* values = totals.values;
-  Matrix6 hessian;
-  for (int row = 0; row < 6; ++row) {
-    for (int column = 0; column < 6; ++column) hessian(row, column) = totals.hessian(row, column);
+SceneInformation scene_information(CallScope& call, const Solution& solution,
+                                   core::CheckTotals sums, bool is_answer) {
+  const Formulation& problem = *solution.problem;
+  const core::PivotPose& pose = solution.state.pose;
+  const double voxel = reference_map(call, problem).options.resolution;
+  const Unlocked unlocked(problem, is_answer ? &pose : nullptr);
+  const bool is_2d = support_problem(call, problem).is_2d;
+  const bool looks = !problem.free_directions && (is_2d || !is_above_noise(sums, voxel, unlocked));
+  const Support support = looks ? support_from(sums, is_2d) : Support();
+  std::vector<core::SurfaceMatch> matches;
+  if (is_2d || looks) matches = matches_at(call, problem, pose, sums);
+  if (is_2d) {
+    core::CheckSums again{};
+    for (const core::SurfaceMatch& match : matches) add_match_terms(again, match);
+    sums = {};
+    sums += again;
   }
-  const Matrix6 to_core = public_to_core(solution.state.accepted, given.centre);
+  SceneInformation scene;
+  scene.free =
+      looks ? free_directions(matches, sums, voxel, unlocked, problem.options().degeneracy_ratio)
+            : problem.free_directions.value_or(scene.free);
+  const Square seen = seen_part(scene.free);
+  const Square of_bounds =
+      looks ? take_bounded(call, solution, support, scene.free) : Square::Zero();
+  const double weight = sums.support.values[core::CheckSums::kGapWeight];
+  if (!(weight > 0)) return scene;
+  scene.rms =
+      voxel * std::sqrt(sums.support.values[core::CheckSums::kSquaredDistance] /
+                        std::max(sums.support.values[core::CheckSums::kDistanceWeight], 1e-30));
 
-  Linearization result;
-  const Matrix6 product = to_core.transpose() * hessian * to_core;
-  result.hessian = 0.5 * (product + product.transpose());
-  result.gradient = to_core.transpose() * Eigen::Map<const Vector6>(values + Totals::kGradient);
-  result.cost = values[Totals::kCost];
-  const auto points = static_cast<double>(given.source_points.used);
-  const double inliers = std::min(values[Totals::kInliers], points);  // Large float sums round.
-  result.inliers = static_cast<std::size_t>(inliers);
-  result.inlier_ratio = inliers / points;
-  result.fit_ratio = std::min(values[Totals::kFitting] / points, 1.0);
-  const bool overlaps =
-      result.inliers >= 3 && result.inlier_ratio >= given.options().min_inlier_ratio;
-  result.status = overlaps ? Status::Converged : Status::NoOverlap;
-  if (inliers > 0) result.nearest_voxel_likelihood = values[Totals::kBestScores] / inliers;
-  if (traits_of(given.problem.factor.method).ndt_score) {
-    result.transformation_likelihood = -result.cost / points;
-  }
-  return result;
+  const Square hessian = seen.transpose() * in_metres(sums.gaps, voxel) * seen;
+  Vector6 gradient = voxel * gradient_of(sums.gaps);
+  gradient.head<3>() *= voxel;
+  gradient = seen.transpose() * gradient;
+  Square ridged = hessian;
+  ridged.diagonal() += 1e-9 * weight * unlocked.metric();
+  const Vector6 step = -ridged.ldlt().solve(gradient);
+
+  // The variance of a gap of the usual weight, from what no step can take out of the gaps.
+  const double usual = sums.support.values[core::CheckSums::kGapWeight + 1] / weight;
+  const double left = voxel * voxel * sums.gaps.values[core::Totals::kCost] + gradient.dot(step);
+  const double variance =
+      std::max(left / std::max(weight - 6 * usual, usual / 4), std::pow(kFinestGap * voxel, 2));
+  scene.information = hessian / (kCorrelation * usual * variance);
+
+  // Where the caller holds or pulls the pose, it is no fault of the method that the gaps are open.
+  const bool is_own = is_answer && !problem.is_locked() && !problem.options().prior;
+  const Vector6 bias = is_own ? step : Vector6(step - step_of_method(solution.state));
+  scene.information /= 1 + kUnseenBias * bias.dot(scene.information * bias);
+  // This adds to the covariance, by Sherman and Morrison.
+  const Vector6 pull = scene.information * bias;
+  scene.information -= pull * pull.transpose() / (1 / kBias + bias.dot(pull));
+  scene.information += of_bounds;
+  return scene;
 }
 
-Uncertainty uncertainty_of(const Solution& solution) {
-  const Formulation& given = *solution.problem;
-  const core::SolverState& state = solution.state;
-  using Square = Eigen::Matrix<double, 6, 6>;
-  const Totals& totals = state.totals;
-  core::Constraints constraints = given.constraints;
-  constraints.held_count = 0;  // A held direction is as uncertain as it was.
-  const core::ScaledSystem system =
-      core::constrained_system(constraints, totals, state.accepted, 0.0);
-  const Matrix6 evened =
-      evened_rotations(given.pairing.source->spread, state.accepted.rotation, system.lever);
-  const Square hessian = evened * Eigen::Map<const Square>(system.hessian[0]) * evened;
+SceneInformation point_information(const Solution& solution, double points, double rms) {
+  const Cloud& source = *solution.problem->pairing.source;
+  const Eigen::Matrix3d rotation = to_eigen(solution.state.pose.rotation);
+  const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> axes(to_eigen(source.scatter));
+  // The scatter is in floats, and its rounding must not pass for an extent.
+  const Eigen::Vector3d variances =
+      (axes.eigenvalues().array() - 1e-6 * axes.eigenvalues()[2]).max(0);
+  const Eigen::Matrix3d turned = rotation * axes.eigenvectors();
+  const Eigen::Matrix3d spread = turned * variances.asDiagonal() * turned.transpose();
+  SceneInformation scene;
+  scene.rms = rms;
+  scene.information.setIdentity();
+  scene.information.topLeftCorner<3, 3>() = spread.trace() * Eigen::Matrix3d::Identity() - spread;
+  const double finest = 1e-6 * std::max<double>(source.radius, kShortest);
+  scene.information *= points / (kCorrelation * std::pow(std::max(rms, finest), 2));
+  return scene;
+}
 
-  Vector6 scale = Vector6::Ones();
-  scale.head<3>() *= system.lever;
-  Matrix6 to_public =
-      core_to_public(state.accepted, given.centre) * scale.cwiseInverse().asDiagonal();
-  for (int i = 0; i < system.fixed_count; ++i) {
-    const Eigen::Map<const Vector6> fixed(system.fixed[i].values);
-    to_public -= to_public * fixed * fixed.transpose();
+Posterior posterior_of(const Solution& solution, const SceneInformation& scene) {
+  const Formulation& problem = *solution.problem;
+  const Unlocked unlocked(problem, &solution.state.pose);
+  const Square information = with_floor(scene.information, unlocked);
+  const std::optional<PosePrior>& prior = problem.options().prior;
+  if (!prior) return {unlocked.inverse(information), Vector6::Zero(), scene.free};
+  if (!prior->covariance) {
+    const auto [covariance, of_prior] =
+        with_prior_in_cost(prior->information, solution, scene, unlocked);
+    return {covariance, Vector6::Zero(), still_free(scene, of_prior, unlocked)};
   }
-  // Weakness is measured against the points' best translation, which no prior or lock changes.
-  const auto share = [&](int row, int column) {
-    return static_cast<float>(totals.hessian(row, column) / system.strength);
-  };
-  const core::Sym3 translation{share(3, 3), share(3, 4), share(3, 5),
-                               share(4, 4), share(4, 5), share(5, 5)};
-  const double weak = given.options().degeneracy_ratio * system.strength *
-                      largest(core::decompose(translation).values);
-  const double least_informed = 1e-5 * system.strength;
-  // The covariance is s^2 (H + P)^-1, since the solver weighs a prior P against H itself.
-  const auto covariance_from = [&](const Matrix6& root) -> Matrix6 {
-    const Matrix6 product = variance_factor(totals, given.problem) * root * root.transpose();
-    return 0.5 * (product + product.transpose());
-  };
+  const Square of_prior = information_of(*prior->covariance, solution, unlocked);
+  const Square covariance = unlocked.inverse(information + of_prior);
+  const Vector6 offset =
+      step_between(about_pivot(prior->T_target_source, problem.centre), solution.state.pose);
+  return {covariance, -covariance * (of_prior * offset), still_free(scene, of_prior, unlocked)};
+}
 
-  // Most poses have no small eigenvalue. Cholesky shows that far sooner than finding them all.
-  const Square lowered = hessian - std::max(weak, least_informed) * Square::Identity();
-  if (lowered.llt().info() == Eigen::Success) {
-    const Square root = hessian.llt().matrixU().solve<Eigen::OnTheRight>(to_public * evened);
-    return {covariance_from(root), {}, {}, false};
-  }
+Matrix6 public_covariance(const Solution& solution, const Square& covariance) {
+  const Square to_public = core_to_public(solution.state.pose, solution.problem->centre);
+  const Square product = to_public * covariance * to_public.transpose();
+  return (product + product.transpose()) / 2;
+}
 
-  const Eigen::SelfAdjointEigenSolver<Square> solver(hessian);
-  const Matrix6 directions = to_public * evened * solver.eigenvectors();
-  const Vector6 deviations =
-      solver.eigenvalues().cwiseMax(core::kRidge * system.strength).cwiseSqrt().cwiseInverse();
-  const int free = 6 - system.fixed_count;  // The fixed directions have the largest eigenvalues.
-  const bool uninformed = free > 0 && solver.eigenvalues()[free - 1] < least_informed;
-  Uncertainty result{covariance_from(directions * deviations.asDiagonal()), {}, {}, uninformed};
-  for (int i = 0; i < 6 && solver.eigenvalues()[i] < weak; ++i) {
-    result.degenerate_directions.emplace_back(directions.col(i).normalized());
-    const Vector6 axis = solver.eigenvectors().col(i);
-    result.weak_directions.push_back(
-        {(evened * axis).cwiseQuotient(scale), (evened.inverse() * axis).cwiseProduct(scale)});
-  }
-  return result;
+Matrix6 public_information(const Solution& solution, const Square& information) {
+  const Square to_core = public_to_core(solution.state.pose, solution.problem->centre);
+  const Square product =
+      to_core.transpose() * with_floor(information, Unlocked(*solution.problem, nullptr)) * to_core;
+  return (product + product.transpose()) / 2;
+}
+
+Matrix6 unknown_covariance(double radius) {
+  Vector6 deviations = Vector6::Constant(kUnknownRadii * radius);
+  deviations.head<3>().setConstant(static_cast<double>(EIGEN_PI));
+  return deviations.cwiseAbs2().asDiagonal();
 }
 
 }  // namespace voxreg::detail

@@ -1,35 +1,41 @@
 #pragma once
 
-// Converts the solver's sums to the public tangent space: the Hessian, the gradient and the
-// covariance.
+// How well a pose is known, from the gaps between the surfaces that it matches.
 
 #include "pipeline/registration/solve.hpp"
+#include "pipeline/registration/tangent.hpp"
 
 namespace voxreg::detail {
 
-/// The solution's last linearisation.
-Linearization to_linearization(const Solution& solution);
-
-/// A degenerate direction in the tangent space of `core::Sums`.
-struct WeakDirection {
-  Vector6 step;    ///< A motion along it that moves the source's points by one unit of length.
-  Vector6 normal;  ///< The row of `core::Constraints::held` that forbids that motion.
-
-  [[nodiscard]] core::PivotPose moved(const core::PivotPose& pose, double length) const {
-    const Vector6 d = step * length;
-    return moved_by(pose, {{d[0], d[1], d[2]}, {d[3], d[4], d[5]}});
-  }
+/// What the scene alone says of a pose, in the tangent space of `core::Sums`.
+struct SceneInformation {
+  Square information = Square::Zero();
+  std::vector<FreeDirection> free;
+  double rms = 0;  ///< `Result::rms`.
 };
 
-struct Uncertainty {
-  Matrix6 covariance;
-  std::vector<Vector6> degenerate_directions;
-  std::vector<WeakDirection> weak_directions;  ///< The same directions.
-  /// Some directions are free to move, and none of them has any information.
-  bool uninformed;
+/// `sums` are those of the check at the solution's pose. If `is_answer` is false, that pose is only
+/// where the caller linearises, and the locks are ignored.
+SceneInformation scene_information(CallScope& call, const Solution& solution,
+                                   core::CheckTotals sums, bool is_answer);
+
+/// The same for `points` source points that lie `rms` from points of the target.
+SceneInformation point_information(const Solution& solution, double points, double rms);
+
+/// The scene's information with the problem's locks and prior.
+struct Posterior {
+  Square covariance;
+  Vector6 step = Vector6::Zero();  ///< To its mean, if the solver has not weighed the prior itself.
+  std::vector<FreeDirection> free;  ///< Those that the prior does not cover.
 };
 
-/// For a solution that matched something.
-Uncertainty uncertainty_of(const Solution& solution);
+Posterior posterior_of(const Solution& solution, const SceneInformation& scene);
+
+/// In the public tangent space.
+Matrix6 public_covariance(const Solution& solution, const Square& covariance);
+Matrix6 public_information(const Solution& solution, const Square& information);
+
+/// The covariance of a pose of which nothing is known.
+Matrix6 unknown_covariance(double radius);
 
 }  // namespace voxreg::detail

@@ -9,6 +9,7 @@
 
 from voxreg import io
 from voxreg._core import (
+    AUTO,
     Accumulation,
     Backend,
     BuildInfo,
@@ -64,6 +65,7 @@ from voxreg._errors import DeviceError, Error, FileError, InvalidArgument, OutOf
 from voxreg._points import PointView
 
 __all__ = [
+    "AUTO",
     "Accumulation",
     "Backend",
     "BuildInfo",

@@ -87,8 +87,8 @@ def align(
         guess: A rigid 4 x 4 pose; by default the identity.
         options: By default `Options()`.
         method: "vgicp", "ndt", "ndt-d2d", "gicp", "plane-icp" or "icp".
-        resolution: `options.map.resolution`, the voxel edge in metres.
-        downsample: `options.cloud.downsample`. A quarter of the resolution suits raw LiDAR scans.
+        resolution: `options.map.resolution`, the voxel edge. By default it suits the clouds.
+        downsample: `options.cloud.downsample`. By default a quarter of the resolution.
         max_correspondence_distance: The one in `options.solver`, in metres.
         max_iterations: `options.solver.max_iterations`.
         backend: "auto", "cpu" or "cuda". For a GPU other than the first, make a `Context`.

@@ -12,6 +12,7 @@
 #include "slam/refine/optimize.hpp"
 #include "slam/refine/routes.hpp"
 #include "slam/refine/tying.hpp"
+#include "slam/usable.hpp"
 
 namespace voxreg::slam {
 
@@ -214,10 +215,9 @@ class LoopCloser {
 
     // Where the place repeats itself, only a pose right at the prediction can be told from the
     // rest.
-    options.solver.hold_degenerate = true;
     options.solver.min_support = std::min(kStrictSupport * options.solver.min_support, 1.0);
-    const Result nearby =
-        context.align(map, network_.scans[query], T_cloud_centroid.inverse(), options);
+    const Result nearby = with_free_directions_carried(
+        context.align(map, network_.scans[query], T_cloud_centroid.inverse(), options));
     correction = nearby.T_target_source * T_cloud_centroid;
     if (!nearby.converged() ||
         network_.voxels_between(Pose::Identity(), correction) * options.map.resolution >

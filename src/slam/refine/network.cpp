@@ -17,21 +17,6 @@ constexpr std::size_t kMostScansPerKeyframe = 10;
 /// A short list, such as a survey's, has at least this many keyframes.
 constexpr std::size_t kFewestKeyframes = 32;
 
-/// Returns the centroid and the radius of the points. Medians keep stray points from moving either.
-std::pair<Eigen::Vector3d, double> extent_of(const std::vector<Eigen::Vector3d>& points) {
-  const std::size_t step = points.size() / 1000 | 1U;
-  const auto median_by = [&](const auto& measure) {
-    std::vector<double> values;
-    for (std::size_t i = 0; i < points.size(); i += step) values.push_back(measure(points[i]));
-    return detail::median(std::move(values));
-  };
-  Eigen::Vector3d centroid;
-  for (int axis = 0; axis < 3; ++axis)
-    centroid[axis] = median_by([&](const Eigen::Vector3d& point) { return point[axis]; });
-  return {centroid,
-          median_by([&](const Eigen::Vector3d& point) { return (point - centroid).norm(); })};
-}
-
 }  // namespace
 
 Network::Network(Context& on, const std::vector<PreparedCloud>& clouds,
@@ -46,7 +31,7 @@ Network::Network(Context& on, const std::vector<PreparedCloud>& clouds,
   std::vector<double> radii;
   for (std::size_t i = 0; i < scans.size(); ++i) {
     if (scans[i].size() > 0) {
-      const auto [centroid, spread] = extent_of(context.points(scans[i]));
+      const auto [centroid, spread] = detail::extent_of(context.points(scans[i]));
       T_cloud_centroid[i].translation() = centroid;
       if (scans[i].size() >= kFewestPoints) radii.push_back(spread);
     }

@@ -3,6 +3,8 @@
 #include <string>
 
 #include <voxreg/detail/poses.hpp>
+#include <voxreg/detail/quantile.hpp>
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/errors.hpp>
 #include <voxreg/refine.hpp>
 
@@ -31,6 +33,22 @@ std::vector<Pose> validated(std::vector<Pose> poses) {
   for (std::size_t i = 0; i < poses.size(); ++i)
     poses[i] = detail::validated_pose(poses[i], "the pose of scan " + std::to_string(i));
   return poses;
+}
+
+/// `options` with the resolution that suits most of some scans, unless they give one.
+RefineOptions sized(Context& context, const std::vector<PreparedCloud>& scans,
+                    RefineOptions options) {
+  constexpr std::size_t kScansForSizes = 9;
+  const std::size_t samples =
+      options.registration.map.resolution == kAuto ? std::min(kScansForSizes, scans.size()) : 0;
+  std::vector<double> sizes;
+  for (std::size_t i = 0; i < samples; ++i) {
+    const PreparedCloud& scan = scans[i * scans.size() / samples];
+    if (scan.size() > 0) sizes.push_back(context.suggest_resolution(scan, scan));
+  }
+  options.registration = detail::sized(
+      options.registration, sizes.empty() ? detail::kFallbackResolution : detail::median(sizes));
+  return options;
 }
 
 /// For each scan, how far the sensor has come by the last keyframe of that scan's piece.
@@ -73,7 +91,8 @@ Refinement refine(Context& context, const std::vector<PreparedCloud>& scans,
                           std::to_string(poses.size()) + " poses");
   }
   validate(context, options);
-  Network network(context, scans, validated(poses), options, progress);
+  const RefineOptions chosen = sized(context, scans, options);
+  Network network(context, scans, validated(poses), chosen, progress);
   link(network, neighbors(network), slam::Guess::Rough, "Neighbours");
   relink_doubtful(network);
   spread_errors(network);

@@ -8,6 +8,7 @@
 #include <voxreg/detail/twist.hpp>
 
 #include "slam/refine/sparse_step.hpp"
+#include "slam/usable.hpp"
 
 namespace voxreg::slam {
 
@@ -16,8 +17,6 @@ namespace {
 constexpr std::size_t kAttemptsPerCall = 512;
 /// In voxels: how far a pose may end from a close guess.
 constexpr double kFarthestFromClose = 1.5;
-/// In voxels: a pose that moves farther may have slid to where the scan lines of both clouds meet.
-constexpr double kPossibleSlide = 0.25;
 // A keyframe is in doubt if its best link has less than this share of the usual support. Another
 // pose then needs this many times that link's.
 constexpr double kDoubtfulSupport = 0.7;
@@ -55,29 +54,13 @@ Link link_of(const Network& network, const Attempt& attempt, const Result& resul
 }
 
 std::vector<Result> align_all(const Network& network, const Attempt* attempts, std::size_t count,
-                              Options options) {
+                              const Options& options) {
   std::vector<CloudPair> pairs;
   pairs.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     pairs.push_back(network.pair_of(attempts[i].target, attempts[i].source, attempts[i].guess));
-  options.solver.hold_degenerate = false;
   std::vector<Result> results = unless_failed(network.context.align_pairs(pairs, options));
-
-  // Finding the free directions takes longer, so only the pairs that may have some are asked.
-  std::vector<std::size_t> doubtful;
-  std::vector<CloudPair> again;
-  for (std::size_t i = 0; i < count; ++i) {
-    const double moved = network.voxels_between(
-        attempts[i].guess, between_centroids(network, attempts[i], results[i]));
-    if (!results[i].converged() || (results[i].degenerate_directions.empty() &&
-                                    (moved < kPossibleSlide || results[i].retried)))
-      continue;
-    doubtful.push_back(i);
-    again.push_back(pairs[i]);
-  }
-  options.solver.hold_degenerate = true;
-  std::vector<Result> held = unless_failed(network.context.align_pairs(again, options));
-  for (std::size_t i = 0; i < held.size(); ++i) results[doubtful[i]] = std::move(held[i]);
+  for (Result& result : results) result = with_free_directions_carried(std::move(result));
   return results;
 }
 

@@ -135,7 +135,8 @@ TEST_P(OnBackend, CroppingDropsFarVoxelsFromTilesToo) {
   EXPECT_TRUE(are_equal(context().voxels(map), near));
   context().insert(map, cloud);
   context().remove_tile(map, "scan");  // Must not take from voxels that were cropped and came back.
-  EXPECT_TRUE(are_equal(context().voxels(map), context().voxels(context().build_map(cloud))));
+  EXPECT_TRUE(
+      are_equal(context().voxels(map), context().voxels(context().build_map(cloud, options()))));
 }
 
 TEST_P(OnBackend, ChangingACopyLeavesTheOriginal) {

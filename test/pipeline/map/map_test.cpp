@@ -54,8 +54,8 @@ Voxel expected_voxel(const Members& members, const std::vector<Eigen::Vector3d>&
   voxel.usable = n >= (as_pcl ? 6 : 7);
   const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver(scatter /
                                                               (as_pcl ? std::max(n - 1, 1.0) : n));
-  const Eigen::Vector3d values =
-      solver.eigenvalues().cwiseMax(as_pcl ? 0.01 * solver.eigenvalues()[2] : 1e-3);
+  const Eigen::Vector3d values = solver.eigenvalues().cwiseMax(
+      as_pcl ? 0.01 * solver.eigenvalues()[2] : 1e-3 * std::pow(options.map.resolution, 2));
   voxel.covariance =
       solver.eigenvectors() * values.asDiagonal() * solver.eigenvectors().transpose();
   return voxel;
@@ -129,7 +129,7 @@ TEST_P(OnBackend, MapHoldsVoxelZeroAndTheCornersOfItsRange) {
   }
 
   points.emplace_back(kHigh + 1, 0, 0);
-  const VoxelMap map = context().build_map(context().prepare(view(points)));
+  const VoxelMap map = context().build_map(context().prepare(view(points)), options());
   EXPECT_EQ(map.size(), 11U);
   EXPECT_EQ(map.counts().out_of_range, 1U);
 }

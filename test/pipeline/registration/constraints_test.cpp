@@ -1,18 +1,9 @@
-// Locks, priors, degenerate directions and the covariance.
-
-#include <random>
+// Locks and priors.
 
 #include "library_fixture.hpp"
 
 namespace voxreg::test {
 namespace {
-
-/// The tangent that leads from `from` to `to`.
-Vector6 difference(const Pose& from, const Pose& to) {
-  const Pose step = from.inverse() * to;
-  const Eigen::AngleAxisd turn{Eigen::Matrix3d(step.linear())};
-  return (Vector6() << turn.angle() * turn.axis(), step.translation()).finished();
-}
 
 TEST_P(OnSolver, LocksHoldWithATiltedGuessFarFromTheOrigin) {
   const Pose away = pose_of((Vector6() << 0.2, -0.1, 0.7, 1000, 300, 20).finished());
@@ -138,94 +129,29 @@ TEST_P(OnSolver, APriorBalancesThePoints) {
   }
 }
 
-TEST_P(OnSolver, ACorridorsFreeAxisIsReportedAndCanBeHeld) {
-  sim::Settings settings;
-  settings.scene = sim::Scene::Corridor;
-  settings.step = 0.3;
-  const Pair corridor = simulated_pair(settings);
-  const Eigen::Vector3d axis = corridor.T_target_source.translation().normalized();
-  const Pose guess =
-      corridor.T_target_source *
-      pose_of((Vector6() << 0, 0, 0.01, 0.2 * axis + Eigen::Vector3d(0, 0, 0.05)).finished());
-  for (const Method method :
-       {Method::Vgicp, Method::Ndt, Method::NdtD2d, Method::Gicp, Method::PlaneIcp}) {
-    SCOPED_TRACE(to_string(method));
+TEST_P(OnSolver, APriorGivenAsACovarianceIsFusedInTrueUnits) {
+  const Points& target = street_pair().target;
+  const Points& source = street_pair().source;
+  const Pose guess = street_pair().T_target_source;
+  for (const Method method : {Method::Vgicp, Method::Ndt, Method::Gicp}) {
     Options chosen = options(method);
     chosen.cloud.downsample = 0.25;
-    EXPECT_TRUE(context()
-                    .align(view(street_pair().target), view(street_pair().source),
-                           street_pair().T_target_source, chosen)
-                    .degenerate_directions.empty());
-    chosen.solver.hold_degenerate = true;
-    const Result held =
-        context().align(view(corridor.target), view(corridor.source), guess, chosen);
-    ASSERT_FALSE(held.degenerate_directions.empty());
-    EXPECT_GT(std::abs(held.degenerate_directions[0].tail<3>().dot(axis)), 0.99);
-    EXPECT_TRUE(
-        is_near(held, corridor.T_target_source * Eigen::Translation3d(0.2 * axis), 0.02, 0.3));
-  }
-}
+    const Result free = context().align(view(target), view(source), guess, chosen);
+    const Vector6 offset = free.covariance.diagonal().cwiseSqrt();
+    chosen.solver.prior = PosePrior{free.T_target_source * pose_of(offset)};
+    chosen.solver.prior->covariance = free.covariance;
+    const Result both = context().align(view(target), view(source), guess, chosen);
+    ASSERT_TRUE(both.converged());
+    const Vector6 share =
+        difference(free.T_target_source, both.T_target_source).cwiseQuotient(offset);
+    EXPECT_LT((share.array() - 0.5).abs().maxCoeff(), 0.1) << to_string(method);
+    EXPECT_NEAR(both.covariance.trace() / free.covariance.trace(), 0.5, 0.1);
 
-TEST_P(OnSolver, DirectionsThatAreWeakButObservedAreNotHeld) {
-  Options chosen = options();
-  chosen.cloud.downsample = 0.25;
-  chosen.solver.degeneracy_ratio = 0.5;  // The street's walls are weak beside its ground.
-  const Pair& pair = street_pair();
-  const Result free =
-      context().align(view(pair.target), view(pair.source), Pose::Identity(), chosen);
-  ASSERT_FALSE(free.degenerate_directions.empty());
-  chosen.solver.hold_degenerate = true;
-  const Result held =
-      context().align(view(pair.target), view(pair.source), Pose::Identity(), chosen);
-  EXPECT_TRUE(held.degenerate_directions.empty());
-  EXPECT_TRUE(is_near(held, pair.T_target_source, 0.03, 0.1));
-}
-
-TEST_P(OnSolver, ANoiseFreePlaneHasThreeWeakDirectionsThatStayAtTheGuess) {
-  Points plane = random_points(3000, 10);
-  for (Eigen::Vector3f& point : plane) point.z() = 0;
-  const Pose along = pose_of((Vector6() << 0, 0, 0.02, 0.2, -0.1, 0).finished());
-  for (const Method method : {Method::Vgicp, Method::Gicp, Method::PlaneIcp}) {
-    Options chosen = options(method);
-    chosen.solver.hold_degenerate = true;
-    const Result result =
-        context().align(view(plane), view(plane), translation(0, 0, 0.1) * along, chosen);
-    EXPECT_EQ(result.degenerate_directions.size(), 3U);
-    EXPECT_TRUE(is_near(result.T_target_source, along, 1e-3, 0.01)) << to_string(method);
-  }
-}
-
-TEST_P(OnSolver, TheCovarianceIsOfTheOrderOfTheSpreadOverNoise) {
-  constexpr int kTrials = 16;
-  sim::Settings settings;
-  settings.range_noise = 0;
-  settings.step = 0.2;
-  const Pair exact = simulated_pair(settings);
-  std::mt19937 random(7);
-  std::normal_distribution<float> range_error(0, 0.02F);
-  const auto noisy = [&](Points points) {
-    for (Eigen::Vector3f& point : points) point += point.normalized() * range_error(random);
-    return context().prepare(view(points), {0, 100, 0.2});
-  };
-  constexpr Method kMethods[] = {Method::Vgicp, Method::Ndt, Method::Gicp};
-  Eigen::Matrix<double, 6, kTrials> errors[3];
-  Vector6 predicted[3];
-  for (int trial = 0; trial < kTrials; ++trial) {
-    const PreparedCloud target = noisy(exact.target);
-    const PreparedCloud source = noisy(exact.source);
-    for (int m = 0; m < 3; ++m) {
-      const Result result =
-          context().align(target, source, exact.T_target_source, options(kMethods[m]));
-      errors[m].col(trial) = difference(exact.T_target_source, result.T_target_source);
-      predicted[m] = result.covariance.diagonal().cwiseSqrt();
-    }
-  }
-  for (int m = 0; m < 3; ++m) {
-    const Vector6 spread = (errors[m].colwise() - errors[m].rowwise().mean()).rowwise().norm() /
-                           std::sqrt(kTrials - 1.0);
-    const Vector6 ratio = spread.cwiseQuotient(predicted[m]);
-    EXPECT_TRUE(ratio.minCoeff() > 0.1 && ratio.maxCoeff() < 2)
-        << to_string(kMethods[m]) << ": " << ratio.transpose();
+    const auto align = [&] { context().align(view(target), view(source), guess, chosen); };
+    chosen.solver.prior->covariance = -free.covariance;
+    EXPECT_TRUE(refuses("covariance", align));
+    chosen.solver.prior = PosePrior{guess, free.hessian, free.covariance};
+    EXPECT_TRUE(refuses("not both", align));
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <Eigen/Eigenvalues>
 
+#include <voxreg/detail/sizes.hpp>
+
 #include "library_fixture.hpp"
 
 namespace voxreg::test {
@@ -139,7 +141,7 @@ void expect_right_linearization(Context& context, const Options& options) {
       method == Method::NdtD2d && options.solver.voxelize_source
           ? context.voxels(context.build_map(source, options))
           : as_gaussians(context, source, method == Method::Vgicp || method == Method::Gicp);
-  const Linearization expected = oracle(targets, sources, pose, options);
+  const Linearization expected = oracle(targets, sources, pose, detail::sized(options));
   const Linearization found = context.linearize(target, source, pose, options);
   ASSERT_GT(expected.inliers, 50U);
   EXPECT_NEAR(found.cost, expected.cost, 1e-3 * std::abs(expected.cost));

@@ -71,7 +71,8 @@ TEST_P(OnBackend, TruePosesPassAndDisplacedOnesFailInEveryScene) {
       Options chosen = options(method);
       chosen.map.resolution = resolution;
       const Result right = context().assess(target, source, pair.T_target_source, chosen);
-      EXPECT_TRUE(right.converged()) << right.support;
+      EXPECT_EQ(right.status, x_is_free ? Status::Underconstrained : Status::Converged)
+          << right.support;
       EXPECT_TRUE(right.T_target_source.isApprox(pair.T_target_source, 1e-12));
       EXPECT_FALSE(right.retried);
       const double voxel = uses_voxel_map(method) ? resolution : nearest_voxel;
@@ -79,7 +80,7 @@ TEST_P(OnBackend, TruePosesPassAndDisplacedOnesFailInEveryScene) {
         const Pose wrong =
             Eigen::Translation3d(0.7 * voxel * Eigen::Vector3d::Unit(axis)) * pair.T_target_source;
         const Result result = context().assess(target, source, wrong, chosen);
-        EXPECT_FALSE(result.converged()) << "axis " << axis << ": " << result.support;
+        EXPECT_LT(result.support, chosen.solver.min_support) << "axis " << axis;
       }
     }
   }

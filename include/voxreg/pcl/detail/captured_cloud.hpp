@@ -11,6 +11,7 @@
 
 #include <voxreg/context.hpp>
 #include <voxreg/detail/option_fields.hpp>
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/errors.hpp>
 
 namespace voxreg::detail {
@@ -84,12 +85,12 @@ class CapturedCloud {
 
   /// Returns all finite points, ignoring filters and the selection, for neighbour searches.
   const PreparedCloud& whole(Context& context) {
-    const CloudOptions all;
+    const CloudOptions all = every_point();
     const bool complete = !selection_ && options_.downsample == all.downsample &&
                           options_.min_range == all.min_range &&
                           options_.max_range == all.max_range;
     if (prepared_ && complete) return *prepared_;
-    if (!whole_) whole_ = context.prepare(view_of({}));
+    if (!whole_) whole_ = context.prepare(view_of({}), all);
     return *whole_;
   }
 

@@ -41,7 +41,10 @@ class NdtOmpScore {
       if (voxel == nullptr) continue;
       const Eigen::Vector3d away = point - voxel->mean;
       if (neighbors_ == Neighbors::Radius && away.norm() > resolution_) continue;
-      sum += -d1_ * std::exp(-d2_ * away.dot(voxel->covariance.inverse() * away) / 2) - d3_;
+      // A voxel holds its scatter over n - 1, and ndt_omp's holds it times (n - 1) / n^2.
+      const auto n = static_cast<double>(voxel->points);
+      const Eigen::Matrix3d covariance = voxel->covariance * std::pow((n - 1) / n, 2);
+      sum += -d1_ * std::exp(-d2_ * away.dot(covariance.inverse() * away) / 2) - d3_;
       ++count;
     }
     return count > 0 ? sum / count : 0.0;

@@ -33,6 +33,7 @@ class NearestRegistration : public Registration<PointSource, PointTarget, Real> 
   static typename Criteria::ConvergenceState state_of(const Result& result) {
     switch (result.status) {
       case Status::Converged:
+      case Status::Underconstrained:
         return Criteria::CONVERGENCE_CRITERIA_TRANSFORM;
       case Status::IterationLimit:
         return Criteria::CONVERGENCE_CRITERIA_FAILURE_AFTER_MAX_ITERATIONS;

@@ -8,6 +8,7 @@
 
 #include <pcl/search/search.h>
 
+#include <voxreg/detail/sizes.hpp>
 #include <voxreg/pcl/detail/cloud_operation.hpp>
 
 namespace voxreg::detail {
@@ -29,9 +30,9 @@ class OutlierRemoval : public CloudOperation<Base> {
     const auto& input = *this->input_;
     const Selection selection = this->selection();
     Context& context = this->context();
-    const PreparedCloud whole = context.prepare(view_of(input));
+    const PreparedCloud whole = context.prepare(view_of(input), every_point());
     const std::vector<std::int32_t> good = context.input_indices(
-        selection ? inliers(context.prepare(view_of(input, selection)), &whole)
+        selection ? inliers(context.prepare(view_of(input, selection), every_point()), &whole)
                   : inliers(whole, nullptr));
 
     // Build the results in temporaries: either output may be the vector given to `setIndices`.

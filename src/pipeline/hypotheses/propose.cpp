@@ -1,4 +1,4 @@
-#include "pipeline/global/propose.hpp"
+#include "pipeline/hypotheses/propose.hpp"
 
 #include <algorithm>
 #include <cmath>

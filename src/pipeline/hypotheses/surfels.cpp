@@ -1,4 +1,4 @@
-#include "pipeline/global/surfels.hpp"
+#include "pipeline/hypotheses/surfels.hpp"
 
 #include <algorithm>
 #include <array>

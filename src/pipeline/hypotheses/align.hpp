@@ -1,6 +1,6 @@
 #pragma once
 
-// The registration calls, as compositions of formulate, solve and assess.
+// The calls that start from the caller's own poses.
 
 #include <vector>
 
@@ -17,5 +17,8 @@ std::vector<Result> align_each(CallScope& call, const std::vector<Solution>& run
 /// As `Context::align_batch`.
 std::vector<Candidate> align_batch(CallScope& call, const Formulation& problem,
                                    const std::vector<Pose>& guesses);
+
+/// As `Context::assess`.
+Result assess_pose(CallScope& call, const Formulation& problem, const Pose& T_target_source);
 
 }  // namespace voxreg::detail

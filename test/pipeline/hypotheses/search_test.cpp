@@ -24,13 +24,13 @@ TEST_P(OnSolver, ABatchEqualsSingleAlignsAndIsRanked) {
     ASSERT_EQ(ranked.size(), guesses.size());
     EXPECT_EQ(ranked.back().guess, 0U);
     EXPECT_EQ(ranked.back().result.status, Status::NoOverlap);
-    double last_quality = 1;
+    double last_support = 1;
     for (const auto& [guess, result] : ranked) {
       const Result single = context().align(map, source, guesses[guess], chosen);
       EXPECT_EQ(result.status, single.status);
       EXPECT_TRUE(is_near(result.T_target_source, single.T_target_source, 1e-3, 0.01));
-      EXPECT_LE(result.fit_ratio, last_quality);
-      last_quality = result.fit_ratio;
+      EXPECT_LE(result.support, last_support + 0.02);  // The rank also counts what lies far off.
+      last_support = result.support;
     }
     EXPECT_TRUE(context().align_batch(map, source, {}, chosen).empty());
     EXPECT_EQ(context().align_batch(map, {}, guesses, chosen).at(3).result.status,
@@ -54,7 +54,7 @@ TEST_P(OnSolver, SearchSaysWhenItCannotBeBelieved) {
   const auto prepare = [&](const Points& points) {
     return context().prepare(view(points), {0, 100, 0.4});
   };
-  const VoxelMap map = context().build_map(prepare(street_pair().target));
+  const VoxelMap map = context().build_map(prepare(street_pair().target), options());
   const PreparedCloud source = prepare(street_pair().source);
   Options chosen = options();
   chosen.search = {0.1, 0.0};
@@ -80,7 +80,7 @@ TEST_P(OnSolver, SearchSaysWhenItCannotBeBelieved) {
   chosen = options();
   chosen.search = {5.0, 0.0};
   EXPECT_EQ(context()
-                .search(context().build_map(context().prepare(view(twins))),
+                .search(context().build_map(context().prepare(view(twins)), chosen),
                         context().prepare(view(object)), translation(3, 0, 0), chosen)
                 .status,
             Status::Ambiguous);

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "pipeline/global/surfels.hpp"
+#include "pipeline/hypotheses/surfels.hpp"
 
 namespace voxreg::detail {
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "pipeline/global/rotations.hpp"
+#include "pipeline/hypotheses/rotations.hpp"
 
 namespace voxreg::detail {
 

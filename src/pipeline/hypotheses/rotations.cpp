@@ -1,4 +1,4 @@
-#include "pipeline/global/rotations.hpp"
+#include "pipeline/hypotheses/rotations.hpp"
 
 #include <algorithm>
 #include <cmath>
