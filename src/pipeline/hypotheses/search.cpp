@@ -43,12 +43,20 @@ void check_starts(double starts) {
   throw InvalidArgument(message.str());
 }
 
+/// The level on which a start's neighbouring cells reach as far as the spacing of yaws moves a
+/// point.
+int level_of_starts(const Formulation& given) {
+  const double voxels = given.settings.radius * kYawSpacing / 2 / given.problem.voxels.resolution;
+  return static_cast<int>(std::clamp(std::ceil(std::log2(voxels / 2)), 0.0, 3.0));
+}
+
 std::vector<PivotPose> grid_of_starts(const Formulation& given, const Pose& guess) {
   const Options& options = *given.pairing.options;
   const Locks& locks = options.solver.locks;
   const double reach = options.search.translation;
   const double turn = locks.yaw ? 0.0 : std::min(options.search.yaw, kPi);
-  const double steps = std::ceil(reach / (kVoxelsApart * given.problem.voxels.resolution) - 0.25);
+  const double voxels_apart = std::max(kVoxelsApart, std::ldexp(0.75, level_of_starts(given)));
+  const double steps = std::ceil(reach / (voxels_apart * given.problem.voxels.resolution) - 0.25);
   const double turns = std::ceil(turn / kYawSpacing - 0.5);
   check_starts((locks.x ? 1 : 2 * steps + 1) * (locks.y ? 1 : 2 * steps + 1) * (2 * turns + 1));
   const double spacing = reach / (steps + 0.25);
@@ -74,13 +82,6 @@ std::vector<PivotPose> grid_of_starts(const Formulation& given, const Pose& gues
     }
   }
   return starts;
-}
-
-/// The level on which a start's neighbouring cells reach as far as the spacing of yaws moves a
-/// point.
-int level_of_starts(const Formulation& given) {
-  const double voxels = given.settings.radius * kYawSpacing / 2 / given.problem.voxels.resolution;
-  return static_cast<int>(std::clamp(std::ceil(std::log2(voxels / 2)), 0.0, 3.0));
 }
 
 bool is_inside(const Pose& pose, const Pose& guess, const Formulation& given,

@@ -123,7 +123,7 @@ SceneInformation survey(CallScope& call, const Solution& solution, const core::C
                         bool is_answer, Evidence& evidence) {
   const Formulation& problem = *solution.problem;
   Support& support = evidence.support = support_from(sums, support_problem(call, problem).is_2d);
-  SceneInformation scene = scene_information(call, solution, sums, is_answer);
+  SceneInformation scene = scene_information(call, solution, sums, support.of_overlap, is_answer);
   if (support.surfaces >= kFewestSurfaces) return scene;
   // Two clouds with no surfaces to speak of may still be made of the same points.
   const auto [share, rms] = coincidence_at(call, problem, solution.state.pose);

@@ -58,7 +58,7 @@ Square seen_part(const std::vector<FreeDirection>& free) {
 
 /// Takes from `free` the directions along which the pose cannot move without losing support, and
 /// returns that bound as information. Things that give no normal, such as trees, hold it there.
-Square take_bounded(CallScope& call, const Solution& solution, const Support& support,
+Square take_bounded(CallScope& call, const Solution& solution, double support,
                     std::vector<FreeDirection>& free) {
   constexpr double kProbeVoxels = 0.7;
   constexpr double kSupportKept = 0.7;
@@ -70,12 +70,8 @@ Square take_bounded(CallScope& call, const Solution& solution, const Support& su
       probes.push_back({&problem, moved_by(solution.state.pose, Vector6(way * one.step))});
   }
   const std::vector<core::CheckTotals> sums = check(call, probes);
-  // Where the points are sparse, every surface fits less after any move. That is no bound.
-  constexpr double kShareKept = 0.9;
   const auto is_lost = [&, is_2d = support_problem(call, problem).is_2d](std::size_t i) {
-    const Support moved = support_from(sums[i], is_2d);
-    return moved.of_overlap < kSupportKept * support.of_overlap &&
-           moved.agreement * moved.overlap > kShareKept * support.agreement * support.overlap;
+    return support_from(sums[i], is_2d).of_overlap < kSupportKept * support;
   };
   Square information = Square::Zero();
   std::vector<FreeDirection> left;
@@ -137,14 +133,19 @@ std::vector<FreeDirection> still_free(const SceneInformation& scene, const Squar
 }  // namespace
 
 SceneInformation scene_information(CallScope& call, const Solution& solution,
-                                   core::CheckTotals sums, bool is_answer) {
+                                   core::CheckTotals sums, double support, bool is_answer) {
   const Formulation& problem = *solution.problem;
   const core::PivotPose& pose = solution.state.pose;
   const double voxel = reference_map(call, problem).options.resolution;
   const Unlocked unlocked(problem, is_answer ? &pose : nullptr);
   const bool is_2d = support_problem(call, problem).is_2d;
-  const bool looks = !problem.free_directions && (is_2d || !is_above_noise(sums, voxel, unlocked));
-  const Support support = looks ? support_from(sums, is_2d) : Support();
+  // The search for free directions takes time, and most finalists are plainly wrong.
+  constexpr double kPlainlyWrong = 0.7;
+  const bool looks =
+      !problem.free_directions &&
+      (!is_answer || support >= kPlainlyWrong * std::min(problem.options().min_support,
+                                                         SolverOptions().min_support)) &&
+      (is_2d || !is_above_noise(sums, voxel, unlocked));
   std::vector<core::SurfaceMatch> matches;
   if (is_2d || looks) matches = matches_at(call, problem, pose, sums);
   if (is_2d) {

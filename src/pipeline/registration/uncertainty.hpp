@@ -14,10 +14,10 @@ struct SceneInformation {
   double rms = 0;  ///< `Result::rms`.
 };
 
-/// `sums` are those of the check at the solution's pose. If `is_answer` is false, that pose is only
-/// where the caller linearises, and the locks are ignored.
+/// `sums` and `support` are those of the check at the solution's pose. If `is_answer` is false,
+/// that pose is only where the caller linearises, and the locks are ignored.
 SceneInformation scene_information(CallScope& call, const Solution& solution,
-                                   core::CheckTotals sums, bool is_answer);
+                                   core::CheckTotals sums, double support, bool is_answer);
 
 /// The same for `points` source points that lie `rms` from points of the target.
 SceneInformation point_information(const Solution& solution, double points, double rms);
