@@ -43,7 +43,7 @@ def files_in(unit: Path) -> set[Path]:
 def covering(units: list[Path], changed: set[Path]) -> list[Path]:
     """Few units that between them have every changed file."""
     parts = {unit: files_in(unit) for unit in units}
-    chosen = []
+    chosen: list[Path] = []
     for file in sorted(changed, key=lambda file: (file.suffix != ".cpp", file)):
         holders = [unit for unit in units if file in parts[unit]]
         if holders and not set(holders) & set(chosen):

@@ -31,6 +31,7 @@ std::pair<double, double> sigmas_of(const AlignReport& report) {
 /// one axis.
 std::vector<Vector6> free_directions_of(const AlignReport& report) {
   std::vector<Vector6> basis;
+  basis.reserve(report.result.degenerate_directions.size());
   for (const Vector6& direction : report.result.degenerate_directions)
     basis.emplace_back((to_report(report) * direction).normalized());
   const double lever = report.radius;

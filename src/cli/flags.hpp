@@ -28,7 +28,8 @@ inline CLI::Option* add_text(CLI::App& app, const std::string& name, const std::
 inline CLI::Validator number_in(const detail::Limits& limits) {
   const auto as_number = [](std::string& text) {
     std::replace(text.begin(), text.end(), ',', '.');
-    return text.empty() || std::isnan(std::atof(text.c_str())) ? "it is not a number" : "";
+    return text.empty() || std::isnan(std::strtod(text.c_str(), nullptr)) ? "it is not a number"
+                                                                          : "";
   };
   const CLI::Range range(limits.or_zero ? 0 : limits.least, limits.most);
   return (CLI::Validator(as_number, "") & range).description("");

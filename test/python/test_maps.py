@@ -106,7 +106,8 @@ def status(key):
 context = voxreg.Context(backend="cpu", threads=1)
 def map_of(points):
     cloud = context.prepare(1000 * np.random.default_rng(1).random((points, 3)))
-    return context.build_map(cloud, voxreg.Options(method="ndt", map=voxreg.MapOptions(resolution=1)))
+    metre = voxreg.MapOptions(resolution=1)
+    return context.build_map(cloud, voxreg.Options(method="ndt", map=metre))
 state, large = pickle.dumps(map_of(240)), map_of(400_000)
 before = status("VmSize")
 maps = [pickle.loads(state) for _ in range(100)]

@@ -67,7 +67,7 @@ Square Unlocked::restricted(const Square& form, double otherwise) const {
 
 Square Unlocked::inverse(const Square& information) const {
   const double usual = information.diagonal().cwiseQuotient(metric_).minCoeff();
-  const Square whole = restricted(information, usual).ldlt().solve(Square::Identity());
+  Square whole = restricted(information, usual).ldlt().solve(Square::Identity());
   if (!any_) return whole;
   const Square kept = Square::Identity() - locked_;
   return kept * whole * kept.transpose();
