@@ -29,6 +29,8 @@ Options OdometryOptions::default_registration() {
   options.solver.kernel_width = 2.0;
   options.solver.reduction = Reduction::Fused;
   options.search.yaw = 0.2;
+  // Without wheels, a prediction is worse than what the weakest features of a scan say.
+  options.solver.hold_degenerate = false;
   return options;
 }
 
