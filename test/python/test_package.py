@@ -73,7 +73,9 @@ def test_the_stubs_match_the_module():
 
 
 def assert_is_a(value, annotation):
-    if array := re.search(r"NDArray\[numpy\.(\w+)\]", annotation):
+    if value is None:
+        assert annotation.endswith("| None"), annotation
+    elif array := re.search(r"NDArray\[numpy\.(\w+)\]", annotation):
         assert isinstance(value, numpy.ndarray) and value.dtype == array[1]
     else:
         assert isinstance(value, eval(annotation.split("[")[0], vars(voxreg).copy())), annotation
