@@ -199,12 +199,24 @@ bool is_lost(const Table& table, const PoseColumns& columns) {
          has_nan(columns.matrix);
 }
 
+/// Where a row's comment starts, which is after its numbers. An earlier `#` is part of a name.
+std::size_t start_of_comment(std::string_view line) {
+  std::size_t mark = line.find('#');
+  for (; mark != kNoColumn; mark = line.find('#', mark + 1)) {
+    const std::string_view before = line.substr(0, mark);
+    if (std::count_if(before.begin(), before.end(),
+                      [](char c) { return c == ' ' || c == '\t' || c == ',' || c == ';'; }) >= 6)
+      break;
+  }
+  return mark;
+}
+
 /// With blanks for each comment that follows a number.
 std::string without_trailing_comments(std::string_view text) {
   std::string plain(text);
   for (Lines lines(text); lines.next();) {
     const std::string_view line = lines.line();
-    const std::size_t mark = line.find('#');
+    const std::size_t mark = start_of_comment(line);
     if (mark == kNoColumn || is_comment(line)) continue;
     const std::string_view before = trim(line.substr(0, mark));
     if (!parse_number(before.substr(before.find_last_of(" \t,;") + 1))) continue;
@@ -221,7 +233,7 @@ PoseRows parse_matrices(std::string_view text, LostRows lost) {
     const std::string_view line = trim(lines.line());
     if (is_comment(line)) continue;
     // A name ends at its colon or equals sign, or is the first word if that is not a number.
-    std::size_t end = line.substr(0, line.find('#')).find_last_of(":=");
+    std::size_t end = line.substr(0, start_of_comment(line)).find_last_of(":=");
     if (end == kNoColumn) {
       end = std::min(line.find_first_of(" \t,;"), line.size());
       if (line.front() == '[' || line.front() == '(' || parse_number(line.substr(0, end))) end = 0;

@@ -209,9 +209,9 @@ TEST_F(Mapping, TheMergedCloudIsDeskewedByThePoses) {
   io::write_poses(path("in.txt"), at_start);
   EXPECT_NEAR(support({"--stamp", "start"}, 3), sharp, 0.05);
 
-  // Every fifth sweep says nothing of the motion within one.
-  fs::rename(path("scans/2.csv"), path("scans/10.csv"));
-  fs::rename(path("scans/1.csv"), path("scans/5.csv"));
+  // Every twentieth sweep says nothing of the motion within one.
+  fs::rename(path("scans/2.csv"), path("scans/40.csv"));
+  fs::rename(path("scans/1.csv"), path("scans/20.csv"));
   EXPECT_EQ(on_scans("map", "site.bin").number("deskewed"), 0);
 }
 

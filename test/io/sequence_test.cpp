@@ -113,6 +113,27 @@ TEST_F(Sequences, RowsFindTheirScansByTimeAndDeskewThem) {
   EXPECT_TRUE(is_refused(options_.poses, "its times run from"));
 }
 
+TEST_F(Sequences, KeyframesAreDeskewedIfTheirMotionIsSteady) {
+  for (const char* name : {"a", "b", "c"}) add_scan(name, 0, 0.1);
+  set_poses(kitti_rows({0, 2, 4}));
+  scratch_.write("times.txt", "0\n0.5\n1\n");
+  for (const io::Scan& scan : read()) EXPECT_NEAR(scan.velocity[3], 4, 1e-6);
+  set_poses(kitti_rows({0, 2, 1}));
+  for (const io::Scan& scan : read()) EXPECT_TRUE(scan.times.empty());
+  set_poses(kitti_rows({0, 2, 4}));
+  scratch_.write("times.txt", "0\n5\n10\n");
+  for (const io::Scan& scan : read()) EXPECT_TRUE(scan.times.empty());
+}
+
+TEST_F(Sequences, AHashInAScansNameIsNoComment) {
+  add_scans({"room 2 #1", "room#3"});
+  std::string first = io::kitti_row(at(5));
+  first.insert(first.size() - 1, " # station: 1");
+  set_poses("room#3.csv: " + io::kitti_row(at(7)) + "room 2 #1.csv: " + first);
+  options_.any_names = true;
+  expect_xs({5, 7});
+}
+
 TEST_F(Sequences, OnlyKittisNamesChooseAmongMoreRowsOfPoses) {
   add_scans({"000001", "000003"});
   set_poses(kitti_rows({10, 11, 12, 13}));

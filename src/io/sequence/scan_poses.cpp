@@ -42,6 +42,7 @@ std::string number_key(const fs::path& name) {
 /// The mean velocity on the way from a scan's pose to one `seconds` later, which may be negative.
 struct Step {
   double seconds;
+  double spacing;  ///< Of the poses on the way, in seconds.
   Vector6 velocity;
 };
 
@@ -184,7 +185,9 @@ double ScanPoses::moment_for(double stamp, double middle) const {
 bool ScanPoses::set_motion(Scan& scan, double sweep_seconds,
                            const std::vector<double>& stamps) const {
   constexpr double kUsualPeriod = 0.1;
-  const double longest_gap = kGap * std::max(sweep_seconds, std::min(period_, kUsualPeriod));
+  constexpr double kBetweenKeyframes = 1.5;  // Seconds.
+  const double short_gap = kGap * std::max(sweep_seconds, std::min(period_, kUsualPeriod));
+  const double longest_gap = std::max(short_gap, kBetweenKeyframes);
   const Pose T_scan_map = scan.pose.value_or(Pose::Identity()).inverse();
   const auto step_to = [&](int places) -> std::optional<Step> {
     const std::size_t other = scan.index + places;
@@ -194,20 +197,29 @@ bool ScanPoses::set_motion(Scan& scan, double sweep_seconds,
     const std::optional<Pose> pose =
         by_time_ ? pose_at(scan.time + seconds, longest_gap) : pose_of(other, 0);
     if (!pose || !(seconds / places > 0 && seconds / places <= longest_gap)) return std::nullopt;
-    const Step step{seconds, detail::se3_log(T_scan_map * *pose) / seconds};
+    const Step step{seconds, seconds / places, detail::se3_log(T_scan_map * *pose) / seconds};
     return step.velocity.tail<3>().norm() < kFastest ? std::optional(step) : std::nullopt;
   };
-  std::optional<Step> near = step_to(-1);
-  std::optional<Step> far = step_to(1);
-  const bool has_both_sides = near && far;
-  if (!near && !far) return false;
-  if (!near)
-    near = std::exchange(far, step_to(2));
-  else if (!far)
-    far = step_to(-2);
-  const Step first = near.value_or(Step{});
+  std::vector<Step> steps;
+  for (const int places : {-1, 1}) {
+    if (const auto step = step_to(places)) steps.push_back(*step);
+  }
+  if (steps.size() == 1) {
+    if (const auto step = step_to(steps[0].seconds > 0 ? 2 : -2)) steps.push_back(*step);
+  }
+  // A long step shows the motion within a sweep only if another shows that it is steady.
+  if (steps.size() < 2 || 4 * (steps[1].velocity - steps[0].velocity).tail<3>().norm() >=
+                              (steps[1].velocity + steps[0].velocity).tail<3>().norm()) {
+    const auto is_long = [&](const Step& step) { return step.spacing > short_gap; };
+    steps.erase(std::remove_if(steps.begin(), steps.end(), is_long), steps.end());
+  }
+  if (steps.empty()) return false;
+  const Step& first = steps.front();
+  const Step& last = steps.back();
+  const bool has_both_sides = first.seconds * last.seconds < 0;
   Vector6 acceleration = Vector6::Zero();
-  if (far) acceleration = 2 * (far->velocity - first.velocity) / (far->seconds - first.seconds);
+  if (steps.size() > 1)
+    acceleration = 2 * (last.velocity - first.velocity) / (last.seconds - first.seconds);
   // Over the short steps of a dense trajectory, its noise alone would pass for such a jolt.
   const double steadiness = std::pow(std::min(1.0, std::abs(first.seconds) / kUsualPeriod), 2);
   if (!(steadiness * acceleration.tail<3>().norm() < kHardestPush &&
