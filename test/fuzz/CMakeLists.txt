@@ -12,14 +12,15 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(sources atomic_file.cpp bin_reader.cpp column_names.cpp field.cpp motion_file.cpp pcd_reader.cpp
   ply_reader.cpp pose_file.cpp read_file.cpp sequence/stamps.cpp stored_field.cpp table.cpp text.cpp
-  text_cloud.cpp)
+  text_cloud.cpp triangles.cpp)
 list(TRANSFORM sources PREPEND ${root}/src/io/)
-add_library(parsers STATIC ${sources} ${root}/src/pipeline/map/map_format.cpp)
+add_library(parsers STATIC ${sources} ${root}/src/pipeline/map/map_format.cpp
+  ${root}/src/slam/mapping/store_format.cpp)
 target_include_directories(parsers PUBLIC ${root}/src ${root}/include)
 target_link_libraries(parsers PUBLIC Eigen3::Eigen PRIVATE liblzf::embed)
 target_compile_definitions(parsers PRIVATE VOXREG_HAS_LZF)
 
-foreach(name binary_cloud calibration map poses text_cloud)
+foreach(name binary_cloud calibration map poses store text_cloud)
   add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
   target_link_libraries(${name}_fuzzer PRIVATE parsers)
 endforeach()

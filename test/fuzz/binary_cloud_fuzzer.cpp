@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "fuzz_target.hpp"
 #include "io/bin_reader.hpp"
 #include "io/pcd_reader.hpp"
@@ -11,6 +13,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       const io::CloudFile cloud = parse(file);
       fuzz::require(3 * cloud.size() <= 88 * file.size());
       fuzz::require(cloud.stamps.empty() || cloud.stamps.size() == cloud.size());
+      for (const auto& face : cloud.faces)
+        fuzz::require(std::max({face[0], face[1], face[2]}) < cloud.size());
     });
   }
   return 0;

@@ -2,6 +2,7 @@
 
 #include "io/read_file.hpp"
 #include "io/scratch.hpp"
+#include "slam/mapping/store_format.hpp"
 #include "slam/run_fixture.hpp"
 
 namespace voxreg::test {
@@ -151,6 +152,14 @@ TEST_P(OnBackend, ScansInAMapsCoordinatesMakeOrdinarySubmapsAndLoseNoPoint) {
   ASSERT_EQ(slam.submaps().size(), 1U);
   EXPECT_EQ(slam.submaps()[0].moving_points, 0U);
   EXPECT_LT(slam.trajectory().back().sigma, 0.2);
+}
+
+TEST(SlamStore, AnIndexOfVersion1IsReadWhole) {
+  const std::string bytes = io::read_file(fs::path(VOXREG_TEST_FILES) / "store-1.index");
+  const slam::Atlas atlas = slam::decode_atlas(bytes);
+  EXPECT_EQ(atlas.submaps.size(), 2U);
+  EXPECT_EQ(atlas.graph.edges.size(), 2U);
+  EXPECT_EQ(slam::encode_atlas(atlas), bytes);
 }
 
 TEST(SlamStore, ADamagedOneIsRefusedAndAnOldOneLastsUntilTheNewIsWritten) {
