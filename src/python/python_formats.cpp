@@ -35,7 +35,8 @@ auto in_python(const fs::path& path, const Work& work) {
     const nb::object cause =
         error.matches(PyExc_OSError) ? error.value().attr("strerror") : nb::none();
     std::string text = from_text(nb::str(cause.is_none() ? error.value() : nb::handle(cause)));
-    if (error.matches(PyExc_ImportError)) text += "; run `pip install 'voxreg[all]'`";
+    if (error.matches(PyExc_ImportError))
+      text += "; run `pip install '.[all]'` in voxreg's source folder";
     throw FileError(path, text);
   }
 }

@@ -38,7 +38,7 @@ try:
 except voxreg.FileError as error:
     print(error)
 """
-    assert "pip install 'voxreg[all]'" in run_python(code)
+    assert "pip install '.[all]'" in run_python(code)
 
 
 @pytest.mark.parametrize("extension", ["bin", "pcd", "ply", "csv", "pts"])
