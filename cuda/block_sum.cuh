@@ -20,6 +20,13 @@ __device__ T sum_over_warps(T value, T (&scratch)[Warps][kWarp]) {
   return sum;
 }
 
+/// Copies with one word per thread. A single thread would wait for each word in turn.
+template <typename T>
+__device__ __forceinline__ void copy_in_block(T& to, const T& from) {
+  for (uint32_t i = threadIdx.x; i < sizeof(T) / sizeof(uint32_t); i += blockDim.x)
+    reinterpret_cast<uint32_t*>(&to)[i] = reinterpret_cast<const uint32_t*>(&from)[i];
+}
+
 /// A solver that one block runs, in its shared memory.
 struct BlockSolver {
   core::SolverState state;
@@ -29,10 +36,9 @@ struct BlockSolver {
   __device__ __forceinline__ void start(const core::Problem& problem,
                                         const core::SolverSettings& settings,
                                         const core::SolverState& from) {
-    if (threadIdx.x == 0) {
-      state = from;
-      pass = core::next_pass(problem, state, settings);
-    }
+    copy_in_block(state, from);
+    __syncthreads();
+    if (threadIdx.x == 0) pass = core::next_pass(problem, state, settings);
     __syncthreads();
   }
 

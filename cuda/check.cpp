@@ -58,6 +58,12 @@ int device_attribute(cudaDeviceAttr which, int device) {
   return value;
 }
 
+cudaPointerAttributes attributes_of(const void* memory) {
+  cudaPointerAttributes found{};
+  check(cudaPointerGetAttributes(&found, memory), "cudaPointerGetAttributes");
+  return found;
+}
+
 DeviceScope::DeviceScope(int device) noexcept : status_(cudaGetDevice(&previous_)) {
   if (status_ != cudaSuccess || previous_ == device) return;
   status_ = cudaSetDevice(device);

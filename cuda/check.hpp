@@ -14,6 +14,7 @@ std::string explain(cudaError_t status);
 void check(cudaError_t status, const char* call);
 
 int device_attribute(cudaDeviceAttr which, int device);
+cudaPointerAttributes attributes_of(const void* memory);
 
 /// Makes a device current for a scope, then restores the previous one. It never throws: if the
 /// device cannot be set, `status()` says why.

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <optional>
+#include <thread>
 
 #include <voxreg/errors.hpp>
 
 #include "engine/backends.hpp"
 #include "staging.hpp"
 #include "stream.hpp"
+#include "thrust_loop.hpp"
 
 namespace voxreg::detail {
 
@@ -22,21 +24,25 @@ using std::uint32_t;
 constexpr std::uint64_t kLookupsPerMultiprocessor = 1 << 21;
 
 constexpr uint32_t kHelpers = 8;
+/// The most that one scan takes, with its times, when it is deskewed several times.
+constexpr int kUploadsOfAScan = 12;
 
 class CudaEngine final : public Engine {
  public:
-  /// A helper is an engine that `share_out` lends.
-  CudaEngine(const ContextOptions& options, std::shared_ptr<MemoryPool> memory, bool is_helper)
+  /// A helper is an engine that `share_out` lends. `lender` is then the lending engine's stream.
+  CudaEngine(const ContextOptions& options, std::shared_ptr<MemoryPool> memory,
+             cudaStream_t lender = nullptr)
       : Engine(std::move(memory)),
         device_(options.device),
-        is_helper_(is_helper),
-        threads_(std::min(options.threads, static_cast<int>(kHelpers))) {
+        is_helper_(lender != nullptr),
+        threads_(std::min(options.threads, static_cast<int>(kHelpers)), kUploadsOfAScan) {
     const DeviceScope scope(device_);
     check(scope.status(), "cudaSetDevice");
     cooperative_ = cuda::device_attribute(cudaDevAttrCooperativeLaunch, device_) != 0;
-    // Blocks that start early would wait in places that the other helpers could use.
     main_ = std::make_unique<cuda::Stream>(*this, device_,
-                                           static_cast<cudaStream_t>(options.stream), !is_helper);
+                                           static_cast<cudaStream_t>(options.stream), lender);
+    // Blocks that start early would wait in places that the other helpers could use.
+    if (is_helper_) main_->queue().launches_early = false;
     current_ = main_.get();
   }
 
@@ -57,6 +63,7 @@ class CudaEngine final : public Engine {
   }
 
   void enter() override {
+    if (!main_->is_own()) refuse_capture();
     const cudaError_t status = scope_.emplace(device_).status();
     if (status != cudaSuccess) scope_.reset();
     check(status, "cudaSetDevice");
@@ -99,22 +106,21 @@ class CudaEngine final : public Engine {
     options.device = device_;
     options.threads = 1;
     while (helpers_.size() < count) {
-      helpers_.push_back(
-          std::make_unique<CudaEngine>(options, std::make_shared<MemoryPool>(shared_pool()), true));
+      helpers_.push_back(std::make_unique<CudaEngine>(
+          options, std::make_shared<MemoryPool>(shared_pool()), main_->handle()));
     }
     // Work on the caller's stream may still be writing the input.
     check(cudaStreamSynchronize(queue().stream), "cudaStreamSynchronize");
-    threads_.run(count, [&](uint32_t i) {
+    threads_.run(count, [&, caller = std::this_thread::get_id()](uint32_t i) {
       // A worker would otherwise go back to device 0 afterwards, and so initialise that GPU.
-      check(cudaSetDevice(device_), "cudaSetDevice");
+      if (std::this_thread::get_id() != caller) check(cudaSetDevice(device_), "cudaSetDevice");
       work(*helpers_[i], i);
     });
   }
 
   void check_input_memory(const void* memory, bool on_device, const char* name) override {
-    cudaPointerAttributes found{};
-    check(cudaPointerGetAttributes(&found, memory), "cudaPointerGetAttributes");
-    if (!on_device) {
+    const cudaPointerAttributes found = cuda::attributes_of(memory);
+    if (!on_device && found.type != cudaMemoryTypeManaged) {
       if (found.type != cudaMemoryTypeDevice) return;
       throw InvalidArgument(std::string(name) +
                             " is in device memory, but is marked as Memory::Host");
@@ -126,6 +132,12 @@ class CudaEngine final : public Engine {
     }
     // If the caller gave no stream, wait for the default stream, which may be writing the input.
     if (main_->is_own()) main_->follow(cudaStreamLegacy);
+  }
+
+  [[nodiscard]] Residence residence_of(const void* memory) const override {
+    const cudaMemoryType type = cuda::attributes_of(memory).type;
+    if (type == cudaMemoryTypeUnregistered) return Residence::Pageable;
+    return type == cudaMemoryTypeHost ? Residence::Pinned : Residence::Device;
   }
 
   void upload(void* to, const void* from, std::size_t bytes) override {
@@ -182,34 +194,14 @@ class CudaEngine final : public Engine {
     return cuda::reduce(queue(), problem, pass);
   }
 
-  bool solve_fused(const core::Problem& problem, const core::SolverSettings& settings,
-                   core::SolverState& state, FollowingCheck& following) override {
-    const std::uint64_t passes = kLookupsPerMultiprocessor * multiprocessors() /
-                                 (std::uint64_t{problem.size} * problem.lookups_per_point());
-    if (!cooperative_ || passes == 0) return false;
-    FusedLimits limits = fused_limits;
-    limits.passes_per_launch =
-        static_cast<uint32_t>(std::min<std::uint64_t>(limits.passes_per_launch, passes));
-    const auto [on_device, constraints] = uploaded({{problem, settings}});
-    const auto scratch = allocate<std::uint64_t>(cuda::fused_scratch(queue()));
-    const auto pose = allocate<core::PivotPose>(1);
-    const core::SolverState& solved = queue().results->solver;
-    while (!state.finished) {
-      stop_if_interrupted();
-      const bool overlaps = following.problem && fork(problem.size);
-      cuda::solve_fused(queue(), problem, on_device[0].settings, limits, state, scratch.data(),
-                        pose.data());
-      if (following.problem) {
-        core::SupportProblem support{};
-        const auto make = [&] { support = following.problem(); };
-        overlaps ? on_side(make) : make();
-        join();
-        following.sums = cuda::sum_support(queue(), support, pose.data());
-        main_->forget_work();
-      }
-      wait();
-      state = solved;
-    }
+  bool solve(const core::SolverJob& job, Reduction reduction, core::SolverState& state,
+             FollowingCheck& following) override {
+    const auto [on_device, constraints] = uploaded({job});
+    if (reduction == Reduction::Fused && solve_fused(on_device[0], state, following)) return true;
+    if (!cuda::ThrustLoop::suits(queue(), job.problem)) return false;
+    const bool overlaps = following.problem && fork(job.problem.size);
+    cuda::ThrustLoop loop(queue(), on_device[0], state);
+    finish_with(following, overlaps, loop.pose(), [&] { state = loop.finish(); });
     return true;
   }
 
@@ -229,18 +221,31 @@ class CudaEngine final : public Engine {
                                                           fused_limits.passes_per_launch});
     const std::size_t blocks_one_could_use =
         std::min(groups_for(points, cuda::kBlock), multiprocessors());
-    if (passes == 0 || 8 * states.size() < blocks_one_could_use) return false;
+    const auto count = static_cast<uint32_t>(states.size());
+    // A few solvers of one problem are quicker with several blocks each.
+    const FusedLimits limits = limits_for(lookups * count);
+    const bool fused =
+        jobs.size() == 1 && count <= multiprocessors() && limits.passes_per_launch > 0;
+    if (!fused && (passes == 0 || 8 * states.size() < blocks_one_could_use)) return false;
 
     const auto [on_device, constraints] = uploaded(jobs);
     const auto own_jobs = from_host(on_device.data(), jobs.size() > 1 ? jobs.size() : 0);
     const auto buffer = from_host(states.data(), states.size());
-    const std::size_t slice = kLookupsPerMultiprocessor /
-                                  (passes * std::max<std::uint64_t>(lookups, 2048)) *
-                                  multiprocessors() +
-                              1;
+    const auto scratch = allocate<std::uint64_t>(fused ? cuda::fused_scratch(queue()) : 0);
+    const std::size_t slice =
+        kLookupsPerMultiprocessor /
+            (std::max<std::uint64_t>(passes, 1) * std::max<std::uint64_t>(lookups, 2048)) *
+            multiprocessors() +
+        1;
     const auto unfinished = [](const core::SolverState& state) { return !state.finished; };
     while (std::any_of(states.begin(), states.end(), unfinished)) {
-      for (std::size_t first = 0; first < states.size(); first += slice) {
+      stop_if_interrupted();
+      if (fused) {
+        cooperative_ =
+            cuda::solve_fused(queue(), on_device[0], limits, scratch.data(), buffer.data(), count);
+        if (!cooperative_) return solve_batch(jobs, states);
+      }
+      for (std::size_t first = 0; first < states.size() && !fused; first += slice) {
         if (first > 0) wait();  // Work that is queued cannot be interrupted.
         stop_if_interrupted();
         cuda::solve_batch(queue(), on_device[0],
@@ -264,10 +269,63 @@ class CudaEngine final : public Engine {
  private:
   [[nodiscard]] uint32_t multiprocessors() const { return main_->multiprocessors(); }
 
+  /// A call waits for its results, which would spoil the caller's graph.
+  void refuse_capture() const {
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(main_->handle(), &capture), "cudaStreamIsCapturing");
+    if (capture != cudaStreamCaptureStatusActive) return;
+    throw InvalidArgument(
+        "the context's stream is capturing a CUDA graph; voxreg waits for its results, so its "
+        "calls cannot be captured");
+  }
+
+  /// The limits of a fused launch whose passes each take `lookups`. It may allow no pass.
+  [[nodiscard]] FusedLimits limits_for(std::uint64_t lookups) const {
+    const std::uint64_t passes =
+        cooperative_ ? kLookupsPerMultiprocessor * multiprocessors() / lookups : 0;
+    return {fused_limits.blocks,
+            static_cast<uint32_t>(std::min<std::uint64_t>(fused_limits.passes_per_launch, passes))};
+  }
+
+  bool solve_fused(const core::SolverJob& job, core::SolverState& state,
+                   FollowingCheck& following) {
+    const FusedLimits limits =
+        limits_for(std::uint64_t{job.problem.size} * job.problem.lookups_per_point());
+    if (limits.passes_per_launch == 0) return false;
+    const auto scratch = allocate<std::uint64_t>(cuda::fused_scratch(queue()));
+    const auto pose = allocate<core::PivotPose>(1);
+    const core::SolverState& solved = queue().results->solver;
+    while (!state.finished) {
+      stop_if_interrupted();
+      const bool overlaps = following.problem && fork(job.problem.size);
+      cooperative_ = cuda::solve_fused(queue(), job, limits, scratch.data(), state, pose.data());
+      if (!cooperative_) return false;
+      finish_with(following, overlaps, pose.data(), [] {});
+      state = solved;
+    }
+    return true;
+  }
+
+  /// Prepares the check while a solver runs, and lets `queue_rest` queue the solver's remaining
+  /// work. It then runs the check at `pose`, and waits.
+  void finish_with(FollowingCheck& following, bool overlaps, const core::PivotPose* pose,
+                   const std::function<void()>& queue_rest) {
+    core::SupportProblem support{};
+    const auto make = [&] { support = following.problem(); };
+    if (following.problem) overlaps ? on_side(make) : make();
+    queue_rest();
+    if (following.problem) {
+      join();
+      following.sums = cuda::sum_support(queue(), support, pose);
+      main_->forget_work();
+    }
+    wait();
+  }
+
   /// Makes the side stream follow the work so far, if steps over `count` elements gain from it.
   bool fork(uint32_t count) {
     if (is_helper_ || count > kFewElements) return false;
-    if (!side_) side_ = std::make_unique<cuda::Stream>(*this, device_, nullptr);
+    if (!side_) side_ = std::make_unique<cuda::Stream>(*this, device_, nullptr, main_->handle());
     side_->follow(main_->queue().stream);
     forked_ = true;
     return true;
@@ -318,7 +376,7 @@ class CudaEngine final : public Engine {
 
 std::unique_ptr<Engine> make_cuda_engine(const ContextOptions& options) {
   return std::make_unique<CudaEngine>(
-      options, std::make_shared<MemoryPool>(cuda::make_device_memory(options.device)), false);
+      options, std::make_shared<MemoryPool>(cuda::make_device_memory(options.device)));
 }
 
 }  // namespace voxreg::detail

@@ -24,11 +24,12 @@ constexpr uint32_t kSolverWarps = kSolverBlock / kWarp;
 /// pass, and readers wait for that number. A barrier would take two more trips to memory, and would
 /// empty the caches of the points and voxels that the next pass reads again.
 struct Exchange {
-  /// Two sets, so that a block that runs ahead does not overwrite what another is still reading.
+  /// Each solver has two sets, so that a block that runs ahead does not overwrite what another is
+  /// still reading.
   volatile std::uint64_t* words;
 
   [[nodiscard]] __device__ volatile std::uint64_t& word(uint32_t pass, uint32_t block) const {
-    return words[(pass % 2 * gridDim.x + block) * kWarp + lane()];
+    return words[((2 * blockIdx.y + pass % 2) * gridDim.x + block) * kWarp + lane()];
   }
 
   __device__ void send(uint32_t pass, float value) const {
@@ -81,18 +82,23 @@ __device__ __forceinline__ Sums thread_sums(const Problem& problem, const core::
   return sums;
 }
 
+/// Each row of the grid is one solver. With no `pose`, its state comes from `results` too.
 template <bool kNearest>
 __global__ void __launch_bounds__(kSolverBlock, 1)
-    solve(Problem problem, SolverSettings settings, SolverState start, uint32_t most_passes,
-          uint32_t lanes_per_point, Exchange exchange, SolverState* result, core::PivotPose* pose) {
+    solve(Problem problem, SolverSettings settings, const VOXREG_GRID_CONSTANT SolverState start,
+          uint32_t most_passes, uint32_t lanes_per_point, Exchange exchange, SolverState* results,
+          core::PivotPose* pose) {
   __shared__ BlockSolver solver;
   __shared__ float warp_sums[kSolverWarps][kWarp];
   __shared__ double warp_totals[kSolverWarps][kWarp];
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
   problem.by_voxels = !kNearest;  // Already so. This lets the compiler drop the other matcher.
 
-  solver.start(problem, settings, start);
-  for (uint32_t passes = 0; passes < most_passes && !solver.state.finished; ++passes) {
+  SolverState* result = results + blockIdx.y;
+  solver.start(problem, settings, pose != nullptr ? start : *result);
+  const bool was_finished = solver.state.finished;  // It must still meet the others in pass 0.
+  for (uint32_t passes = 0; passes < most_passes && (passes == 0 || !solver.state.finished);
+       ++passes) {
     if constexpr (kNearest) {
       const core::NearestSearch job = problem.search_at(solver.pass.frame);
       for (uint32_t i = thread_index() / kWarp; i < problem.size; i += gridDim.x * kSolverWarps) {
@@ -108,24 +114,18 @@ __global__ void __launch_bounds__(kSolverBlock, 1)
       grid.sync();
     }
     const double total = sum_over_warps(exchange.receive(passes), warp_totals);
-    solver.step(problem, settings, total);
+    if (!was_finished) solver.step(problem, settings, total);
   }
-  // Copy the result one word per thread. A single thread would need a bus transfer for each word.
-  if (blockIdx.x == 0 && threadIdx.x < sizeof(SolverState) / sizeof(uint32_t)) {
-    static_assert(sizeof(SolverState) <= kSolverBlock * sizeof(uint32_t));
-    reinterpret_cast<uint32_t*>(result)[threadIdx.x] =
-        reinterpret_cast<uint32_t*>(&solver.state)[threadIdx.x];
-  }
-  if (thread_index() == 0) *pose = solver.state.pose;
+  if (blockIdx.x == 0) copy_in_block(*result, solver.state);
+  if (thread_index() == 0 && pose != nullptr) *pose = solver.state.pose;
 }
 
-}  // namespace
-
-void solve_fused(Queue& queue, const Problem& problem, const SolverSettings& settings,
-                 const detail::FusedLimits& limits, const SolverState& state,
-                 std::uint64_t* scratch, core::PivotPose* pose) {
+bool launch_solvers(Queue& queue, core::SolverJob job, const detail::FusedLimits& limits,
+                    Exchange exchange, uint32_t solvers, SolverState start, SolverState* results,
+                    core::PivotPose* pose) {
+  const Problem& problem = job.problem;
   const auto kernel = problem.by_voxels ? solve<false> : solve<true>;
-  const uint32_t most_blocks = std::min(queue.multiprocessors, limits.blocks);
+  const uint32_t most_blocks = std::min(queue.multiprocessors / solvers, limits.blocks);
   uint32_t lanes_per_point = 1;
   while (problem.by_voxels && lanes_per_point < std::min(problem.lookups_per_point(), kWarp) &&
          problem.size <= most_blocks * kSolverBlock / (2 * lanes_per_point)) {
@@ -135,18 +135,31 @@ void solve_fused(Queue& queue, const Problem& problem, const SolverSettings& set
       problem.by_voxels ? kSolverBlock / lanes_per_point : kSolverWarps;
   const uint32_t blocks = std::min(most_blocks, detail::groups_for(problem.size, points_per_block));
 
-  Problem problem_argument = problem;
-  SolverSettings settings_argument = settings;
   uint32_t most_passes = limits.passes_per_launch;
-  SolverState start = state;
-  Exchange exchange{scratch};
-  SolverState* result = &queue.results->solver;
-  void* arguments[] = {&problem_argument, &settings_argument, &start,  &most_passes,
-                       &lanes_per_point,  &exchange,          &result, &pose};
+  void* arguments[] = {&job.problem,     &job.settings, &start,   &most_passes,
+                       &lanes_per_point, &exchange,     &results, &pose};
   // The cast is needed by CUDA 12.2, which has no overload for a function pointer.
-  check(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel), blocks, kSolverBlock,
-                                    arguments, 0, queue.stream),
-        "cudaLaunchCooperativeKernel");
+  const cudaError_t status =
+      cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel), {blocks, solvers},
+                                  kSolverBlock, arguments, 0, queue.stream);
+  if (status == cudaErrorCooperativeLaunchTooLarge) {  // As under MPS, with a share of the GPU.
+    static_cast<void>(cudaGetLastError());
+    return false;
+  }
+  check(status, "cudaLaunchCooperativeKernel");
+  return true;
+}
+
+}  // namespace
+
+bool solve_fused(Queue& queue, const core::SolverJob& job, const detail::FusedLimits& limits,
+                 std::uint64_t* scratch, const SolverState& state, core::PivotPose* pose) {
+  return launch_solvers(queue, job, limits, {scratch}, 1, state, &queue.results->solver, pose);
+}
+
+bool solve_fused(Queue& queue, const core::SolverJob& job, const detail::FusedLimits& limits,
+                 std::uint64_t* scratch, SolverState* states, uint32_t count) {
+  return launch_solvers(queue, job, limits, {scratch}, count, {}, states, nullptr);
 }
 
 }  // namespace voxreg::cuda

@@ -5,6 +5,13 @@
 #include "queue.hpp"
 #include "warp.cuh"
 
+// Lets a kernel take its argument's address with no copy. Pascal lacks it.
+#if __CUDA_ARCH__ >= 700
+#define VOXREG_GRID_CONSTANT __grid_constant__
+#else
+#define VOXREG_GRID_CONSTANT
+#endif
+
 namespace voxreg::cuda {
 
 /// Every kernel that `launch` starts must call this before it touches global memory.
@@ -29,7 +36,7 @@ void launch(const Queue& queue, const char* name, void (*kernel)(Parameters...),
   }
   if (queue.is_urgent) {
     attributes[count].id = cudaLaunchAttributePriority;
-    attributes[count++].val.priority = -1;
+    attributes[count++].val.priority = queue.urgent_priority;
   }
   const cudaLaunchConfig_t config{blocks, threads, 0, queue.stream, attributes, count};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), name);

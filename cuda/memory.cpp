@@ -71,7 +71,11 @@ std::unique_ptr<MemorySource> make_device_memory(int device) {
 }  // namespace voxreg::cuda
 
 std::unique_ptr<voxreg::detail::MemorySource> voxreg::detail::make_pinned_memory() {
-  int gpus = 0;
-  if (cudaGetDeviceCount(&gpus) != cudaSuccess) static_cast<void>(cudaGetLastError());
-  return gpus > 0 ? std::make_unique<cuda::PinnedMemory>() : nullptr;
+  // A GPU may be listed and still refuse all work, as when another process has it to itself.
+  void* trial = nullptr;
+  if (cudaHostAlloc(&trial, 1, cudaHostAllocPortable) == cudaSuccess &&
+      cudaFreeHost(trial) == cudaSuccess)
+    return std::make_unique<cuda::PinnedMemory>();
+  static_cast<void>(cudaGetLastError());
+  return nullptr;
 }

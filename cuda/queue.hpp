@@ -23,6 +23,8 @@ struct SupportPass {
 struct PinnedResults {
   core::OutcomeCounts tallies[detail::Engine::kMaxOpenCounts][kMaxSelectionBlocks];
   core::SolverState solver;
+  /// Of a `ThrustLoop`: its iterations so far, or `kNone` once `solver` holds its last state.
+  volatile uint32_t progress;
   alignas(16) SupportPass support_passes[kMaxSupportBlocks];
   core::CheckSums support_sums[kMaxSupportBlocks];
   alignas(16) char fetched[32 << 10];  ///< For a download too small to need the staging buffer.
@@ -38,6 +40,7 @@ struct Queue {
   std::uint64_t finished_counts = 0;  ///< Of those, the ones that `await` has waited for.
   /// Lets short kernels overtake the waiting blocks of a long one on the side stream.
   bool is_urgent = false;
+  int urgent_priority = 0;
 };
 
 std::unique_ptr<detail::MemorySource> make_device_memory(int device);
@@ -58,10 +61,12 @@ bool build_small_tree(Queue& queue, const core::TreeSteps& steps);
 void search(Queue& queue, const core::BoxTree& tree, const detail::Search& job);
 core::Totals reduce(Queue& queue, const core::Problem& problem, const core::Pass& pass);
 /// Queues one launch of the fused solver. It leaves its state in the pinned results, and its pose
-/// at `pose`, in device memory.
-void solve_fused(Queue& queue, const core::Problem& problem, const core::SolverSettings& settings,
-                 const detail::FusedLimits& limits, const core::SolverState& state,
-                 std::uint64_t* scratch, core::PivotPose* pose);
+/// at `pose`, in device memory. Both forms return false if the GPU cannot hold the launch.
+bool solve_fused(Queue& queue, const core::SolverJob& job, const detail::FusedLimits& limits,
+                 std::uint64_t* scratch, const core::SolverState& state, core::PivotPose* pose);
+/// The same for `count` states in device memory, which share the multiprocessors.
+bool solve_fused(Queue& queue, const core::SolverJob& job, const detail::FusedLimits& limits,
+                 std::uint64_t* scratch, core::SolverState* states, uint32_t count);
 /// How many words of scratch that needs.
 inline uint32_t fused_scratch(const Queue& queue) {
   return 2 * core::Sums::kSize * queue.multiprocessors;

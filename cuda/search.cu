@@ -1,4 +1,4 @@
-#include "launch.cuh"
+#include "search.cuh"
 #include "tree_walk.cuh"
 
 namespace voxreg::cuda {
@@ -6,71 +6,8 @@ namespace voxreg::cuda {
 namespace {
 
 using core::BoxTree;
-using core::CovarianceSearch;
-using core::Moments;
 using core::NearestSearch;
 using core::Vec3f;
-
-constexpr uint32_t kSearchBlock = 128;
-constexpr uint32_t kLeavesPerMultiprocessor = 1 << 22;  ///< Leaf visits allowed per launch.
-
-struct BallMoments {
-  NeighborRank bound;
-  float falloff;
-  Moments moments;
-
-  __device__ void visit(const core::Leaf& leaf, Vec3f query) {
-    const NeighborRank rank = rank_in(leaf, query);
-    if (rank >= bound) return;
-    moments.add(leaf.position(lane()) - query, expf(-falloff * core::distance_of(rank)));
-  }
-};
-
-/// This lane's partial sum of the moments of `query`'s neighbours.
-template <bool kInBall>
-__device__ __forceinline__ Moments moments_around(const BoxTree& tree, const CovarianceSearch& job,
-                                                  const core::Query& query) {
-  if constexpr (kInBall) {
-    BallMoments ball{core::rank_of(job.radius_squared, core::kNone), job.falloff, {}};
-    walk(tree, query.position, ball);
-    return ball.moments;
-  } else {
-    Moments moments{};
-    for_each_nearest(tree, query, job.k, [&](Vec3f point) { moments.add(point - query.position); });
-    return moments;
-  }
-}
-
-/// Writes raw covariances, one warp per point.
-template <bool kInBall>
-__global__ void __launch_bounds__(kSearchBlock)
-    find_covariances(BoxTree tree, CovarianceSearch job, uint32_t begin, uint32_t end) {
-  follow_earlier_kernels();
-  const uint32_t place = begin + warp_index();
-  if (place >= end) return;
-  const core::Query query = job.queries.at(tree, place);
-  const Moments mine = moments_around<kInBall>(tree, job, query);
-  const core::Sym3& s = mine.second;
-  float values[16] = {s.xx, s.xy,         s.xz,         s.yy,         s.yz,
-                      s.zz, mine.first.x, mine.first.y, mine.first.z, mine.weight};
-  const float sum = warp_sum_each(values);
-  // Lanes 0 to 5 each compute one entry of `Moments::covariance`. Each hex digit below is the lane
-  // that holds the first moment for that entry's row or column.
-  const float mean = sum * (1.0F / __shfl_sync(kAllLanes, sum, 9));
-  const uint32_t digit = 4 * (lane() % 8);
-  const float row = __shfl_sync(kAllLanes, mean, 0x877666U >> digit & 15U);
-  const float column = __shfl_sync(kAllLanes, mean, 0x887876U >> digit & 15U);
-  core::Sym3& covariance = job.covariances[query.index];
-  if (lane() < 6) reinterpret_cast<float*>(&covariance)[lane()] = mean - row * column;
-  if (lane() == 9 && job.weights != nullptr) job.weights[query.index] = sum;
-}
-
-/// A separate kernel from the search, so that it uses one thread per point rather than one warp.
-__global__ void regularize(CovarianceSearch job, uint32_t count) {
-  follow_earlier_kernels();
-  const uint32_t i = thread_index();
-  if (i < count) job.covariances[i] = job.regularize(core::decompose(job.covariances[i]));
-}
 
 __global__ void __launch_bounds__(kSearchBlock)
     find_one(BoxTree tree, NearestSearch job, uint32_t begin, uint32_t end) {
@@ -162,12 +99,6 @@ __global__ void __launch_bounds__(kSearchBlock)
   walk(tree, query.position, linker, core::kNone, core::LinkPruner{job, query});
 }
 
-/// Estimates the leaves visited per query. Each round of 32 neighbours revisits the earlier ones.
-uint32_t leaves_for(uint32_t k) {
-  const uint32_t rounds = detail::groups_for(k, kWarp);
-  return 64 * rounds * rounds;
-}
-
 /// Launches each kind of search.
 struct Launcher {
   Queue& queue;
@@ -177,26 +108,10 @@ struct Launcher {
   template <typename Job>
   void run(void (*kernel)(BoxTree, Job, uint32_t, uint32_t), const Job& job,
            uint32_t leaves) const {
-    in_slices(queue, job.queries.count, std::max(kLeavesPerMultiprocessor / leaves, 16U),
-              [&](uint32_t begin, uint32_t end) {
-                launch(queue, "the neighbour search kernel", kernel,
-                       detail::groups_for(end - begin, kSearchBlock / kWarp), kSearchBlock, tree,
-                       job, begin, end);
-              });
+    launch_search(queue, kernel, job.queries.count, leaves, tree, job);
   }
 
-  void operator()(const CovarianceSearch& job) const {
-    if (job.radius_squared > 0) {
-      run(find_covariances<true>, job, detail::groups_for(tree.size, kWarp));
-    } else {
-      run(find_covariances<false>, job, leaves_for(job.k));
-    }
-    if (job.weights != nullptr) return;
-    launch(queue, "the regularisation kernel", regularize,
-           detail::groups_for(job.queries.count, kSearchBlock), kSearchBlock, job,
-           job.queries.count);
-  }
-
+  void operator()(const core::CovarianceSearch& job) const { find_covariances(queue, tree, job); }
   void operator()(const NearestSearch& job) const {
     run(job.k == 1 ? find_one : find_several, job, leaves_for(job.k));
   }

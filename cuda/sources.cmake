@@ -1,7 +1,8 @@
 # Adds the CUDA backend to voxreg_objects.
 
-foreach(file batch_solver.cu check.cpp cuda_engine.cpp fused_solver.cu memory.cpp probe.cu search.cu
-    selection.cu small_tree.cu sort.cu staging.cpp support.cu tasks.cu thrust_reduction.cu transfers.cu)
+foreach(file batch_solver.cu check.cpp covariances.cu cuda_engine.cpp fused_solver.cu memory.cpp probe.cu
+    search.cu selection.cu small_tree.cu sort.cu staging.cpp stream.cpp support.cu tasks.cu
+    thrust_reduction.cu transfers.cu)
   target_sources(voxreg_objects PRIVATE ${CMAKE_CURRENT_LIST_DIR}/${file})
 endforeach()
 target_link_libraries(voxreg_objects PUBLIC CUDA::cudart_static)

@@ -14,23 +14,21 @@ namespace voxreg::cuda {
 
 namespace {
 
-/// Smaller uploads are copied by one thread, because waking the others costs more than it saves.
-constexpr std::size_t kMinSharedBytes = std::size_t{512} << 10U;
+/// Smaller uploads are copied by one thread.
+constexpr std::size_t kMinSharedBytes = std::size_t{96} << 10U;
+/// Smaller ones take only the threads that are awake, since waking one costs more than it saves.
+constexpr std::size_t kMinWakingBytes = std::size_t{512} << 10U;
 /// Waking a thread takes about as much CPU time as its share of a scan. A whole piece wakes all.
 constexpr int kMaxWoken = 2;
-constexpr std::size_t kBytesPerTask = std::size_t{32} << 10U;
-constexpr std::size_t kMinSentBytes = std::size_t{384} << 10U;
+constexpr std::size_t kBytesPerPart = std::size_t{6} << 10U;
+constexpr std::size_t kBytesPerTask = 4 * kBytesPerPart;
+constexpr std::size_t kMinSentBytes = std::size_t{288} << 10U;
 constexpr std::size_t kAlignment = 256;
 constexpr std::size_t kStagingBytes = detail::Engine::kMaxFetchedBytes;
-constexpr std::size_t kBytesPerPiece = kStagingBytes / 2;
+constexpr std::size_t kBytesPerPiece = kStagingBytes / 2 / kBytesPerTask * kBytesPerTask;
 
-bool is_pageable(const void* memory) {
-  cudaPointerAttributes found{};
-  check(cudaPointerGetAttributes(&found, memory), "cudaPointerGetAttributes");
-  return found.type == cudaMemoryTypeUnregistered;
-}
-
-/// Copies without first reading the destination into the CPU's caches.
+/// Copies without first reading the destination into the CPU's caches, from which a GPU reads
+/// slowly. Others see the copy only after `finish_copies`.
 void copy_past_caches(char* to, const char* from, std::size_t bytes) {
   std::size_t done = 0;
 #ifdef __x86_64__
@@ -40,9 +38,14 @@ void copy_past_caches(char* to, const char* from, std::size_t bytes) {
     for (int i = 0; i < 4; ++i)
       _mm_stream_si128(reinterpret_cast<__m128i*>(to + done) + i, _mm_loadu_si128(source + i));
   }
-  _mm_sfence();
 #endif
   std::memcpy(to + done, from + done, bytes - done);
+}
+
+void finish_copies() {
+#ifdef __x86_64__
+  _mm_sfence();
+#endif
 }
 
 }  // namespace
@@ -59,23 +62,34 @@ void* Staging::buffer() {
 }
 
 void Staging::upload(void* to, const void* from, std::size_t bytes, const Queue& queue) {
-  if (!is_pageable(from)) {
+  if (attributes_of(from).type != cudaMemoryTypeUnregistered) {
     return check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, queue.stream),
                  "cudaMemcpyAsync");
   }
   const auto copy = [&](void* into, std::size_t start, std::size_t count) {
-    const char* first = static_cast<const char*>(from) + start;
-    if (bytes >= kMinSharedBytes) return copy_past_caches(static_cast<char*>(into), first, count);
-    std::memcpy(into, first, count);
+    copy_past_caches(static_cast<char*>(into), static_cast<const char*>(from) + start, count);
   };
-  upload_made(to, bytes, std::cref(copy), queue);
+  send(to, bytes, std::cref(copy), queue);
 }
 
 void Staging::upload_made(void* to, std::size_t bytes, const detail::Maker& make,
                           const Queue& queue) {
+  const auto in_parts = [&](void* into, std::size_t start, std::size_t count) {
+    alignas(64) char part[kBytesPerPart];
+    for (std::size_t done = 0; done < count; done += sizeof part) {
+      const std::size_t size = std::min(sizeof part, count - done);
+      make(part, start + done, size);
+      copy_past_caches(static_cast<char*>(into) + done, part, size);
+    }
+  };
+  send(to, bytes, std::cref(in_parts), queue);
+}
+
+void Staging::send(void* to, std::size_t bytes, const detail::Maker& make, const Queue& queue) {
   for (std::size_t done = 0; done < bytes; done += kBytesPerPiece) {
     const auto piece = [&](void* into, std::size_t start, std::size_t count) {
       make(into, done + start, count);
+      finish_copies();
     };
     send_piece(static_cast<char*>(to) + done, std::min(kBytesPerPiece, bytes - done), piece, queue);
   }
@@ -97,7 +111,7 @@ void Staging::send_piece(char* to, std::size_t bytes, const detail::Maker& make,
 
   std::array<std::atomic<bool>, kBytesPerPiece / kBytesPerTask + 1> copied{};
   std::size_t sent = 0;
-  const auto send = [&](std::size_t least) {
+  const auto send_ready = [&](std::size_t least) {
     std::size_t ready = sent;
     while (copied[ready / kBytesPerTask]) ready += kBytesPerTask;
     ready = std::min(ready, bytes);
@@ -109,11 +123,12 @@ void Staging::send_piece(char* to, std::size_t bytes, const detail::Maker& make,
     const std::size_t start = task * kBytesPerTask;
     make(staged + start, start, std::min(kBytesPerTask, bytes - start));
     copied[task] = true;
-    if (std::this_thread::get_id() == caller && sent < bytes) send(kMinSentBytes);
+    if (std::this_thread::get_id() == caller && sent < bytes) send_ready(kMinSentBytes);
   };
   const std::uint32_t tasks = detail::groups_for(static_cast<std::uint32_t>(bytes), kBytesPerTask);
-  threads_.run_in_order(tasks, copy, bytes < kBytesPerPiece ? kMaxWoken : threads_.threads());
-  if (sent < bytes) send(1);
+  const int woken = bytes < kBytesPerPiece ? kMaxWoken : threads_.threads();
+  threads_.run_in_order(tasks, copy, bytes < kMinWakingBytes ? 0 : woken);
+  if (sent < bytes) send_ready(1);
 }
 
 }  // namespace voxreg::cuda

@@ -39,6 +39,7 @@ class Staging {
   void release() { buffer_.reset(); }
 
  private:
+  void send(void* to, std::size_t bytes, const detail::Maker& make, const Queue& queue);
   void send_piece(char* to, std::size_t bytes, const detail::Maker& make, const Queue& queue);
 
   detail::ThreadPool& threads_;

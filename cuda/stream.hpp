@@ -10,21 +10,10 @@ namespace voxreg::cuda {
 /// A `Queue`, and the stream, event and pinned memory behind it. Its device must be current.
 class Stream {
  public:
-  /// Makes a stream of its own if `given` is null.
-  Stream(detail::Engine& engine, int device, cudaStream_t given, bool launches_early = true)
-      : results_(allocate_pinned(sizeof(PinnedResults))),
-        queue_{engine, given,
-               static_cast<uint32_t>(device_attribute(cudaDevAttrMultiProcessorCount, device)),
-               launches_early && can_launch_early(), static_cast<PinnedResults*>(results_.get())} {
-    if (given == nullptr) {
-      check(cudaStreamCreateWithFlags(&queue_.stream, cudaStreamNonBlocking), "cudaStreamCreate");
-      own_stream_.reset(queue_.stream);
-    }
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
-    event_.reset(event);
-  }
+  /// If `given` is null it makes a stream, with the priority and the green context of `like`.
+  Stream(detail::Engine& engine, int device, cudaStream_t given, cudaStream_t like);
 
+  [[nodiscard]] cudaStream_t handle() const { return queue_.stream; }
   [[nodiscard]] bool is_own() const { return own_stream_ != nullptr; }
   [[nodiscard]] uint32_t multiprocessors() const { return queue_.multiprocessors; }
 

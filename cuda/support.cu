@@ -3,16 +3,11 @@
 #include "block_sum.cuh"
 #include "launch.cuh"
 
-// Lets a kernel take its argument's address with no copy. Pascal lacks it.
-#if __CUDA_ARCH__ >= 700
-#define VOXREG_GRID_CONSTANT __grid_constant__
-#else
-#define VOXREG_GRID_CONSTANT
-#endif
-
 namespace voxreg::cuda {
 
 namespace {
+
+constexpr uint32_t kListedPerBlock = 48;
 
 /// A patch's voxels take many dependent reads. So a block lists its patches, and all its threads
 /// share their voxels. With no `passes` it uses `only`, at `solved` if that is set.
@@ -28,20 +23,19 @@ __global__ void __launch_bounds__(kBlock)
   __shared__ uint32_t partners[kBlock];
   __shared__ uint32_t count;
   __shared__ float warp_sums[3][kWarps][kWarp];
-  static_assert(sizeof pass <= kBlock * sizeof(uint32_t));
-  if (threadIdx.x < sizeof pass / sizeof(uint32_t)) {
-    const SupportPass* given = passes != nullptr ? passes + blockIdx.x / blocks_per_pose : &only;
-    reinterpret_cast<uint32_t*>(&pass)[threadIdx.x] =
-        reinterpret_cast<const uint32_t*>(given)[threadIdx.x];
-  }
+  copy_in_block(pass, passes != nullptr ? passes[blockIdx.x / blocks_per_pose] : only);
   __syncthreads();
   const core::SupportProblem& problem = pass.problem;
   if (threadIdx.x == 0) pose = problem.float_pose(solved != nullptr ? *solved : pass.pose);
+  // A short problem leaves blocks idle, so that its sums do not depend on the others' sizes.
+  const uint32_t blocks =
+      min(blocks_per_pose, (problem.size + kListedPerBlock - 1) / kListedPerBlock);
+  const uint32_t block = blockIdx.x % blocks_per_pose;
   core::CheckSums sums{};
-  for (uint32_t first = 0; first < problem.size; first += blocks_per_pose * kBlock) {
+  for (uint32_t first = 0; first < problem.size && block < blocks; first += blocks * kBlock) {
     if (threadIdx.x == 0) count = 0;
     // Only the start of the list is in use, so neighbouring patches go to different blocks.
-    const uint32_t i = first + threadIdx.x * blocks_per_pose + blockIdx.x % blocks_per_pose;
+    const uint32_t i = first + threadIdx.x * blocks + block;
     const core::Patch patch = i < problem.size ? problem.patches[i] : core::Patch{};
     __syncthreads();
     core::PlacedPatch placed{};
@@ -83,7 +77,6 @@ __global__ void __launch_bounds__(kBlock)
 /// Runs the first `count` passes in pinned memory, and adds their sums to `totals`.
 void run_passes(Queue& queue, uint32_t count, const core::PivotPose* solved,
                 core::CheckTotals* totals) {
-  constexpr uint32_t kListedPerBlock = 48;
   PinnedResults& pinned = *queue.results;
   uint32_t longest = 1;
   for (uint32_t i = 0; i < count; ++i)

@@ -34,10 +34,11 @@ set(sources
   slam/survey_test.cpp
   slam/tracking_test.cpp)
 if(VOXREG_HAS_CUDA)
-  list(APPEND sources engine/cuda_test.cpp)
+  list(APPEND sources engine/cuda_test.cpp ${PROJECT_SOURCE_DIR}/benchmark/speed/small_gpu.cpp)
 endif()
 voxreg_add_test(library_test SOURCES ${sources} LIBRARIES voxreg_objects voxreg_io voxreg_sim)
 target_compile_definitions(library_test PRIVATE VOXREG_TEST_FILES="${PROJECT_SOURCE_DIR}/test/data")
+target_compile_definitions(library_test PRIVATE $<$<BOOL:${VOXREG_HAS_CUDA}>:VOXREG_TESTS_CUDA>)
 # Parsing Eigen and GoogleTest once per batch rather than once per file.
 set_target_properties(library_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
 

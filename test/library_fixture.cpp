@@ -3,11 +3,26 @@
 #include <cstdlib>
 #include <random>
 
+#include "../benchmark/speed/small_gpu.hpp"
 #include "api/context_state.hpp"
 
 namespace voxreg::test {
 
+namespace {
+
+/// With `VOXREG_MULTIPROCESSORS`, each thread of a test runs on that share of the GPU.
+void keep_to_share() {
+#ifdef VOXREG_TESTS_CUDA
+  thread_local const char* count = std::getenv("VOXREG_MULTIPROCESSORS");
+  if (count != nullptr) bench::confine_to_multiprocessors(static_cast<unsigned>(std::stoul(count)));
+  count = nullptr;
+#endif
+}
+
+}  // namespace
+
 Context make_context(ContextOptions options) {
+  keep_to_share();
   Context context(options);
 #ifndef __SANITIZE_ADDRESS__
   if (std::getenv("VOXREG_EXACT_MEMORY") == nullptr) return context;
@@ -24,7 +39,7 @@ Context make_context(Backend backend) {
 
 void require_gpu() {
   static const GpuInfo gpu = gpu_info();
-  if (gpu.usable) return;
+  if (gpu.usable) return keep_to_share();
   if (std::getenv("VOXREG_REQUIRE_GPU") != nullptr) FAIL() << gpu.description;
   GTEST_SKIP() << "no GPU: " << gpu.description;
 }

@@ -58,10 +58,16 @@ Result run_on(State& state, const PointView& target, const PointView& source,
   validate_for_clouds(options);
   return state.run([&](CallScope& call) {
     const Cloud target_cloud = detail::prepare_for(call, target, options);
-    // Queue the target's covariances first, to keep the GPU busy while the host copies the source.
-    if (detail::traits_of(options.method).target_covariances && options.map.resolution != kAuto)
-      covariances_of(call, target_cloud);
+    // The target's covariances keep the GPU busy while the host copies the source. A long source
+    // keeps it busy too, so the two clouds then get a stream each.
+    const detail::MethodTraits traits = detail::traits_of(options.method);
+    const bool starts_early = traits.target_covariances && options.map.resolution != kAuto;
+    const bool overlaps = starts_early && source.count > detail::Engine::kFewElements / 4;
+    const auto start = [&] { covariances_of(call, target_cloud); };
+    if (starts_early) overlaps ? call.engine().beside(target_cloud.size(), start) : start();
     const Cloud source_cloud = detail::prepare_for(call, source, options);
+    if (overlaps && traits.source_covariances) covariances_of(call, source_cloud);
+    call.engine().join();
     return at_its_sizes(call, target_cloud, source_cloud, options, {true, true}, guess, step);
   });
 }

@@ -83,8 +83,12 @@ struct FollowingCheck {
   core::CheckTotals sums;
 };
 
-/// Writes `bytes` of an upload, from `start` on, to `into`. `start` is a multiple of 1,024.
+/// Writes `bytes` of an upload, from `start` on, to `into`. `start` is a multiple of 3,072.
 using Maker = std::function<void(void* into, std::size_t start, std::size_t bytes)>;
+
+/// Who should read a caller's memory. Managed memory counts as a device's, because on some machines
+/// the CPU must not touch it while a kernel runs.
+enum class Residence : std::uint8_t { Pageable, Pinned, Device };
 
 /// A backend's interface: it owns memory and schedules the core's steps, and knows nothing of
 /// methods or options. Work runs in order, but asynchronously unless a function returns its result.
@@ -135,6 +139,9 @@ class Engine {
   /// Throws `InvalidArgument` unless the caller's `memory` is accessible and is where `on_device`
   /// says. Also makes later work wait for queued work that may still be writing that memory.
   virtual void check_input_memory(const void* memory, bool on_device, const char* name) = 0;
+  [[nodiscard]] virtual Residence residence_of(const void* /*memory*/) const {
+    return Residence::Pageable;
+  }
   /// Copies from the host. `from` may be reused on return if pageable, or after `wait` if pinned.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   /// Uploads what `make` writes, which saves a copy. It may run on several threads at once.
@@ -166,10 +173,9 @@ class Engine {
 
   /// Sums `core::point_terms` over the source, in a deterministic order.
   virtual core::Totals reduce(const core::Problem& problem, const core::Pass& pass) = 0;
-  /// Runs the whole solver loop on the device. Returns false, having done nothing, if it cannot.
-  virtual bool solve_fused(const core::Problem& /*problem*/,
-                           const core::SolverSettings& /*settings*/, core::SolverState& /*state*/,
-                           FollowingCheck& /*check*/) {
+  /// Runs the whole solver loop on the device, and then `check`. Returns false if it cannot.
+  virtual bool solve(const core::SolverJob& /*job*/, Reduction /*reduction*/,
+                     core::SolverState& /*state*/, FollowingCheck& /*check*/) {
     return false;
   }
 

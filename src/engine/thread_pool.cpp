@@ -17,8 +17,20 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::microseconds kSpinTime{1000};
-/// One scan may take a few uploads. They should not start the spinning.
-constexpr int kPausesBeforeSpinning = 3;
+/// A shorter pause is one slow step of a busy loop, and a longer one the wait for a sensor.
+constexpr std::chrono::microseconds kLongPause{10'000};
+
+/// Waits for up to a few microseconds. Unlike yielding, this leaves a core to its other thread.
+template <typename Condition>
+void spin_briefly([[maybe_unused]] const Condition& is_over) {
+#ifdef __x86_64__
+  for (int i = 0; i < 128; ++i) {
+    if (is_over()) return;
+    __builtin_ia32_pause();
+  }
+#endif
+  std::this_thread::yield();
+}
 
 /// Grows by one in each forked child.
 int forks() {
@@ -60,9 +72,10 @@ void ThreadPool::run_erased(std::uint32_t chunks, int parts, int most_woken, con
   }
   forget_parents_workers();
   if (workers_.empty()) start_workers();
-  short_pauses_ =
-      Clock::now() < last_end_ + kSpinTime ? std::min(short_pauses_ + 1, kPausesBeforeSpinning) : 0;
-  spins_ = short_pauses_ == kPausesBeforeSpinning;
+  const Clock::duration pause = Clock::now() - last_end_;
+  if (pause < kSpinTime) short_pauses_ = std::min(short_pauses_ + 1, runs_in_a_burst_);
+  if (pause > kLongPause) short_pauses_ = 0;
+  spins_ = short_pauses_ == runs_in_a_burst_;
   body_ = body;
   invoke_ = invoke;
   std::uint32_t begin = 0;
@@ -86,7 +99,7 @@ void ThreadPool::run_erased(std::uint32_t chunks, int parts, int most_woken, con
   take_chunks(0);
   while (unfinished_ != 0) {
     if (InterruptionScope::requested()) fail(std::make_exception_ptr(Interrupted()));
-    std::this_thread::yield();
+    spin_briefly([this] { return unfinished_ == 0; });
   }
   last_end_ = Clock::now();
   if (failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -131,7 +144,7 @@ void ThreadPool::work(std::size_t part) {
   const auto called = [this] { return unclaimed_ > 0 || stopping_; };
   while (!stopping_) {
     const Clock::time_point sleep_at = Clock::now() + kSpinTime;
-    while (spins_ && !called() && Clock::now() < sleep_at) std::this_thread::yield();
+    while (spins_ && !called() && Clock::now() < sleep_at) spin_briefly(called);
     if (!called()) {
       std::unique_lock lock(mutex_);
       ++sleepers_;

@@ -19,7 +19,9 @@ namespace voxreg::detail {
 /// forked child, an idle pool starts new workers.
 class ThreadPool {
  public:
-  explicit ThreadPool(int threads) : threads_(threads) {}
+  /// Workers start to spin once more than `runs_in_a_burst` runs have followed each other closely.
+  explicit ThreadPool(int threads, int runs_in_a_burst = 3)
+      : threads_(threads), runs_in_a_burst_(runs_in_a_burst) {}
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
@@ -65,11 +67,12 @@ class ThreadPool {
   void work(std::size_t part);
 
   int threads_;
+  int runs_in_a_burst_;
   std::vector<std::thread> workers_;
   int started_after_ = 0;  ///< The number of forks before the workers started.
 
   std::chrono::steady_clock::time_point last_end_;
-  int short_pauses_ = 0;  ///< In a row, before the latest runs.
+  int short_pauses_ = 0;  ///< Since the last long one.
   std::atomic<bool> spins_{false};
 
   // The current job. Workers read it only while they hold a chunk, so `run` cannot have returned.

@@ -9,7 +9,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include "../../benchmark/speed/small_gpu.hpp"
 #include "../../cuda/check.hpp"
+#include "../../cuda/stream.hpp"
 #include "api/context_state.hpp"
 #include "engine/backends.hpp"
 #include "library_fixture.hpp"
@@ -170,6 +172,92 @@ TEST_F(OnGpu, FusedEqualsThrustOnAnyGridAndInSeveralLaunches) {
     }
   }
 }
+
+TEST_F(OnGpu, ManagedMemoryInAHostViewIsReadOnTheGpuAfterTheDefaultStreamsWork) {
+  const Points points = random_points(1000, 20);
+  const std::size_t bytes = points.size() * sizeof points[0];
+  const auto filled = on_device(points.data(), bytes);
+  void* memory = nullptr;
+  ASSERT_EQ(cudaMallocManaged(&memory, bytes), cudaSuccess);
+  auto* managed = static_cast<float*>(memory);
+  const std::unique_ptr<float, decltype(&cudaFree)> owner(managed, cudaFree);
+  const std::int32_t pageable[] = {999, 5, 7};
+  Context context;
+  for (const bool has_indices : {false, true}) {
+    PointView late = view(managed, points.size());
+    PointView plain = view(points);
+    late.indices = plain.indices = has_indices ? pageable : nullptr;
+    if (has_indices) late.index_count = plain.index_count = 3;
+    std::memset(managed, 0, bytes);
+    context.prepare(late);
+    const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); };
+    ASSERT_EQ(cudaLaunchHostFunc(nullptr, dawdle, nullptr), cudaSuccess);
+    ASSERT_EQ(cudaMemcpyAsync(managed, filled.get(), bytes, cudaMemcpyDefault), cudaSuccess);
+    const PreparedCloud read = context.prepare(late);
+    EXPECT_EQ(context.points(read), context.points(context.prepare(plain)));
+  }
+}
+
+TEST_F(OnGpu, RefusesAStreamThatIsCapturingAndLeavesTheCaptureWhole) {
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  {
+    ContextOptions options;
+    options.stream = stream;
+    Context context(options);
+    const auto prepare = [&] { return context.prepare(view(street_pair().target)); };
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    EXPECT_TRUE(refuses("capturing a CUDA graph", prepare));
+    cudaGraph_t graph = nullptr;
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+    EXPECT_GT(prepare().size(), 0U);
+  }
+  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+
+TEST_F(OnGpu, NoWorkIsLessUrgentThanTheCallersStream) {
+  int most_urgent = 0;
+  ASSERT_EQ(cudaDeviceGetStreamPriorityRange(nullptr, &most_urgent), cudaSuccess);
+  cudaStream_t urgent = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithPriority(&urgent, cudaStreamNonBlocking, most_urgent), cudaSuccess);
+  Context context;
+  {
+    cuda::Stream side(detail::ContextAccess::engine(context), 0, nullptr, urgent);
+    int priority = 0;
+    ASSERT_EQ(cudaStreamGetPriority(side.handle(), &priority), cudaSuccess);
+    EXPECT_EQ(priority, most_urgent);
+    EXPECT_EQ(side.queue().urgent_priority, most_urgent);
+  }
+  EXPECT_EQ(cudaStreamDestroy(urgent), cudaSuccess);
+}
+
+#if CUDART_VERSION >= 12050
+TEST_F(OnGpu, KeepsToTheShareOfTheGpuThatTheCallersStreamHas) {
+  cudaStream_t confined = nullptr;
+  std::thread([&] {
+    ASSERT_NO_THROW(bench::confine_to_multiprocessors(8));
+    ASSERT_EQ(cudaStreamCreateWithFlags(&confined, cudaStreamNonBlocking), cudaSuccess);
+  }).join();
+  ASSERT_NE(confined, nullptr);
+  {
+    ContextOptions on_stream;
+    on_stream.stream = confined;
+    Context context(on_stream);
+    EXPECT_EQ(cuda::Stream(detail::ContextAccess::engine(context), 0, nullptr, confined)
+                  .multiprocessors(),
+              8U);
+    const PointView target = view(street_pair().target);
+    const PointView source = view(street_pair().source);
+    Options options;
+    options.solver.reduction = Reduction::Fused;
+    const Result whole = Context().align(target, source, Pose::Identity(), options);
+    EXPECT_TRUE(is_near(context.align(target, source, Pose::Identity(), options),
+                        whole.T_target_source, 1e-3, 1e-2));
+  }
+  EXPECT_EQ(cudaStreamDestroy(confined), cudaSuccess);
+}
+#endif
 
 TEST(CudaErrors, NameTheCallTheErrorAndTheRemedy) {
   for (const auto& [status, words] : {

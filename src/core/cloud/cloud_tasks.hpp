@@ -7,18 +7,18 @@
 
 namespace voxreg::core {
 
-/// Stratified sampling: finds one usable point in each of `kStrata` equal parts of the input. The
+/// Stratified sampling: finds one usable point in each of `strata` equal parts of the input. The
 /// pivot, grid anchor and sort range come from the samples' medians, which are robust to outliers.
 struct SampleInput {
-  static constexpr uint32_t kStrata = 64;
   static constexpr uint32_t kMaxTries = 32;
 
   PointInput input;
+  uint32_t strata;
   Vec3d* samples;  ///< Infinite where none was found.
 
   VOXREG_HD void operator()(uint32_t stratum) const {
-    const auto begin = static_cast<uint32_t>(uint64_t{input.size} * stratum / kStrata);
-    const auto size = static_cast<uint32_t>(uint64_t{input.size} * (stratum + 1) / kStrata) - begin;
+    const auto begin = static_cast<uint32_t>(uint64_t{input.size} * stratum / strata);
+    const auto size = static_cast<uint32_t>(uint64_t{input.size} * (stratum + 1) / strata) - begin;
     // A pseudo-random start keeps the samples from all lying in one column of an organised scan.
     const uint32_t start = HashTable::hash(stratum) >> 1U;
     Vec3d point{};

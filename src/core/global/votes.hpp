@@ -11,26 +11,6 @@
 
 namespace voxreg::core {
 
-/// A small piece of surface.
-struct alignas(16) Surfel {
-  Vec3f position;
-  VoxelAxis axis;
-};
-
-struct VoxelsAsSurfels {
-  const Key* keys;
-  const Gaussian* gaussians;
-  float inverse_resolution;
-  Surfel* surfels;  ///< Their positions are in voxels, from the lowest corner of the grid's anchor.
-
-  VOXREG_HD void operator()(uint32_t voxel) const {
-    const Gaussian& gaussian = gaussians[voxel];
-    surfels[voxel] = {
-        cell_of(keys[voxel]).as<float>() + all(0.5F) + gaussian.mean * inverse_resolution,
-        gaussian.axis};
-  }
-};
-
 /// Divides the directions of normals into square bins on an octahedron's upper half. Opposite
 /// directions share a bin.
 template <uint32_t kSide>
@@ -58,6 +38,30 @@ struct DirectionBins {
 
 /// These are about 18 degrees wide.
 using NormalBins = DirectionBins<8>;
+using FineBins = DirectionBins<40>;
+
+/// A small piece of surface.
+struct Surfel {
+  Vec3f position;
+  VoxelAxis axis;
+  std::uint16_t bin;  ///< Of the axis, in `NormalBins`.
+  std::uint16_t fine_bin;
+};
+
+struct VoxelsAsSurfels {
+  const Key* keys;
+  const Gaussian* gaussians;
+  float inverse_resolution;
+  Surfel* surfels;  ///< Their positions are in voxels, from the lowest corner of the grid's anchor.
+
+  VOXREG_HD void operator()(uint32_t voxel) const {
+    const Gaussian& gaussian = gaussians[voxel];
+    surfels[voxel] = {
+        cell_of(keys[voxel]).as<float>() + all(0.5F) + gaussian.mean * inverse_resolution,
+        gaussian.axis, static_cast<std::uint16_t>(NormalBins::of(gaussian.axis.vector())),
+        static_cast<std::uint16_t>(FineBins::of(gaussian.axis.vector()))};
+  }
+};
 
 /// The hash of a difference of cells is the difference of their hashes. Use its top bits.
 VOXREG_HD uint32_t linear_hash(Vec3i cell) {

@@ -45,13 +45,17 @@ struct HilbertKeys {
   }
 
   [[nodiscard]] VOXREG_HD uint64_t key(uint32_t i) const {
-    const Vec3f offset = points[i].position - pivot;
+    return hilbert_index(cell_at(points[i].position), bits);
+  }
+
+  [[nodiscard]] VOXREG_HD Vec3<uint32_t> cell_at(Vec3f position) const {
+    const Vec3f offset = position - pivot;
     const float reach =
         larger(std::fabs(offset.x), larger(std::fabs(offset.y), std::fabs(offset.z)));
     const auto cells = static_cast<float>(1U << bits);
     // Off centre, so that a flat floor through the pivot does not straddle the curve's first split.
     const Vec3f place = offset * (0.45F * cells / (reach + half_way)) + all(0.537F * cells);
-    return hilbert_index(place.as<int32_t>().as<uint32_t>(), bits);
+    return place.as<int32_t>().as<uint32_t>();
   }
 };
 

@@ -67,7 +67,7 @@ class CpuEngine final : public Engine {
     std::memcpy(to, from, bytes);
   }
   void upload_made(void* to, std::size_t bytes, const Maker& make) override {
-    constexpr std::size_t kPart = std::size_t{128} << 10U;
+    constexpr std::size_t kPart = std::size_t{120} << 10U;
     threads_.run(static_cast<uint32_t>((bytes + kPart - 1) / kPart), [&](uint32_t part) {
       const std::size_t start = part * kPart;
       make(static_cast<char*>(to) + start, start, std::min(kPart, bytes - start));

@@ -21,21 +21,25 @@ using core::Vec3d;
 /// Samples usable points. `on_host`, if set, is the same input on the host, and avoids a GPU wait.
 std::vector<Vec3d> sample(Engine& engine, const core::PointInput& input,
                           const std::optional<core::PointInput>& on_host) {
-  std::vector<Vec3d> samples(SampleInput::kStrata);
+  // A large cloud gets enough to show any clump whose search, in no order, would outlast the rest.
+  const std::uint32_t strata = input.size <= Engine::kFewElements
+                                   ? 64
+                                   : static_cast<std::uint32_t>(std::sqrt(input.size) / 4);
+  std::vector<Vec3d> samples(strata);
   if (on_host) {
-    const SampleInput task{*on_host, samples.data()};
-    for (std::uint32_t stratum = 0; stratum < SampleInput::kStrata; ++stratum) task(stratum);
+    const SampleInput task{*on_host, strata, samples.data()};
+    for (std::uint32_t stratum = 0; stratum < strata; ++stratum) task(stratum);
   } else {
     const auto buffer = engine.allocate<Vec3d>(samples.size());
-    engine.run(SampleInput::kStrata, SampleInput{input, buffer.data()});
+    engine.run(strata, SampleInput{input, strata, buffer.data()});
     samples = engine.to_host(buffer);
   }
   const auto missing = [](const Vec3d& point) { return std::isinf(point.x); };
   samples.erase(std::remove_if(samples.begin(), samples.end(), missing), samples.end());
-  if (samples.size() >= std::min(input.size, SampleInput::kStrata) * 3 / 4) return samples;
+  if (samples.size() >= std::min(input.size, strata) * 3 / 4) return samples;
 
   const Count usable = engine.classify(input.size, core::SampleUsable{input, 1, nullptr});
-  const std::uint32_t step = usable.kept() / SampleInput::kStrata + 1;
+  const std::uint32_t step = usable.kept() / strata + 1;
   const auto buffer = engine.allocate<Vec3d>(groups_for(usable.kept(), step));
   engine.emit(usable, core::SampleUsable{input, step, buffer.data()});
   return engine.to_host(buffer);
@@ -56,6 +60,10 @@ void locate(Cloud& cloud, const std::vector<Vec3d>& samples, bool doubles) {
                      quantile_of(samples, 0.5, [](Vec3d p) { return p.z; })};
   if (doubles) cloud.origin = median;
   cloud.pivot = (median - cloud.origin).as<float>();
+  auto kept = std::make_shared<std::vector<core::Vec3f>>(samples.size());
+  std::transform(samples.begin(), samples.end(), kept->begin(),
+                 [&](Vec3d p) { return (p - cloud.origin).as<float>(); });
+  cloud.samples = std::move(kept);
   const auto squared_distance = [&](Vec3d p) { return dot(p - median, p - median); };
   double squared_radius = quantile_of(samples, 0.9, squared_distance);
   // The 90th percentile fails if many points are far outliers (no-return markers) or duplicates.
@@ -150,7 +158,7 @@ Cloud prepared_as(CallScope& call, const PointView& view, const CloudOptions& op
     empty.attribute_count = input.attribute_count;
     if (input.size == 0) return empty;
     std::optional<core::PointInput> on_host;
-    if (view.memory == Memory::Host) on_host = describe_input(view, options, path);
+    if (is_on_host(engine, view)) on_host = describe_input(view, options, path);
     locate(empty, sample(engine, input, on_host), input.doubles);
     if (staged.is_finished)
       return empty.with(std::move(staged.finished), std::move(staged.attributes));

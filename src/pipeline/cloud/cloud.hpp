@@ -37,6 +37,7 @@ struct Cloud {
   float radius = 0.0F;   ///< About 90% of the points are within this distance of the pivot.
   core::Sym3 spread{};   ///< The mean of a a' over those points, where a = point - pivot.
   core::Sym3 scatter{};  ///< The same about their mean, which unlike the pivot lies in their plane.
+  std::shared_ptr<const std::vector<core::Vec3f>> samples;  ///< The sampled points, or null.
   std::shared_ptr<LazyValue> tree = std::make_shared<LazyValue>();
   std::shared_ptr<LazyValue> covariances = std::make_shared<LazyValue>();
   std::shared_ptr<LazyValue> patches = std::make_shared<LazyValue>();  ///< For support.

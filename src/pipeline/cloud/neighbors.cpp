@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <voxreg/detail/quantile.hpp>
+
 #include "pipeline/cloud/staged_input.hpp"
 
 namespace voxreg::detail {
@@ -18,6 +20,33 @@ int curve_bits(uint32_t points) {
   if (points <= 50'000) return 8;
   if (points <= 200'000) return 10;
   return points <= 4'000'000 ? 16 : 18;
+}
+
+/// The points of one cell of the curve are in no order, so each of their searches reads them all.
+/// If the samples show that this would take longer than the rest, as for a dense clump far from the
+/// pivot, returns a detail that sorts such a clump. Otherwise returns 0.
+double detail_for_clumps(const Cloud& cloud, const core::HilbertKeys& curve) {
+  constexpr double kUsualPointsRead = 1024;
+  constexpr double kDetailsInClump = 256;
+  if (!cloud.samples) return 0;
+  const std::vector<core::Vec3f>& samples = *cloud.samples;
+  std::vector<std::pair<std::uint64_t, std::size_t>> cells(samples.size());
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const auto [x, y, z] = curve.cell_at(samples[i]).as<std::uint64_t>();
+    cells[i] = {x << 40U | y << 20U | z, i};
+  }
+  std::sort(cells.begin(), cells.end());
+  std::vector<double> gaps;
+  for (auto a = cells.begin(); a != cells.end(); ++a) {
+    for (auto b = a + 1; b != cells.end() && b->first == a->first; ++b) {
+      const core::Vec3d gap = (samples[a->second] - samples[b->second]).as<double>();
+      if (dot(gap, gap) == 0) break;  // Equal points are pruned by their indices.
+      gaps.push_back(std::sqrt(dot(gap, gap)));
+    }
+  }
+  const double share = 2 * static_cast<double>(gaps.size()) / std::pow(samples.size(), 2);
+  if (gaps.size() < 3 || share * cloud.size() < kUsualPointsRead) return 0;
+  return median(std::move(gaps)) / kDetailsInClump;
 }
 
 void run_one_by_one(Engine& engine, core::TreeSteps steps, double detail) {
@@ -61,6 +90,7 @@ std::shared_ptr<const Tree> build_tree(Engine& engine, const Cloud& cloud, doubl
   const core::TreeSteps steps{{points, cloud.pivot, half_way, curve_bits(cloud.size())},
                               {points, cloud.size(), tree->leaves.data()},
                               {tree->leaves.data(), nullptr, leaves, tree->nodes.data()}};
+  if (detail == 0) detail = detail_for_clumps(cloud, steps.keys);
   if (detail > 0 || !engine.build_small_tree(steps)) run_one_by_one(engine, steps, detail);
 
   core::BoxTree& view = tree->view;

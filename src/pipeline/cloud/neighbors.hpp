@@ -6,9 +6,9 @@
 
 namespace voxreg::detail {
 
-/// Builds a tree over a non-empty cloud. Its boxes are tight near the cloud's pivot. With a
-/// `detail`, which costs a second sort, they are tight down to that many metres however far from it
-/// they are.
+/// Builds a tree over a non-empty cloud. Its boxes are tight near the cloud's pivot, and in dense
+/// clumps. With a `detail`, which costs a second sort, they are tight everywhere down to that many
+/// metres.
 std::shared_ptr<const Tree> build_tree(Engine& engine, const Cloud& cloud, double detail = 0);
 
 /// Returns the search tree of a non-empty cloud, building it on first use.

@@ -29,6 +29,15 @@ std::vector<char> packed(const core::PointInput& input, std::ptrdiff_t scalar_si
   return bytes;
 }
 
+template <std::size_t kRow>
+void copy_rows(char* into, const char* from, std::ptrdiff_t stride, std::size_t bytes) {
+#pragma GCC unroll 4
+  for (const char* end = into + bytes; into != end; into += kRow, from += stride) {
+    __builtin_prefetch(from + 128 * stride, 0, 2);
+    std::memcpy(into, from, kRow);
+  }
+}
+
 /// Packs and uploads `count` floats per point, and redirects `data` and `stride` to the upload.
 Buffer<float> upload_floats(Engine& engine, std::uint32_t points, std::uint32_t count,
                             const char*& data, std::ptrdiff_t& stride) {
@@ -40,6 +49,8 @@ Buffer<float> upload_floats(Engine& engine, std::uint32_t points, std::uint32_t 
   } else {
     const auto make = [&](void* into, std::size_t start, std::size_t bytes) {
       const char* from = data + static_cast<std::ptrdiff_t>(start / row) * stride;
+      if (count == 1) return copy_rows<4>(static_cast<char*>(into), from, stride, bytes);
+      if (count == 3) return copy_rows<12>(static_cast<char*>(into), from, stride, bytes);
       std::size_t column = start % row;
       for (std::size_t done = 0; done < bytes; done += sizeof(float)) {
         std::memcpy(static_cast<char*>(into) + done, from + column, sizeof(float));
@@ -64,11 +75,19 @@ std::ptrdiff_t end_of_attributes(const core::PointInput& input) {
   return end <= input.point_stride ? end : 0;
 }
 
-void upload(Engine& engine, StagedInput& staged) {
+/// Uploads the coordinates, and returns whether that took the attributes along.
+bool upload_points(Engine& engine, StagedInput& staged) {
   core::PointInput& input = staged.input;
   const std::ptrdiff_t scalar_size = input.doubles ? sizeof(double) : sizeof(float);
-  const bool as_it_is = input.component_stride == scalar_size && input.point_stride % 4 == 0 &&
-                        input.point_stride >= 0 && input.point_stride <= kWidestUploadedStride;
+  const bool is_adjacent = input.component_stride == scalar_size;
+  // Pageable memory is copied anyway, so its padding may as well stay behind.
+  if (is_adjacent && !input.doubles && end_of_attributes(input) == 0 &&
+      engine.residence_of(input.data) == Residence::Pageable) {
+    staged.coordinates = upload_floats(engine, input.stored, 3, input.data, input.point_stride);
+    return false;
+  }
+  const bool as_it_is = is_adjacent && input.point_stride % 4 == 0 && input.point_stride >= 0 &&
+                        input.point_stride <= kWidestUploadedStride;
   std::vector<char> repacked;
   if (!as_it_is) {
     repacked = packed(input, scalar_size);
@@ -76,34 +95,45 @@ void upload(Engine& engine, StagedInput& staged) {
     input.point_stride = 3 * scalar_size;
     input.component_stride = scalar_size;
   }
-  if (input.indices != nullptr) {
-    staged.indices = engine.from_host(input.indices, input.size);
-    input.indices = staged.indices.data();
-  }
-  if (input.stored == 0) return;
-
   // The last point's padding may lie outside the caller's memory.
   const std::ptrdiff_t attributes_end = as_it_is ? end_of_attributes(input) : 0;
   const std::ptrdiff_t bytes =
       input.point_stride * (input.stored - 1) + std::max(3 * scalar_size, attributes_end);
   staged.points = engine.from_host(input.data, static_cast<std::size_t>(bytes));
-  if (attributes_end > 0) {
-    input.attributes = staged.points.data() + (input.attributes - input.data);
-  } else if (input.attribute_count > 0) {
+  if (attributes_end > 0) input.attributes = staged.points.data() + (input.attributes - input.data);
+  input.data = staged.points.data();
+  return attributes_end > 0;
+}
+
+/// Whether an array of a `Host` view is in managed memory, and aligned so that a GPU can read it.
+bool is_resident(const Engine& engine, const void* memory, std::ptrdiff_t strides = 0) {
+  return memory != nullptr && (reinterpret_cast<std::intptr_t>(memory) | strides) % 4 == 0 &&
+         engine.residence_of(memory) == Residence::Device;
+}
+
+void upload(Engine& engine, StagedInput& staged) {
+  core::PointInput& input = staged.input;
+  if (input.indices != nullptr && !is_resident(engine, input.indices)) {
+    staged.indices = engine.from_host(input.indices, input.size);
+    input.indices = staged.indices.data();
+  }
+  if (input.stored == 0) return;
+  const bool has_attributes =
+      !is_resident(engine, input.data, input.point_stride | input.component_stride) &&
+      upload_points(engine, staged);
+  if (input.attribute_count > 0 && !has_attributes &&
+      !is_resident(engine, input.attributes, input.attribute_stride)) {
     staged.attributes = upload_floats(engine, input.stored, input.attribute_count, input.attributes,
                                       input.attribute_stride);
   }
-  input.data = staged.points.data();
-  if (input.times != nullptr) {
+  if (input.times != nullptr && !is_resident(engine, input.times, input.time_stride))
     staged.times = upload_floats(engine, input.stored, 1, input.times, input.time_stride);
-  }
 }
 
 /// Whether each point is three adjacent floats that need no work, and are few enough that copying
 /// them all is quicker than having the engine count the usable ones.
-bool is_small_and_plain(const Engine& engine, const core::PointInput& input) {
-  const std::uint32_t most = Engine::kFewElements / (engine.device() == Engine::kHost ? 1 : 4);
-  return input.size <= most && input.is_plain_float() && input.indices == nullptr &&
+bool is_small_and_plain(const core::PointInput& input) {
+  return input.size <= Engine::kFewElements && input.is_plain_float() && input.indices == nullptr &&
          input.component_stride == sizeof(float) && input.point_stride >= 12 &&
          input.min_range_squared == 0 && input.max_range_squared == core::kDoubleInfinity;
 }
@@ -192,11 +222,19 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
   return input;
 }
 
+bool is_on_host(const Engine& engine, const PointView& view) {
+  const std::initializer_list<const void*> arrays = {view.data, view.indices, view.times,
+                                                     view.attributes};
+  return view.memory == Memory::Host &&
+         std::none_of(arrays.begin(), arrays.end(),
+                      [&](const void* array) { return is_resident(engine, array); });
+}
+
 StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options,
                         const core::SweepPath& path) {
   return call.timed(&StageTimes::upload, [&] {
     Engine& engine = call.engine();
-    StagedInput staged{describe_input(view, options, path), {}, {}, {}, {}, {}, {}};
+    StagedInput staged{describe_input(view, options, path), {}, {}, {}, {}, {}, {}, {}};
     if (staged.input.size == 0) return staged;
     const auto check_input_memory = [&](const void* memory, const char* name) {
       if (memory != nullptr) engine.check_input_memory(memory, view.memory == Memory::Device, name);
@@ -210,7 +248,7 @@ StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptio
       staged.input.path.poses = staged.path.data();
     }
     if (view.memory != Memory::Host) return staged;
-    if (options.downsample == 0 && is_small_and_plain(engine, staged.input)) {
+    if (options.downsample == 0 && is_small_and_plain(staged.input) && is_on_host(engine, view)) {
       upload_as_points(engine, staged);
     } else if (engine.device() != Engine::kHost) {
       upload(engine, staged);

@@ -11,7 +11,8 @@ namespace voxreg::detail {
 /// The caller's points in memory that the engine can read, and the buffers of any uploads.
 struct StagedInput {
   core::PointInput input{};
-  Buffer<char> points;  ///< Empty if the engine reads the caller's memory directly.
+  Buffer<char> points;        ///< The caller's records as they are, if those were uploaded.
+  Buffer<float> coordinates;  ///< Or only their coordinates.
   Buffer<std::int32_t> indices;
   Buffer<float> times;
   Buffer<float> attributes;
@@ -24,6 +25,9 @@ struct StagedInput {
 /// Converts a validated view to a `core::PointInput` that still points at the caller's memory.
 core::PointInput describe_input(const PointView& view, const CloudOptions& options,
                                 const core::SweepPath& path = {});
+
+/// Whether the CPU may read all of a view.
+bool is_on_host(const Engine& engine, const PointView& view);
 
 /// Uploads a valid view if the engine cannot read it where it is.
 StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options,

@@ -40,14 +40,14 @@ int level_for(const std::vector<Surfel>& surfels) {
 }
 
 /// The best of the peaks of a vote at `rotations`, on cells of 2^`level` voxels.
-Contest by_votes(CallScope& call, const Formulation& problem, const Surfels& source,
+Contest by_votes(CallScope& call, const Formulation& problem, Funnel& funnel,
                  const Rotations& rotations, int level, double times_in_target) {
   // A larger target has more places that collect many votes by chance.
   Contest contest{
       Pose::Identity(), {}, static_cast<std::size_t>(std::clamp(times_in_target / 4, 1.0, 8.0))};
   const Proposals peaks =
-      propose(call, *problem.pairing.map, balanced_sample(source.all, level, kVoters), rotations,
-              level, kPeaks * contest.breadth);
+      propose(call, *problem.pairing.map, balanced_sample(funnel.surfels().all, level, kVoters),
+              rotations, level, kPeaks * contest.breadth, [&] { funnel.sample(); });
   const double cell = std::ldexp(problem.problem.voxels.resolution, level);
   for (const core::PivotPose& pose :
        best_distinct(problem, peaks.poses, peaks.votes, 2 * cell, kStarts * contest.breadth))
@@ -94,7 +94,7 @@ Result align_global(CallScope& call, const Pairing& pairing) {
   std::vector<Evidence> found;
   const auto vote = [&](const Rotations& rotations, int level) {
     std::vector<Evidence> more = std::move(
-        funnel.narrow({by_votes(call, problem, source, rotations, level, times_in_target)})[0]);
+        funnel.narrow({by_votes(call, problem, funnel, rotations, level, times_in_target)})[0]);
     std::move(more.begin(), more.end(), std::back_inserter(found));
     rank(call, problem, found);
   };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <functional>
 
 #include "pipeline/cloud/filters.hpp"
 #include "pipeline/conversions.hpp"
@@ -71,6 +71,12 @@ const Surfels& Funnel::surfels() {
   return made;
 }
 
+const Cloud& Funnel::sample() {
+  if (sample_) return *sample_;
+  return sample_.emplace(as_cloud(call_.engine(), balanced_sample(surfels().all, 0, kSample),
+                                  thinned_, static_cast<float>(voxel_)));
+}
+
 Formulation Funnel::on_level(const Cloud& source, const Pass& pass) const {
   const Map& map = coarse_map_of(call_, reference_map(call_, problem_), pass.level);
   const double cell = map.options.resolution;
@@ -91,12 +97,8 @@ Formulation Funnel::on_level(const Cloud& source, const Pass& pass) const {
 }
 
 void Funnel::thin_out(const Contest& contest, int level, bool is_first, Poses& poses) {
-  if (!sample_) {
-    const std::vector<Surfel> sample = balanced_sample(surfels().all, 0, kSample);
-    sample_ = as_cloud(call_.engine(), sample, thinned_, static_cast<float>(voxel_));
-  }
   const Formulation quick = on_level(
-      *sample_,
+      sample(),
       {level, is_first ? Neighbors::Direct7 : Neighbors::Direct1, 2, level > 0 ? 300U : 600U, 8});
   std::vector<Solution> runs;
   runs.reserve(poses.size());
@@ -178,12 +180,14 @@ std::vector<core::PivotPose> best_distinct(const Formulation& problem,
                                            const std::vector<core::PivotPose>& poses,
                                            const std::vector<double>& merits, double apart,
                                            std::size_t count) {
-  std::vector<std::size_t> order(poses.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return merits[a] > merits[b]; });
+  // A heap, since most of a long list is never reached. The earlier of equal poses comes first.
+  std::vector<std::pair<double, std::size_t>> left(poses.size());
+  for (std::size_t i = 0; i < poses.size(); ++i) left[i] = {-merits[i], i};
+  std::make_heap(left.begin(), left.end(), std::greater<>());
   std::vector<core::PivotPose> best;
-  for (const std::size_t i : order) {
+  for (; !left.empty(); left.pop_back()) {
+    std::pop_heap(left.begin(), left.end(), std::greater<>());
+    const std::size_t i = left.back().second;
     const auto differs = [&](const core::PivotPose& kept) {
       return !within(kept.position - poses[i].position, apart) ||
              separation(problem, kept, poses[i]) > apart;

@@ -29,6 +29,8 @@ class Funnel {
 
   /// The source's surfels, with positions from its pivot. They are made on first use.
   const Surfels& surfels();
+  /// A balanced sample of them, likewise.
+  const Cloud& sample();
 
   /// The finalists of each contest, as the problem measures them. A contest that has hypotheses has
   /// at least one.
@@ -49,7 +51,7 @@ class Funnel {
   /// the solver at "no motion". Thinning takes away their majority.
   Cloud thinned_;
   std::optional<Surfels> surfels_;
-  std::optional<Cloud> sample_;  ///< A balanced sample of the surfels.
+  std::optional<Cloud> sample_;
 };
 
 /// Up to `count` poses, in descending order of merit. A pose is left out if a better one puts the

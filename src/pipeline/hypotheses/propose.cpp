@@ -1,6 +1,7 @@
 #include "pipeline/hypotheses/propose.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "pipeline/conversions.hpp"
@@ -20,15 +21,16 @@ constexpr uint32_t kFinders = 32;
 /// No thread walks more of a list than this, which keeps the kernels short.
 constexpr uint32_t kMaxEntriesPerLane = 512;
 
-/// The peaks of all rotations. Those of one rotation are in the order of `finding`'s elements.
-std::vector<Peak> vote(Engine& engine, Ballot casting, Ballot finding, uint32_t rotations) {
+/// Queues the peaks of all rotations. Those of one rotation are in the order of `finding`'s
+/// elements.
+Buffer<Peak> vote(Engine& engine, Ballot casting, Ballot finding, uint32_t rotations) {
   const bool on_cpu = engine.backend() == Backend::Cpu;
   // Rotations go in groups whose counters fit in the cache.
   const uint32_t group =
       std::clamp((on_cpu ? 1U << 20U : 1U << 23U) >> casting.bits, 1U, rotations);
   const uint32_t peaks_each = finding.surfel_count * finding.lanes;
   const auto counters = engine.allocate<uint32_t>(std::size_t{group} << casting.bits);
-  const auto peaks = engine.allocate<Peak>(std::size_t{rotations} * peaks_each);
+  auto peaks = engine.allocate<Peak>(std::size_t{rotations} * peaks_each);
   casting.counters = finding.counters = counters.data();
   for (uint32_t first = 0; first < rotations; first += group) {
     const uint32_t count = std::min(group, rotations - first);
@@ -38,23 +40,37 @@ std::vector<Peak> vote(Engine& engine, Ballot casting, Ballot finding, uint32_t 
                core::FindPeaks{finding, peaks.data() + std::size_t{first} * peaks_each});
     finding.rotations = casting.rotations += count;
   }
-  return engine.to_host(peaks);
+  return peaks;
 }
 
-/// The fewest votes that a peak may have, so that at least `count` remain.
-uint32_t least_votes(const std::vector<Peak>& peaks, std::size_t count) {
-  std::vector<std::size_t> histogram(512);
-  for (const Peak& peak : peaks)
-    ++histogram[std::min<std::size_t>(peak.votes, histogram.size() - 1)];
-  auto least = static_cast<uint32_t>(histogram.size());
-  for (std::size_t above = 0; least > 0 && above < count;) above += histogram[--least];
-  return least;
+/// The `count` highest peaks and any that tie with the last, in order, with their places.
+std::vector<std::pair<std::size_t, Peak>> highest(Engine& engine, const Buffer<Peak>& peaks,
+                                                  std::size_t count) {
+  std::vector<std::pair<std::size_t, Peak>> kept;
+  std::array<std::size_t, 512> histogram{};
+  uint32_t least = 0;
+  std::size_t above_least = 0;
+  std::size_t place = 0;
+  engine.read(peaks.data(), peaks.size(), [&](const Peak* peak, const Peak* last) {
+    for (; peak != last; ++peak, ++place) {
+      if (peak->votes < least) continue;
+      kept.emplace_back(place, *peak);
+      const std::size_t votes = std::min<std::size_t>(peak->votes, histogram.size() - 1);
+      ++histogram[votes];
+      above_least += votes > least ? 1 : 0;
+      while (above_least >= count) above_least -= histogram[++least];
+    }
+  });
+  const auto is_low = [&](const auto& entry) { return entry.second.votes < least; };
+  kept.erase(std::remove_if(kept.begin(), kept.end(), is_low), kept.end());
+  return kept;
 }
 
 }  // namespace
 
 Proposals propose(CallScope& call, const Map& target, std::vector<core::Surfel> voters,
-                  const Rotations& rotations, int level, std::size_t count) {
+                  const Rotations& rotations, int level, std::size_t count,
+                  const std::function<void()>& meanwhile) {
   Engine& engine = call.engine();
   const CellLists& lists = cell_lists_of(call, target, level);
   for (core::Surfel& voter : voters) voter.position = voter.position * std::ldexp(1.0F, -level);
@@ -74,22 +90,23 @@ Proposals propose(CallScope& call, const Map& target, std::vector<core::Surfel> 
   Ballot finding = casting;
   finding.surfel_count = std::min(casting.surfel_count, kFinders);
   finding.lanes = std::max(lanes, 3U);
-  const std::vector<Peak> peaks =
+  const Buffer<Peak> peaks =
       vote(engine, casting, finding, static_cast<uint32_t>(rotations.size()));
+  meanwhile();
 
   Proposals proposals;
-  const uint32_t least = least_votes(peaks, count);
   const core::Grid& grid = target.grid;
-  for (std::size_t i = 0; i < peaks.size(); ++i) {
-    if (peaks[i].votes < least) continue;
+  const double cell_size = std::ldexp(1.0, level);
+  proposals.poses.reserve(2 * count);
+  for (const auto& [i, peak] : highest(engine, peaks, count)) {
     const core::Mat3f& rotation = rotations[i / finding.lanes / finding.surfel_count];
     const core::Vec3i cell =
-        lists.cells[peaks[i].entry] -
+        lists.cells[peak.entry] -
         Ballot::cell_at(rotation, voters[i / finding.lanes % finding.surfel_count]);
-    const core::Vec3d voxels = (cell.as<double>() + core::all(0.5)) * std::ldexp(1.0, level);
+    const core::Vec3d voxels = (cell.as<double>() + core::all(0.5)) * cell_size;
     proposals.poses.push_back(
         {rotation.as<double>(), (voxels + grid.anchor + core::all(grid.phase)) * grid.resolution});
-    proposals.votes.push_back(peaks[i].votes);
+    proposals.votes.push_back(peak.votes);
   }
   return proposals;
 }

@@ -15,8 +15,9 @@ struct Proposals {
 
 /// Lets `voters` vote at each rotation, on cells of 2^`level` voxels, and returns the `count`
 /// highest peaks. The voters' positions are in voxels from the source's pivot. One pose may come
-/// many times.
+/// many times. `meanwhile` runs on the host while the votes are cast.
 Proposals propose(CallScope& call, const Map& target, std::vector<core::Surfel> voters,
-                  const Rotations& rotations, int level, std::size_t count);
+                  const Rotations& rotations, int level, std::size_t count,
+                  const std::function<void()>& meanwhile);
 
 }  // namespace voxreg::detail

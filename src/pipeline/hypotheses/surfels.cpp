@@ -11,6 +11,7 @@ namespace voxreg::detail {
 
 namespace {
 
+using core::FineBins;
 using core::NormalBins;
 using core::Surfel;
 using core::Vec3f;
@@ -21,21 +22,20 @@ using std::uint64_t;
 using Bins = uint64_t;
 static_assert(NormalBins::kCount == 64);
 
-/// The bins whose normals may be the same surface's as `normal`: those within 17 degrees.
-Bins bins_near(Vec3f normal) {
-  using Fine = core::DirectionBins<40>;
+/// For each fine bin, the bins whose normals may be the same surface's: those within 17 degrees.
+const std::array<Bins, FineBins::kCount>& near_bins() {
   static const auto table = [] {
     constexpr float kCosine = 0.956F;
-    std::array<Bins, Fine::kCount> made{};
+    std::array<Bins, FineBins::kCount> made{};
     for (uint32_t bin = 0; bin < NormalBins::kCount; ++bin) {
       const Vec3f centre = NormalBins::centre(bin);
-      for (uint32_t fine = 0; fine < Fine::kCount; ++fine) {
-        if (std::fabs(dot(centre, Fine::centre(fine))) > kCosine) made[fine] |= Bins{1} << bin;
+      for (uint32_t fine = 0; fine < FineBins::kCount; ++fine) {
+        if (std::fabs(dot(centre, FineBins::centre(fine))) > kCosine) made[fine] |= Bins{1} << bin;
       }
     }
     return made;
   }();
-  return table[Fine::of(normal)];
+  return table;
 }
 
 template <typename Visit>
@@ -43,34 +43,56 @@ void for_each_bin(Bins bins, const Visit& visit) {
   for (; bins != 0; bins &= bins - 1) visit(static_cast<uint32_t>(__builtin_ctzll(bins)));
 }
 
-/// A set of bins for each cell, which starts empty.
-class BinsByCell {
+/// Counts the normals that are near each bin.
+class Crowds {
  public:
-  BinsByCell(std::size_t most_cells, int level) : scale_(std::ldexp(1.0F, -level)) {
-    std::size_t capacity = 16;
-    while (capacity / 2 < most_cells) capacity *= 2;
-    keys_.assign(capacity, core::kNoKey);
-    indices_.assign(capacity, core::kNone);
-  }
+  void add(uint32_t fine_bin) { ++counts_[fine_bin]; }
 
-  Bins& at(Vec3f position) {
-    const core::Vec3i cell = floor(position * scale_).as<std::int32_t>();
-    const core::HashTable table{keys_.data(), nullptr, static_cast<uint32_t>(keys_.size())};
-    // The mask only matters for a mean that was rounded beyond the grid's last cell.
-    uint32_t& index = indices_[table.claim(core::key_of(cell) & core::kNoKey >> 1U)];
-    if (index == core::kNone) {
-      index = static_cast<uint32_t>(cells.size());
-      cells.emplace_back(cell, 0);
+  [[nodiscard]] std::array<float, NormalBins::kCount> by_bin() const {
+    std::array<float, NormalBins::kCount> crowds{};
+    for (uint32_t fine = 0; fine < FineBins::kCount; ++fine) {
+      if (counts_[fine] > 0)
+        for_each_bin(near_bins()[fine], [&](uint32_t bin) { crowds[bin] += counts_[fine]; });
     }
-    return cells[index].second;
+    return crowds;
   }
-
-  std::vector<std::pair<core::Vec3i, Bins>> cells;  ///< In the order of their first use.
 
  private:
-  float scale_;
-  std::vector<core::Key> keys_;
-  std::vector<uint32_t> indices_;
+  std::array<float, FineBins::kCount> counts_{};
+};
+
+/// The cells of 2^`level` voxels that some surfels are in.
+struct Cells {
+  Cells(const std::vector<Surfel>& surfels, int level) : of_surfel(surfels.size()) {
+    const float scale = std::ldexp(1.0F, -level);
+    // Without SSE4, `floor` would be a call.
+    const auto cell_at = [scale](float position) {
+      const auto whole = static_cast<std::int32_t>(position * scale);
+      return whole - static_cast<std::int32_t>(position * scale < static_cast<float>(whole));
+    };
+    uint32_t bits = 4;
+    while ((std::size_t{1} << bits) < 3 * surfels.size() && bits < 31) ++bits;
+    std::vector<uint32_t> slots(std::size_t{1} << bits, core::kNone);
+    all.reserve(surfels.size());
+    for (std::size_t i = 0; i < surfels.size(); ++i) {
+      const Vec3f position = surfels[i].position;
+      const core::Vec3i place{cell_at(position.x), cell_at(position.y), cell_at(position.z)};
+      const auto is_other = [&](core::Vec3i held) {
+        return ((held.x ^ place.x) | (held.y ^ place.y) | (held.z ^ place.z)) != 0;
+      };
+      std::size_t slot = core::HashTable::hash(core::linear_hash(place)) >> (32 - bits);
+      while (slots[slot] != core::kNone && is_other(all[slots[slot]]))
+        slot = (slot + 1) & (slots.size() - 1);
+      if (slots[slot] == core::kNone) {
+        slots[slot] = static_cast<uint32_t>(all.size());
+        all.push_back(place);
+      }
+      of_surfel[i] = slots[slot];
+    }
+  }
+
+  std::vector<uint32_t> of_surfel;  ///< An index in `all`.
+  std::vector<core::Vec3i> all;     ///< In the order of their first use.
 };
 
 /// Finds modes by mean shift from the fullest bin, and then removes the normals around each.
@@ -91,9 +113,9 @@ std::vector<Eigen::Vector3d> main_normals_of(const std::vector<Surfel>& surfels)
       }
       return sum;
     };
-    std::array<int, NormalBins::kCount> crowds{};
-    for (const Vec3f& normal : normals)
-      for_each_bin(bins_near(normal), [&](uint32_t bin) { ++crowds[bin]; });
+    Crowds counted;
+    for (const Vec3f& normal : normals) counted.add(FineBins::of(normal));
+    const auto crowds = counted.by_bin();
     Vec3f sum = NormalBins::centre(
         static_cast<uint32_t>(std::max_element(crowds.begin(), crowds.end()) - crowds.begin()));
     const auto unit = [](Vec3f v) { return v * core::inverse_root(dot(v, v)); };
@@ -131,53 +153,63 @@ const Surfels& surfels_of(CallScope& call, const Map& map) {
 const CellLists& cell_lists_of(CallScope& call, const Map& map, int level) {
   return call.obtain<CellLists>({map.derived, &map.derived->cell_lists.at(level)}, [&] {
     const std::vector<Surfel>& surfels = surfels_of(call, map).all;
-    BinsByCell table(surfels.size(), level);
-    for (const Surfel& surfel : surfels)
-      table.at(surfel.position) |= bins_near(surfel.axis.vector());
+    const Cells cells(surfels, level);
+    std::vector<Bins> bins_of_cell(cells.all.size());
+    const auto& near = near_bins();
+    for (std::size_t i = 0; i < surfels.size(); ++i)
+      bins_of_cell[cells.of_surfel[i]] |= near[surfels[i].fine_bin];
 
     auto lists = std::make_shared<CellLists>();
     std::array<uint32_t, NormalBins::kCount + 1> starts{};
-    for (const auto& [cell, bins] : table.cells)
+    for (const Bins bins : bins_of_cell)
       for_each_bin(bins, [&](uint32_t bin) { ++starts[bin + 1]; });
     lists->longest = *std::max_element(starts.begin(), starts.end());
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     lists->cells.resize(starts.back());
     std::vector<uint32_t> hashes(starts.back());
     auto next = starts;
-    for (const auto& entry : table.cells) {
-      for_each_bin(entry.second, [&](uint32_t bin) {
-        lists->cells[next[bin]] = entry.first;
-        hashes[next[bin]++] = core::linear_hash(entry.first);
+    for (std::size_t i = 0; i < bins_of_cell.size(); ++i) {
+      for_each_bin(bins_of_cell[i], [&, cell = cells.all[i]](uint32_t bin) {
+        lists->cells[next[bin]] = cell;
+        hashes[next[bin]++] = core::linear_hash(cell);
       });
     }
     lists->starts = call.engine().from_host(starts.data(), starts.size());
     lists->hashes = call.engine().from_host(hashes.data(), hashes.size());
-    lists->distinct_cells = static_cast<uint32_t>(table.cells.size());
+    lists->distinct_cells = static_cast<uint32_t>(cells.all.size());
     return lists;
   });
 }
 
 std::vector<Surfel> balanced_sample(const std::vector<Surfel>& surfels, int level,
                                     std::size_t count) {
-  BinsByCell taken(surfels.size(), level);
-  std::vector<std::pair<float, uint32_t>> draws;
-  std::array<float, NormalBins::kCount> crowds{};
+  const Cells cells(surfels, level);
+  const auto& near = near_bins();
+  std::vector<Bins> taken(cells.all.size());
+  // A draw has its surfel's index in its low half. The high half gets its priority.
+  std::vector<uint64_t> draws;
+  draws.reserve(surfels.size());
+  Crowds counted;
   for (uint32_t i = 0; i < surfels.size(); ++i) {
-    const Vec3f normal = surfels[i].axis.vector();
-    Bins& bins = taken.at(surfels[i].position);
-    if ((bins >> NormalBins::of(normal) & 1U) != 0) continue;
-    const Bins near = bins_near(normal);
-    bins |= near;
-    for_each_bin(near, [&](uint32_t bin) { crowds[bin] += 1; });
-    draws.emplace_back(static_cast<float>(core::HashTable::hash(i + 1)), i);
+    Bins& bins = taken[cells.of_surfel[i]];
+    if ((bins >> surfels[i].bin & 1U) != 0) continue;
+    bins |= near[surfels[i].fine_bin];
+    counted.add(surfels[i].fine_bin);
+    draws.push_back(i);
   }
+  auto crowds = counted.by_bin();
   for (float& crowd : crowds) crowd = std::pow(crowd + 1, 0.75F);
-  for (auto& [draw, i] : draws) draw *= crowds[NormalBins::of(surfels[i].axis.vector())];
+  for (uint64_t& draw : draws) {
+    const float priority =
+        static_cast<float>(core::HashTable::hash(draw + 1)) * crowds[surfels[draw].bin];
+    draw |= uint64_t{core::bit_cast<uint32_t>(priority)} << 32U;
+  }
   const auto end = draws.begin() + static_cast<std::ptrdiff_t>(std::min(count, draws.size()));
   std::nth_element(draws.begin(), end, draws.end());
   std::sort(draws.begin(), end);
   std::vector<Surfel> sample;
-  for (auto draw = draws.begin(); draw != end; ++draw) sample.push_back(surfels[draw->second]);
+  for (auto draw = draws.begin(); draw != end; ++draw)
+    sample.push_back(surfels[static_cast<uint32_t>(*draw)]);
   return sample;
 }
 

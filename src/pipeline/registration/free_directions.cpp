@@ -42,6 +42,15 @@ Square excess_of(const core::CheckTotals& sums, double voxel, const Unlocked& un
   return excess;
 }
 
+/// How far a step moves points with these homogeneous moments, as a sum of squares.
+Square motion_of(const Eigen::Matrix4d& moments) {
+  const Eigen::Matrix3d unit = Eigen::Matrix3d::Identity();
+  const Eigen::Matrix3d second = moments.topLeftCorner<3, 3>();
+  const Eigen::Matrix3d coupling = unit.colwise().cross(moments.col(3).head<3>());
+  return (Square() << second.trace() * unit - second, -coupling, coupling, moments(3, 3) * unit)
+      .finished();
+}
+
 }  // namespace
 
 Square in_metres(const core::Totals& totals, double voxel) {
@@ -58,8 +67,14 @@ std::vector<SurfaceMatch> matches_at(CallScope& call, const Formulation& problem
   engine.run(patches.size, core::ListMatches{patches, place, listed.data()});
   const bool lines_count = patches.is_2d && !is_filled(sums);
   const core::Vec3f up = place.place.rotation * core::Vec3f{0, 0, 1};
+  std::vector<SurfaceMatch> all;
+  all.reserve(listed.size() / 2);
+  engine.read(listed.data(), listed.size(), [&](const auto* first, const auto* last) {
+    std::copy_if(first, last, std::back_inserter(all),
+                 [](const SurfaceMatch& match) { return match.weight > 0; });
+  });
+  if (!patches.is_2d) return all;
   std::vector<SurfaceMatch> matches;
-  const std::vector<SurfaceMatch> all = engine.to_host(listed);
   // A line has too few points to show its own thickness, so each is given that of them all.
   float squares = 0;
   float lines = 0;
@@ -68,7 +83,7 @@ std::vector<SurfaceMatch> matches_at(CallScope& call, const Formulation& problem
     lines += match.is_line ? match.weight : 0;
   }
   for (SurfaceMatch match : all) {
-    if (!(match.weight > 0) || (match.is_line && !lines_count)) continue;
+    if (match.is_line && !lines_count) continue;
     if (match.is_line) {
       match.thickness = std::sqrt(squares / lines);
       // It also keeps the scan in its plane. It has one normal, whose error follows its thickness.
@@ -92,29 +107,34 @@ std::vector<FreeDirection> free_directions(const std::vector<SurfaceMatch>& matc
   // One surface may be clutter, and so may three in a thousand.
   constexpr double kFewestFacing = 1;
   constexpr double kShareOfClutter = 0.003;
-  core::Totals seen{};
-  core::Totals moved{};
-  core::Totals noise{};
-  double surfaces = 0;
+  Square seen = Square::Zero();
+  Square noise = Square::Zero();
+  Eigen::Matrix4d moments = Eigen::Matrix4d::Zero();
   for (const SurfaceMatch& match : matches) {
-    const float weight = match.weight * match.solidity;
-    seen += hessian_terms(outer(match.normal) * weight, match.arm);
-    noise += hessian_terms(outer(match.error) * weight, match.arm);
-    moved += hessian_terms(core::diagonal(weight), match.arm);
-    surfaces += weight;
+    const double weight = match.weight * match.solidity;
+    const Eigen::Vector3d arm = voxel * to_eigen(match.arm.as<double>());
+    const auto add = [&](Square& sum, const Eigen::Vector3d& way) {
+      const Eigen::Vector3d turn = arm.cross(way);
+      const Vector6 row(turn.x(), turn.y(), turn.z(), way.x(), way.y(), way.z());
+      sum.noalias() += row * (weight * row).transpose();
+    };
+    add(seen, to_eigen(match.normal.as<double>()));
+    add(noise, to_eigen(match.error.as<double>()));
+    const Eigen::Vector4d place = arm.homogeneous();
+    moments.noalias() += place * (weight * place).transpose();
   }
+  const double surfaces = moments(3, 3);
   const double scale = std::max(surfaces, 1.0);
-  const Square motion =
-      in_metres(moved, voxel) + Square(1e-4 * scale * unlocked.metric().asDiagonal());
+  const Square motion = motion_of(moments) + Square(1e-4 * scale * unlocked.metric().asDiagonal());
   // The eigenvalues are the shares of a motion that the surfaces see. A locked one gets 1.
   const Square lengths = unlocked.restricted(motion, 1);
-  const Eigen::GeneralizedSelfAdjointEigenSolver<Square> solver(
-      unlocked.restricted(in_metres(seen, voxel), 1), lengths);
+  const Eigen::GeneralizedSelfAdjointEigenSolver<Square> solver(unlocked.restricted(seen, 1),
+                                                                lengths);
   const Square excess = excess_of(sums, voxel, unlocked);
   std::vector<FreeDirection> free;
   for (int i = 0; i < 6 && std::max(solver.eigenvalues()[i], 0.0) < most_seen; ++i) {
     const Vector6 step = solver.eigenvectors().col(i);
-    const double tilt = std::sqrt(std::max(step.dot(in_metres(noise, voxel) * step), 0.0));
+    const double tilt = std::sqrt(std::max(step.dot(noise * step), 0.0));
     if (step.dot(excess * step) <= 0 &&
         surfaces_facing(matches, step, voxel, tilt) < kFewestFacing + kShareOfClutter * surfaces)
       free.push_back({step * std::sqrt(scale), lengths * step / std::sqrt(scale)});

@@ -28,9 +28,9 @@ core::Totals run_pass(Engine& engine, const Solution& run) {
 
 void solve_one(Engine& engine, Solution& run, const std::function<core::SupportProblem()>& check) {
   const core::SolverSettings settings = settings_of(*run.problem);
-  const bool fused = run.problem->reduction == Reduction::Fused;
   FollowingCheck following{check, {}};
-  if (fused && engine.solve_fused(run.problem->problem, settings, run.state, following)) {
+  if (engine.solve({run.problem->problem, settings}, run.problem->reduction, run.state,
+                   following)) {
     if (check) run.support_sums = std::make_shared<core::CheckTotals>(following.sums);
     return;
   }
@@ -104,7 +104,7 @@ std::vector<Solution> evaluate(CallScope& call, std::vector<Solution> runs) {
     // A solver that stops after one iteration keeps the sums of its first pass.
     std::vector<Solution> passes = runs;
     for (Solution& pass : passes) pass.state = core::SolverState::start(pass.state.pose, 0.0);
-    if (!are_of_one_problem(runs)) {
+    if (!are_of_one_problem(runs) || call.engine().backend() == Backend::Cuda) {
       solve_side_by_side(call.engine(), passes, [](const Formulation& problem) {
         core::SolverSettings settings = problem.settings;
         settings.max_iterations = 1;

@@ -120,19 +120,6 @@ bool given_fits_as_well(const Network& network, const std::vector<PairTerm>& ter
          largest * static_cast<double>(terms.size()) < kExplainedPeak * noise;
 }
 
-/// The links' covariances differ in their last digits if memory was short, and the result must not.
-/// The first step of the matching takes this rounding out again.
-void round_poses(Network& network) {
-  constexpr double kVoxels = 1.0 / 64;
-  const double length = kVoxels * network.options.registration.map.resolution;
-  const Vector6 units = isotropic(length, network.radius).diagonal().cwiseSqrt();
-  for (std::size_t i = 1; i < network.poses.size(); ++i) {
-    const Vector6 change = se3_log(network.given[i].inverse() * network.poses[i]);
-    const Vector6 steps = change.cwiseQuotient(units).array().round();
-    network.poses[i] = network.given[i] * detail::se3_exp(steps.cwiseProduct(units));
-  }
-}
-
 /// Whether each link is as near to the given poses as its own covariance expects. Odometry that
 /// matched each scan to a map of many knows its steps better than pairs of scans do.
 bool links_agree_with_given(const Network& network) {
@@ -153,7 +140,6 @@ bool match_jointly(Network& network) {
     network.poses = network.given;
     return true;
   }
-  round_poses(network);
   const std::vector<Link> links = both_ways(network);
   Options options = network.options.registration;
   const bool fits_kernel = options.method == Method::Vgicp && options.solver.kernel == Kernel::None;

@@ -57,7 +57,8 @@ PreparedCloud sample_of(Context& context, PointView scan, const CloudOptions& fi
 /// The times of such points. A scan in host memory needs no visit to the GPU.
 std::vector<float> sample_times(Context& context, const PointView& scan,
                                 const CloudOptions& filter) {
-  if (scan.memory != Memory::Host) return context.attributes(sample_of(context, scan, filter));
+  if (!detail::is_on_host(detail::ContextAccess::engine(context), scan))
+    return context.attributes(sample_of(context, scan, filter));
   detail::validate(scan, "the view");
   const core::PointInput input = detail::describe_input(with_times(scan), ranges_of(filter), {});
   std::vector<float> times;

@@ -5,7 +5,9 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "api/context_state.hpp"
 #include "library_fixture.hpp"
+#include "pipeline/cloud/neighbors.hpp"
 
 namespace voxreg::test {
 namespace {
@@ -164,6 +166,49 @@ TEST_P(OnBackend, CovariancesUseTheExactNeighborsAmongTiesAndSuddenChangesOfDens
       ASSERT_TRUE(found[i].isApprox(weighted_covariance(points, neighbors, 0), 1e-4))
           << "k " << k << ", point " << i;
     }
+  }
+}
+
+TEST_P(OnBackend, CovariancesOfALargeCloudUseTheExactNeighbors) {
+  // Enough points for a GPU to search leaf by leaf: a scan, a lattice full of ties, and duplicates.
+  Points points = street_pair().target;
+  for (const Eigen::Vector3f& point : random_points(60'001, 15)) points.push_back(point);
+  for (int i = 0; i < 3000; ++i)
+    points.emplace_back(Eigen::Vector3i(30 + i * 7 % 10, i / 10 % 10, i / 100).cast<float>());
+  points.insert(points.end(), 500, {1, 2, 3});
+  for (const int k : {5, 10, 20, 27, 32}) {
+    CloudOptions options;
+    options.downsample = options.min_range = 0;
+    options.regularization = Regularization::None;
+    options.covariance_neighbors = k;
+    const auto found = context().covariances(context().prepare(view(points), options));
+    ASSERT_EQ(found.size(), points.size());
+    for (auto i = static_cast<std::size_t>(k); i < points.size(); i += 251) {
+      const Eigen::Matrix3d expected =
+          weighted_covariance(points, brute_force(points, points[i], k), 0);
+      ASSERT_LE((found[i] - expected).norm(), 1e-4 * expected.norm() + 1e-9) << k << ", " << i;
+    }
+  }
+}
+
+TEST_P(OnBackend, ADenseClumpGetsTightBoxesHoweverFarItIs) {
+  for (const float away : {0.0F, 1e2F, 1e4F}) {
+    const float width = away > 0 ? 1.0F : 0.01F;
+    Points points = random_points(60'000, 20);
+    for (std::size_t i = 0; i < points.size(); i += 3)
+      points[i] = points[i] * (width / 20) + Eigen::Vector3f(away, 0, 0);
+    const PreparedCloud cloud = context().prepare(view(points), detail::every_point());
+    auto& state = detail::ContextAccess::state(context());
+    const auto leaves = state.run([&](detail::CallScope& call) {
+      return call.engine().to_host(tree_of(call, state.readable(cloud, "the cloud")).leaves);
+    });
+    double widths = 0;
+    for (const core::Leaf& leaf : leaves) {
+      const auto [low, high] = std::minmax_element(leaf.y, leaf.y + 32);
+      if (leaf.index[0] % 3 == 0) widths += std::min(*high - *low, 2 * width) / width;
+    }
+    EXPECT_LT(widths / (20'000.0 / 32), 0.5) << away;  // In no order, they would be 2 wide.
+    expect_exact(context(), points, {points[0], points[1]}, 20);
   }
 }
 
