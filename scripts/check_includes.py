@@ -21,7 +21,7 @@ ALLOWED: dict[str, list[str]] = {
     "src/python": ["src/io", "src/cli"],
     "src/sim": ["src/io"],
     "cuda": ["src/engine", "src/core"],
-    "benchmark": ["src/cli", "src/io", "src/sim", "src/api", "src/pipeline"],
+    "benchmark": ["src/cli", "src/io", "src/sim", "src/api", "src/pipeline", "cuda"],
 }
 # Inside these folders, a subfolder may include only earlier ones. "" is the folder's own files.
 ORDERED = ["src/core", "src/pipeline"]

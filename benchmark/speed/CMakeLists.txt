@@ -11,7 +11,7 @@ target_compile_definitions(voxreg_benchmark_parts PUBLIC
   VOXREG_BENCHMARK_CUDA=$<BOOL:${VOXREG_HAS_CUDA}> VOXREG_BENCHMARK_PCL=$<BOOL:${VOXREG_HAS_PCL}>)
 
 if(VOXREG_HAS_CUDA)
-  target_sources(voxreg_benchmark_parts PRIVATE device_scan.cpp)
+  target_sources(voxreg_benchmark_parts PRIVATE device_scan.cpp small_gpu.cpp)
   target_link_libraries(voxreg_benchmark_parts PRIVATE CUDA::cudart_static)
 endif()
 

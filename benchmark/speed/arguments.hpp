@@ -13,6 +13,7 @@ struct Arguments {
   std::string backend = "auto";
   std::string reduction;
   int threads = 0;
+  unsigned multiprocessors = 0;
   bool json = false;
 
   std::string velodyne;

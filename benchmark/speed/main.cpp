@@ -10,6 +10,7 @@
 #include "arguments.hpp"
 #include "cli/messages.hpp"
 #include "kitti_odometry.hpp"
+#include "small_gpu.hpp"
 #include "suite.hpp"
 #include "workloads.hpp"
 
@@ -27,6 +28,11 @@ void declare_options(CLI::App& app, Arguments& arguments) {
       ->check(CLI::IsMember({"thrust", "fused", "all"}));
   app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
       ->check(CLI::Range(0, 1024));
+#if VOXREG_BENCHMARK_CUDA
+  app.add_option("--multiprocessors", arguments.multiprocessors,
+                 "Use only so many of the GPU's, as a stand-in for a small GPU")
+      ->check(CLI::Range(1, 1024));
+#endif
   app.add_flag("--json", arguments.json, "Print one array of rows, and nothing else");
 
   auto* velodyne = app.add_option("VELODYNE_DIR", arguments.velodyne,
@@ -71,6 +77,9 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kExitBadInput;
   }
+#if VOXREG_BENCHMARK_CUDA
+  if (arguments.multiprocessors > 0) confine_to_multiprocessors(arguments.multiprocessors);
+#endif
   const bool valid =
       arguments.velodyne.empty() ? run_suite(arguments) : run_kitti_odometry(arguments);
   return valid ? 0 : kExitInvalid;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <voxreg/odometry.hpp>
+#include <voxreg/pinned_allocator.hpp>
 
 #include "sim/random.hpp"
 #include "swept_drive.hpp"
@@ -65,6 +66,14 @@ JobMaker laps_of(const Drive& drive, Feed feed) {
   };
 }
 
+JobMaker at_10_hz(JobMaker unpaced) {
+  return [unpaced = std::move(unpaced)](Context& context, const Options& options) {
+    Job job = unpaced(context, options);
+    job.period = std::chrono::milliseconds(100);
+    return job;
+  };
+}
+
 /// `count` points at even steps through the scan, or all of a smaller one.
 Scan evenly_thinned(const Scan& scan, std::size_t count) {
   count = std::min(count, scan.size());
@@ -118,9 +127,34 @@ JobMaker scan_to_map_imu(const WorkloadInputs& inputs) {
 }
 
 JobMaker scan_to_map_10hz(const WorkloadInputs& inputs) {
-  return [unpaced = scan_to_map(inputs)](Context& context, const Options& options) {
-    Job job = unpaced(context, options);
-    job.period = std::chrono::milliseconds(100);
+  return at_10_hz(scan_to_map(inputs));
+}
+
+JobMaker scan_to_map_10hz_pinned(const WorkloadInputs& inputs) {
+  const auto drive = std::make_shared<const Drive>(inputs.scans.drive(kLastFrame));
+  const auto pinned = std::make_shared<std::vector<std::vector<float, PinnedAllocator<float>>>>();
+  for (const Scan& scan : drive->scans)
+    pinned->emplace_back(scan.floats.begin(), scan.floats.end());
+  return at_10_hz(laps_of(*drive, [drive, pinned](Odometry& odometry, std::size_t frame) {
+    return odometry.add(view((*pinned)[frame].data(), drive->scans[frame].size(), 4));
+  }));
+}
+
+JobMaker retry(const WorkloadInputs& inputs) {
+  Drive frames = inputs.scans.drive(kFirstFrame + 1);
+  // Only the wide view of KITTI's highway leads back from so far.
+  const bool is_highway = !inputs.scans.simulated() && frames.scans[0].size() > 100'000;
+  const Pose guess = Eigen::Translation3d(Eigen::Vector3d(12, 16, 0) / (is_highway ? 1 : 4)) *
+                     Eigen::AngleAxisd(31 * kDegree, Eigen::Vector3d::UnitZ());
+  return [drive = std::move(frames), guess](Context& context, Options options) {
+    options.cloud.downsample = kOdometryDownsample;
+    Job job;
+    job.expected = drive.T_previous_current;
+    job.bound = kDriveBound;
+    job.points = drive.scans[0].size() + drive.scans[1].size();
+    job.run = [&context, &drive, guess, options](std::size_t) {
+      return context.align(drive.scans[0].view(), drive.scans[1].view(), guess, options);
+    };
     return job;
   };
 }

@@ -45,6 +45,7 @@ Row measure_row(const Workload& workload, const JobMaker& make_job, Variant vari
     row.peak_bytes = (job.own_context ? job.own_context->statistics() : context.statistics())
                          .peak_bytes_reserved;
   }
+  if (workload.group == Group::Long) return row;
   variant.context.time_stages = true;
   Context context(variant.context);
   const Job job = make_job(context, options);

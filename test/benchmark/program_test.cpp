@@ -51,6 +51,7 @@ TEST_F(BenchmarkProgram, RunsEveryWorkloadAndPrintsOnlyJson) {
                                                 "scan-to-map",
                                                 "scan-to-map-imu",
                                                 "scan-to-map-10hz",
+                                                "retry",
                                                 "search",
                                                 "batch",
                                                 "pairs",
@@ -208,8 +209,8 @@ TEST_F(BenchmarkProgram, ScalesTheTargetTenfold) {
   ASSERT_EQ(column(outcome, "workload"),
             (Words{"scaling-1x", "scaling-10x", "scaling-sparse", "global-map-1x", "global-map-10x",
                    "refine-10x", "shape-ordinary", "shape-equal", "shape-line", "shape-outlier",
-                   "cluster-ordinary", "cluster-equal", "cluster-line", "cluster-outlier",
-                   "cluster-clump"}));
+                   "shape-clump", "cluster-ordinary", "cluster-equal", "cluster-line",
+                   "cluster-outlier", "cluster-clump"}));
   const std::vector<JsonRow> rows = outcome.rows();
   EXPECT_EQ(rows[1].number("points") - rows[0].number("points"), 22500.0);
   EXPECT_EQ(rows[2].number("points"), 2500.0);
