@@ -32,7 +32,7 @@ class ThrustLoop {
   core::SolverJob job_;
   core::SolverState start_;
   detail::Buffer<OnDevice> on_device_;
-  detail::Buffer<char> scratch_;
+  std::vector<detail::Buffer<char>> scratch_;
   int queued_;  ///< The solver's count of iterations, once those queued have run.
 };
 

@@ -23,14 +23,15 @@ struct PoolAllocator {
   using value_type = char;
 
   detail::Engine& engine;
-  detail::Buffer<char>& scratch;
+  std::vector<detail::Buffer<char>>& scratch;  ///< Queued work may still use an outgrown one.
   bool fetches = true;
   const Sums* unfetched = nullptr;  ///< Otherwise, where the result is in device memory.
 
   char* allocate(std::ptrdiff_t bytes) {
     const auto size = static_cast<std::size_t>(bytes);
-    if (scratch.size() < size) scratch = engine.allocate<char>(size);
-    return scratch.data();
+    if (scratch.empty() || scratch.back().size() < size)
+      scratch.push_back(engine.allocate<char>(size));
+    return scratch.back().data();
   }
   void deallocate(char* /*memory*/, std::size_t /*bytes*/) {}
 };
@@ -124,7 +125,7 @@ __global__ void __launch_bounds__(kBlock)
 }  // namespace
 
 core::Totals reduce(Queue& queue, const core::Problem& problem, const core::Pass& pass) {
-  detail::Buffer<char> scratch;
+  std::vector<detail::Buffer<char>> scratch;
   PoolAllocator allocator{queue.engine, scratch};
   core::Totals totals{};
   in_slices(queue, problem.size, kLookupsPerMultiprocessor / problem.lookups_per_point(),

@@ -42,7 +42,6 @@ std::string number_key(const fs::path& name) {
 /// The mean velocity on the way from a scan's pose to one `seconds` later, which may be negative.
 struct Step {
   double seconds;
-  double spacing;  ///< Of the poses on the way, in seconds.
   Vector6 velocity;
 };
 
@@ -187,9 +186,8 @@ bool ScanPoses::set_motion(Scan& scan, double sweep_seconds,
   constexpr double kUsualPeriod = 0.1;
   constexpr double kBetweenKeyframes = 1.5;  // Seconds.
   const double short_gap = kGap * std::max(sweep_seconds, std::min(period_, kUsualPeriod));
-  const double longest_gap = std::max(short_gap, kBetweenKeyframes);
   const Pose T_scan_map = scan.pose.value_or(Pose::Identity()).inverse();
-  const auto step_to = [&](int places) -> std::optional<Step> {
+  const auto step_to = [&](int places, double longest_gap) -> std::optional<Step> {
     const std::size_t other = scan.index + places;
     if (!by_time_ && other >= stamps.size()) return std::nullopt;
     const double seconds = by_time_ ? places * std::max(spacing_, sweep_seconds / 2)
@@ -197,21 +195,25 @@ bool ScanPoses::set_motion(Scan& scan, double sweep_seconds,
     const std::optional<Pose> pose =
         by_time_ ? pose_at(scan.time + seconds, longest_gap) : pose_of(other, 0);
     if (!pose || !(seconds / places > 0 && seconds / places <= longest_gap)) return std::nullopt;
-    const Step step{seconds, seconds / places, detail::se3_log(T_scan_map * *pose) / seconds};
+    const Step step{seconds, detail::se3_log(T_scan_map * *pose) / seconds};
     return step.velocity.tail<3>().norm() < kFastest ? std::optional(step) : std::nullopt;
   };
-  std::vector<Step> steps;
-  for (const int places : {-1, 1}) {
-    if (const auto step = step_to(places)) steps.push_back(*step);
-  }
-  if (steps.size() == 1) {
-    if (const auto step = step_to(steps[0].seconds > 0 ? 2 : -2)) steps.push_back(*step);
-  }
-  // A long step shows the motion within a sweep only if another shows that it is steady.
-  if (steps.size() < 2 || 4 * (steps[1].velocity - steps[0].velocity).tail<3>().norm() >=
-                              (steps[1].velocity + steps[0].velocity).tail<3>().norm()) {
-    const auto is_long = [&](const Step& step) { return step.spacing > short_gap; };
-    steps.erase(std::remove_if(steps.begin(), steps.end(), is_long), steps.end());
+  const auto steps_within = [&](double gap) {
+    std::vector<Step> found;
+    for (const int places : {-1, 1}) {
+      if (const auto step = step_to(places, gap)) found.push_back(*step);
+    }
+    if (found.size() != 1) return found;
+    if (const auto step = step_to(found[0].seconds > 0 ? 2 : -2, gap)) found.push_back(*step);
+    return found;
+  };
+  std::vector<Step> steps = steps_within(short_gap);
+  if (steps.size() < 2) {
+    // Long steps show the motion within a sweep only if they show that it is steady.
+    const std::vector<Step> longer = steps_within(std::max(short_gap, kBetweenKeyframes));
+    if (longer.size() == 2 && 4 * (longer[1].velocity - longer[0].velocity).tail<3>().norm() <
+                                  (longer[1].velocity + longer[0].velocity).tail<3>().norm())
+      steps = longer;
   }
   if (steps.empty()) return false;
   const Step& first = steps.front();
