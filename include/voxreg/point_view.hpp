@@ -15,7 +15,7 @@ namespace voxreg {
 enum class Scalar { Float32, Float64 };
 
 enum class Memory {
-  Host,  ///< Host memory, pageable or pinned.
+  Host,  ///< Pageable or pinned host memory. A GPU treats managed memory as `Device`.
   /// Memory on the context's GPU, or managed memory, aligned to 4 bytes. Reads are ordered after
   /// the work queued on the context's stream, or on the default stream if the context's is private.
   Device,

@@ -119,6 +119,17 @@ TEST_P(OnSolver, RefineLeavesExactPosesAndGivesTheSameBitsAnywhere) {
     EXPECT_EQ(again.poses[i].matrix(), moved.poses[i].matrix());
 }
 
+TEST_P(OnBackend, OneBadStepIsMendedAndTheSoundOnesStay) {
+  const PosedScans road(context(), street(2.0), 60, GetParam().reduction);
+  std::vector<Pose> poses = road.truth;
+  for (std::size_t i = 30; i < poses.size(); ++i) poses[i] = translation(0.4, 0.3, 0) * poses[i];
+  const Refinement refined = refine(context(), road.scans, poses, road.options);
+  EXPECT_LT(road.worst_error(refined.poses), 0.1);
+  EXPECT_TRUE(is_near(refined.poses[8], poses[8], 1e-9, 1e-5));
+  EXPECT_TRUE(is_near(refined.poses[52].inverse() * refined.poses[59],
+                      poses[52].inverse() * poses[59], 1e-9, 1e-5));
+}
+
 TEST_P(OnBackend, AScanThatTiesToNothingKeepsItsPlaceAmongItsNeighbors) {
   PosedScans road(context(), street(1.0), 8, GetParam().reduction);
   road.scans[4] = context().prepare(view(random_points(200, 30)));

@@ -120,23 +120,45 @@ bool given_fits_as_well(const Network& network, const std::vector<PairTerm>& ter
          largest * static_cast<double>(terms.size()) < kExplainedPeak * noise;
 }
 
-/// Whether each link is as near to the given poses as its own covariance expects. Odometry that
-/// matched each scan to a map of many knows its steps better than pairs of scans do.
-bool links_agree_with_given(const Network& network) {
+/// For each scan, whether the links put the given step to it in doubt. Odometry that matched each
+/// scan to a map of many knows its steps better than pairs of scans do. So if no loop says more,
+/// and the links are mostly as near to the given poses as their covariances expect, only the steps
+/// under a link that is far off are in doubt.
+std::vector<bool> steps_in_doubt(const Network& network) {
+  std::vector<bool> in_doubt(network.poses.size(), false);
   std::vector<double> misfits;
+  bool has_loop = false;
   for (const Link& link : network.links) {
     const Vector6 residual = se3_log((network.given[link.target] * link.T_target_source).inverse() *
                                      network.given[link.source]);
     misfits.push_back(residual.dot(link.covariance.ldlt().solve(residual)));
-    if (link.kind == Edge::Kind::Loop || misfits.back() > 4 * kPoseGate) return false;
+    has_loop = has_loop || link.kind == Edge::Kind::Loop;
+    const auto [first, last] = std::minmax(link.target, link.source);
+    for (std::size_t scan = first + 1; misfits.back() > 4 * kPoseGate && scan <= last; ++scan)
+      in_doubt[scan] = true;
   }
-  return detail::median(std::move(misfits)) < 6;
+  if (has_loop || (!misfits.empty() && !(detail::median(std::move(misfits)) < 6)))
+    in_doubt.assign(in_doubt.size(), true);
+  return in_doubt;
 }
 
 }  // namespace
 
+void keep_sound_steps(Network& network) {
+  const std::vector<bool> in_doubt = steps_in_doubt(network);
+  const std::vector<Pose> found = network.poses;
+  // Each run of steps is carried over in one piece, so that no rounding adds up along it.
+  for (std::size_t i = 1, start = 0; i < found.size(); ++i) {
+    if (i > 1 && in_doubt[i] != in_doubt[i - 1]) start = i - 1;
+    const std::vector<Pose>& from = in_doubt[i] ? found : network.given;
+    network.poses[i] =
+        start == 0 ? from[i] : network.poses[start] * (from[start].inverse() * from[i]);
+  }
+}
+
 bool match_jointly(Network& network) {
-  if (network.links.empty() || links_agree_with_given(network)) {
+  const std::vector<bool> in_doubt = steps_in_doubt(network);
+  if (std::find(in_doubt.begin(), in_doubt.end(), true) == in_doubt.end()) {
     network.poses = network.given;
     return true;
   }

@@ -9,4 +9,7 @@ namespace voxreg::slam {
 /// what no link does. Returns false if the equations cannot be solved.
 bool match_jointly(Network& network);
 
+/// Puts back the given steps that the links give no reason to doubt.
+void keep_sound_steps(Network& network);
+
 }  // namespace voxreg::slam

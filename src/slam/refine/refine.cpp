@@ -74,6 +74,7 @@ Refinement refine(Context& context, const std::vector<PreparedCloud>& scans,
   link_overlaps(network);
   result.solved =
       result.solved && spread_errors(network) && close_loops(network) && match_jointly(network);
+  if (result.solved) keep_sound_steps(network);
 
   if (!network.links.empty()) write_result(network, result);
   std::vector<bool> tied(scans.size(), false);
