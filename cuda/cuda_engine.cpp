@@ -148,6 +148,11 @@ class CudaEngine final : public Engine {
     staging_.upload_made(to, bytes, make, queue());
   }
 
+  void upload_triples(void* to, const char* from, std::ptrdiff_t stride,
+                      std::size_t count) override {
+    staging_.upload_triples(to, from, stride, count, queue());
+  }
+
   const void* fetch(const void* from, std::size_t bytes) override {
     const bool is_small = bytes <= sizeof queue().results->fetched &&
                           reinterpret_cast<std::uintptr_t>(from) % 16 == 0;

@@ -42,6 +42,27 @@ void copy_past_caches(char* to, const char* from, std::size_t bytes) {
   std::memcpy(to + done, from + done, bytes - done);
 }
 
+/// The same for three floats out of each `stride` bytes.
+void pack_past_caches(char* to, const char* from, std::ptrdiff_t stride, std::size_t bytes) {
+#ifdef __x86_64__
+  // Each load takes a fourth float along, which after the last point may not be there.
+  for (; bytes > 48 && stride >= 12; bytes -= 48, to += 48, from += 4 * stride) {
+    const auto load = [&](int i) {
+      return _mm_loadu_ps(reinterpret_cast<const float*>(from + i * stride));
+    };
+    __builtin_prefetch(from + 128 * stride, 0, 2);
+    const __m128 a = load(0), b = load(1), c = load(2), d = load(3);
+    auto* packed = reinterpret_cast<float*>(to);
+    _mm_stream_ps(packed, _mm_shuffle_ps(a, _mm_shuffle_ps(a, b, _MM_SHUFFLE(0, 0, 2, 2)),
+                                         _MM_SHUFFLE(2, 0, 1, 0)));
+    _mm_stream_ps(packed + 4, _mm_shuffle_ps(b, c, _MM_SHUFFLE(1, 0, 2, 1)));
+    _mm_stream_ps(packed + 8, _mm_shuffle_ps(_mm_shuffle_ps(c, d, _MM_SHUFFLE(0, 0, 2, 2)), d,
+                                             _MM_SHUFFLE(2, 1, 2, 0)));
+  }
+#endif
+  detail::copy_rows<12>(to, from, stride, bytes);
+}
+
 void finish_copies() {
 #ifdef __x86_64__
   _mm_sfence();
@@ -83,6 +104,15 @@ void Staging::upload_made(void* to, std::size_t bytes, const detail::Maker& make
     }
   };
   send(to, bytes, std::cref(in_parts), queue);
+}
+
+void Staging::upload_triples(void* to, const char* from, std::ptrdiff_t stride, std::size_t count,
+                             const Queue& queue) {
+  const auto pack = [&](void* into, std::size_t start, std::size_t bytes) {
+    pack_past_caches(static_cast<char*>(into),
+                     from + static_cast<std::ptrdiff_t>(start / 12) * stride, stride, bytes);
+  };
+  send(to, 12 * count, std::cref(pack), queue);
 }
 
 void Staging::send(void* to, std::size_t bytes, const detail::Maker& make, const Queue& queue) {

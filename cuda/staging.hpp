@@ -25,9 +25,11 @@ class Staging {
  public:
   explicit Staging(detail::ThreadPool& threads) : threads_(threads) {}
 
-  /// In both, `to` is aligned to 16 bytes.
+  /// In all three, `to` is aligned to 16 bytes.
   void upload(void* to, const void* from, std::size_t bytes, const Queue& queue);
   void upload_made(void* to, std::size_t bytes, const detail::Maker& make, const Queue& queue);
+  void upload_triples(void* to, const char* from, std::ptrdiff_t stride, std::size_t count,
+                      const Queue& queue);
 
   /// The buffer, of `Engine::kMaxFetchedBytes`, allocated on first use. A download that is queued
   /// after the uploads may use all of it.

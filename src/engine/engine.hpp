@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -86,6 +87,13 @@ struct FollowingCheck {
 /// Writes `bytes` of an upload, from `start` on, to `into`. `start` is a multiple of 3,072.
 using Maker = std::function<void(void* into, std::size_t start, std::size_t bytes)>;
 
+/// Packs rows of `kRow` bytes, which are `stride` apart, into `bytes`.
+template <std::size_t kRow>
+void copy_rows(char* into, const char* from, std::ptrdiff_t stride, std::size_t bytes) {
+  for (const char* end = into + bytes; into != end; into += kRow, from += stride)
+    std::memcpy(into, from, kRow);
+}
+
 /// Who should read a caller's memory. Managed memory counts as a device's, because on some machines
 /// the CPU must not touch it while a kernel runs.
 enum class Residence : std::uint8_t { Pageable, Pinned, Device };
@@ -146,6 +154,14 @@ class Engine {
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   /// Uploads what `make` writes, which saves a copy. It may run on several threads at once.
   virtual void upload_made(void* to, std::size_t bytes, const Maker& make) = 0;
+  /// Uploads three adjacent floats from each of `count` records, which are `stride` bytes apart.
+  virtual void upload_triples(void* to, const char* from, std::ptrdiff_t stride,
+                              std::size_t count) {
+    upload_made(to, 12 * count, [=](void* into, std::size_t start, std::size_t bytes) {
+      copy_rows<12>(static_cast<char*>(into),
+                    from + static_cast<std::ptrdiff_t>(start / 12) * stride, stride, bytes);
+    });
+  }
   /// Makes up to `kMaxFetchedBytes` of engine memory readable on the host. The returned pointer is
   /// valid until the engine's next use.
   virtual const void* fetch(const void* from, std::size_t bytes) = 0;

@@ -77,6 +77,22 @@ TEST_F(OnGpu, PageableMemoryMayBeReusedAsSoonAsItsUploadIsQueued) {
   engine->leave();
 }
 
+TEST_F(OnGpu, PaddedRecordsOfAnyLengthArriveWhole) {
+  Context context = make_context(Backend::Cuda);
+  for (const std::size_t count : {1, 4, 5, 9, 2048, 2049, 400'001}) {
+    const Points points = random_points(count, 20);
+    const auto expected = context.points(context.prepare(view(points), {0, 100, 0}));
+    for (const std::ptrdiff_t stride : {16, 22, 32}) {
+      const auto step = static_cast<std::size_t>(stride);
+      std::vector<char> bytes((count - 1) * step + sizeof points[0], '\xFF');
+      for (std::size_t i = 0; i < count; ++i)
+        std::memcpy(&bytes[i * step], points[i].data(), sizeof points[0]);
+      const PointView padded{bytes.data(), count, stride};
+      EXPECT_TRUE(context.points(context.prepare(padded, {0, 100, 0})) == expected) << count;
+    }
+  }
+}
+
 TEST_F(OnGpu, ThePinnedAllocatorLocksItsPages) {
   const std::vector<float, PinnedAllocator<float>> values(1000);
   cudaPointerAttributes found{};

@@ -101,6 +101,9 @@ struct Ballot {
     const uint32_t own = linear_hash(cell_at(rotation, surfel));
     const uint32_t bin = NormalBins::of(rotation * surfel.axis.vector());
     uint32_t* table = counters + (uint64_t{which} << bits);
+#ifdef __CUDA_ARCH__
+#pragma unroll 8  // So that several votes wait for memory at once.
+#endif
     for (uint32_t entry = lists.starts[bin] + i % lanes, end = lists.starts[bin + 1]; entry < end;
          entry += lanes)
       visit(table + ((lists.hashes[entry] - own) >> (32 - bits)), entry);

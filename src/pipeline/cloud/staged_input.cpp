@@ -29,15 +29,6 @@ std::vector<char> packed(const core::PointInput& input, std::ptrdiff_t scalar_si
   return bytes;
 }
 
-template <std::size_t kRow>
-void copy_rows(char* into, const char* from, std::ptrdiff_t stride, std::size_t bytes) {
-#pragma GCC unroll 4
-  for (const char* end = into + bytes; into != end; into += kRow, from += stride) {
-    __builtin_prefetch(from + 128 * stride, 0, 2);
-    std::memcpy(into, from, kRow);
-  }
-}
-
 /// Packs and uploads `count` floats per point, and redirects `data` and `stride` to the upload.
 Buffer<float> upload_floats(Engine& engine, std::uint32_t points, std::uint32_t count,
                             const char*& data, std::ptrdiff_t& stride) {
@@ -46,11 +37,12 @@ Buffer<float> upload_floats(Engine& engine, std::uint32_t points, std::uint32_t 
   Buffer<float> buffer = engine.allocate<float>(size);
   if (stride == static_cast<std::ptrdiff_t>(row)) {
     engine.upload(buffer.data(), data, buffer.bytes());
+  } else if (count == 3) {
+    engine.upload_triples(buffer.data(), data, stride, points);
   } else {
     const auto make = [&](void* into, std::size_t start, std::size_t bytes) {
       const char* from = data + static_cast<std::ptrdiff_t>(start / row) * stride;
       if (count == 1) return copy_rows<4>(static_cast<char*>(into), from, stride, bytes);
-      if (count == 3) return copy_rows<12>(static_cast<char*>(into), from, stride, bytes);
       std::size_t column = start % row;
       for (std::size_t done = 0; done < bytes; done += sizeof(float)) {
         std::memcpy(static_cast<char*>(into) + done, from + column, sizeof(float));

@@ -25,9 +25,9 @@ constexpr uint32_t kMaxEntriesPerLane = 512;
 /// elements.
 Buffer<Peak> vote(Engine& engine, Ballot casting, Ballot finding, uint32_t rotations) {
   const bool on_cpu = engine.backend() == Backend::Cpu;
-  // Rotations go in groups whose counters fit in the cache.
+  // Rotations go in groups whose counters fit in the cache, and in an ordinary slab of the pool.
   const uint32_t group =
-      std::clamp((on_cpu ? 1U << 20U : 1U << 23U) >> casting.bits, 1U, rotations);
+      std::clamp((on_cpu ? 1U << 20U : 1U << 21U) >> casting.bits, 1U, rotations);
   const uint32_t peaks_each = finding.surfel_count * finding.lanes;
   const auto counters = engine.allocate<uint32_t>(std::size_t{group} << casting.bits);
   auto peaks = engine.allocate<Peak>(std::size_t{rotations} * peaks_each);
