@@ -89,8 +89,7 @@ Result align_global(CallScope& call, const Pairing& pairing) {
 
   const double times_in_target =
       static_cast<double>(target.all.size()) / static_cast<double>(source.all.size());
-  // A thousand turns and places can be told apart in a target of the source's size.
-  const Trial trial{1000 * std::pow(std::max(times_in_target, 1.0), 2), false};
+  const Trial trial = trial_anywhere(times_in_target);
   std::vector<Evidence> found;
   const auto vote = [&](const Rotations& rotations, int level) {
     std::vector<Evidence> more = std::move(

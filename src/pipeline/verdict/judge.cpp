@@ -35,8 +35,9 @@ bool beats_chance(const std::vector<Evidence>& ranked, const Trial& trial, doubl
   if (best.of_overlap + (min_support > usual ? 0.0 : std::max(credit, 0.0)) < min_support)
     return false;
   // Among many tries, some wrong pose lays a part of the source well, and the rest on nothing.
-  const double evidence =
-      best.of_overlap + credit + table.whole * best.of_whole + table.lead * lead_in(ranked, merit);
+  const double unexcused = (1 - trial.at_rim) * (best.of_overlap - best.of_whole);
+  const double evidence = best.of_overlap - unexcused + credit + table.whole * best.of_whole +
+                          table.lead * lead_in(ranked, merit);
   return min_support == 0 || evidence >= std::min(min_support / usual, 1.0) *
                                              (table.bar + table.tries * std::log(trial.tries));
 }
@@ -51,6 +52,15 @@ Status if_it_fits(const Evidence& evidence, const SolverOptions& options) {
 }
 
 }  // namespace
+
+Trial trial_anywhere(double times_larger) {
+  const double area = std::max(times_larger, 1.0);
+  // A thousand turns and places can be told apart in a target of the source's size.
+  Trial trial{1000 * area * area, false};
+  // The share of a square target that lies within a source's width of its rim.
+  trial.at_rim = 1 - std::pow(std::max(1 - 2 / std::sqrt(area), 0.0), 2);
+  return trial;
+}
 
 double merit(const Support& support) {
   return (support.of_overlap + 3 * support.of_whole) / 4;

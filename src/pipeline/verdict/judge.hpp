@@ -14,7 +14,13 @@ struct Trial {
   double tries = 1;  ///< How many places had their chance to fit.
   bool has_guess = true;
   Status if_not_allowed = Status::Ambiguous;  ///< For a winner outside the caller's region.
+  /// How likely it is that a source reaches past the target's rim, which excuses a part that lies
+  /// on nothing.
+  double at_rim = 1;
 };
+
+/// The trial of a search with no guess, in a target that is `times_larger` than the source.
+Trial trial_anywhere(double times_larger);
 
 /// What poses of one source are ranked by.
 double merit(const Support& support);

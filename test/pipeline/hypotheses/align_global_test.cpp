@@ -1,6 +1,7 @@
 // Registration with no guess.
 
 #include "library_fixture.hpp"
+#include "pipeline/verdict/judge.hpp"
 
 namespace voxreg::test {
 namespace {
@@ -220,6 +221,20 @@ TEST_P(OnBackend, GlobalRegistrationRefusesWhatNeedsAGuessAndSurvivesShapelessCl
       }
     }
   }
+}
+
+TEST(Judge, ALargeTargetDoesNotExcuseAPartThatLiesOnNothing) {
+  const auto status = [](double times_larger, double of_whole) {
+    std::vector<detail::Evidence> ranked(2);
+    ranked[0].support = {0.78, of_whole, 0.8, of_whole / 0.78, 1000};
+    ranked[1].support = {0.35, 0.35, 0.8, 1, 1000};
+    ranked[0].result.status = Status::Converged;
+    ranked[0].result.covariance.setZero();
+    return verdict(ranked, detail::trial_anywhere(times_larger), Options());
+  };
+  EXPECT_EQ(status(1, 0.5), Status::Converged);
+  EXPECT_EQ(status(160, 0.5), Status::PoorFit);
+  EXPECT_EQ(status(160, 0.75), Status::Converged);
 }
 
 }  // namespace
