@@ -35,9 +35,12 @@ bool beats_chance(const std::vector<Evidence>& ranked, const Trial& trial, doubl
   if (best.of_overlap + (min_support > usual ? 0.0 : std::max(credit, 0.0)) < min_support)
     return false;
   // Among many tries, some wrong pose lays a part of the source well, and the rest on nothing.
-  const double unexcused = (1 - trial.at_rim) * (best.of_overlap - best.of_whole);
-  const double evidence = best.of_overlap - unexcused + credit + table.whole * best.of_whole +
-                          table.lead * lead_in(ranked, merit);
+  // Unless the rim excuses that rest, it takes from all the evidence: a look-alike leads too.
+  const double unexcused =
+      (1 - trial.at_rim) * std::max(1 - best.of_whole / std::max(best.of_overlap, 1e-9), 0.0);
+  const double evidence =
+      std::pow(1 - unexcused, 2) * (best.of_overlap + credit + table.whole * best.of_whole +
+                                    table.lead * lead_in(ranked, merit));
   return min_support == 0 || evidence >= std::min(min_support / usual, 1.0) *
                                              (table.bar + table.tries * std::log(trial.tries));
 }

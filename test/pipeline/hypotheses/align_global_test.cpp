@@ -227,7 +227,7 @@ TEST(Judge, ALargeTargetDoesNotExcuseAPartThatLiesOnNothing) {
   const auto status = [](double times_larger, double of_whole) {
     std::vector<detail::Evidence> ranked(2);
     ranked[0].support = {0.78, of_whole, 0.8, of_whole / 0.78, 1000};
-    ranked[1].support = {0.35, 0.35, 0.8, 1, 1000};
+    ranked[1].support = {0.1, 0.1, 0.8, 1, 1000};
     ranked[0].result.status = Status::Converged;
     ranked[0].result.covariance.setZero();
     return verdict(ranked, detail::trial_anywhere(times_larger), Options());
