@@ -1,5 +1,6 @@
 #include "engine/cpu/search.hpp"
 
+#include "engine/cpu/group_finder.hpp"
 #include "engine/cpu/nanoflann_finder.hpp"
 #include "engine/cpu/simd.hpp"
 #include "engine/cpu/tree_finder.hpp"
@@ -84,14 +85,37 @@ core::Moments moments_at(Vec3f point, const core::BoxTree& tree, const core::Cov
   return moments;
 }
 
+/// The moments of up to 32 queries. Those that are a leaf of the tree are searched in groups first.
+template <typename Finder>
+void find_moments(uint32_t first, uint32_t count, const core::BoxTree& tree,
+                  const core::CovarianceSearch& job, Finder& finder, core::Moments* all) {
+  const bool in_groups = std::is_same_v<Finder, TreeFinder> && job.queries.points == nullptr &&
+                         job.radius_squared == 0 && job.k <= GroupFinder::kMostNeighbors;
+  uint32_t done = 0;
+  for (uint32_t start = 0; in_groups && start < count; start += GroupFinder::kLanes) {
+    const core::Leaf& leaf = tree.leaves[first / kFanOut];
+    const uint32_t lanes = std::min(count - start, GroupFinder::kLanes);
+    const GroupFinder group(tree, leaf, start, lanes, job.k);
+    group.sum_moments(all + start);
+    for (uint32_t lane = 0; lane < lanes; ++lane)
+      done |= (group.succeeded(lane) ? 1U : 0U) << (start + lane);
+  }
+  for (uint32_t i = 0; i < count; ++i) {
+    if ((done >> i & 1U) == 0)
+      all[i] = moments_at(job.queries.at(tree, first + i).position, tree, job, finder);
+  }
+}
+
 /// Computes up to 32 covariances, held as a structure of arrays so that `decompose` vectorises.
 template <typename Finder>
 void find_covariances(uint32_t first, uint32_t count, const core::BoxTree& tree,
                       const core::CovarianceSearch& job, Finder& finder) {
+  core::Moments all[kFanOut];
+  find_moments(first, count, tree, job, finder, all);
   float c[6][kFanOut] = {};
   for (uint32_t i = 0; i < count; ++i) {
     const core::Query query = job.queries.at(tree, first + i);
-    const core::Moments moments = moments_at(query.position, tree, job, finder);
+    const core::Moments& moments = all[i];
     const core::Sym3 a = moments.covariance();
     c[0][i] = a.xx, c[1][i] = a.xy, c[2][i] = a.xz, c[3][i] = a.yy, c[4][i] = a.yz, c[5][i] = a.zz;
     if (job.weights == nullptr) continue;

@@ -2,6 +2,7 @@
 
 // Traverses a box tree on the CPU. The loops over 32 entries are written to auto-vectorise.
 
+#include <algorithm>
 #include <array>
 #include <type_traits>
 #include <utility>
@@ -18,6 +19,39 @@ template <typename LeafOrNode>
 inline void measure(const LeafOrNode& places, core::Vec3f query, Distances& distances) {
 #pragma GCC unroll 1
   for (std::uint32_t i = 0; i < kFanOut; ++i) distances[i] = places.squared_distance(i, query);
+}
+
+/// The bounding box of several queries.
+struct Box {
+  core::Vec3f low;
+  core::Vec3f high;
+
+  void extend(core::Vec3f point) {
+    low = {std::min(low.x, point.x), std::min(low.y, point.y), std::min(low.z, point.z)};
+    high = {std::max(high.x, point.x), std::max(high.y, point.y), std::max(high.z, point.z)};
+  }
+
+  /// A lower bound for any query and any point of the other box, even after rounding.
+  [[nodiscard]] float squared_distance(core::Vec3f from, core::Vec3f to) const {
+    const auto gap = [](float a, float b) { return core::larger(core::larger(a, b), 0.0F); };
+    return core::unfused_squared_norm(gap(from.x - high.x, low.x - to.x),
+                                      gap(from.y - high.y, low.y - to.y),
+                                      gap(from.z - high.z, low.z - to.z));
+  }
+};
+
+inline void measure(const core::Leaf& leaf, const Box& box, Distances& distances) {
+#pragma GCC unroll 1
+  for (std::uint32_t i = 0; i < kFanOut; ++i)
+    distances[i] = box.squared_distance(leaf.position(i), leaf.position(i));
+}
+
+inline void measure(const core::Node& node, const Box& box, Distances& distances) {
+#pragma GCC unroll 1
+  for (std::uint32_t i = 0; i < kFanOut; ++i) {
+    distances[i] = box.squared_distance({node.low[0][i], node.low[1][i], node.low[2][i]},
+                                        {node.high[0][i], node.high[1][i], node.high[2][i]});
+  }
 }
 
 /// Returns a mask with bit i set if `distances[i] <= limit`.
@@ -71,9 +105,10 @@ inline bool list_leaves_within(const core::BoxTree& tree, core::Vec3f query, flo
 
 /// Calls `visitor.visit(leaf, distances, mask)`, nearest box first, for each leaf that could hold a
 /// point with a rank below `visitor.bound`. The mask marks the points no farther than the bound.
-/// The visitor may lower the bound. Boxes that `gate` rejects are not visited.
-template <typename Visitor, typename Gate = core::EnterEveryBox>
-void walk(const core::BoxTree& tree, core::Vec3f query, Visitor& visitor, const Gate& gate = {}) {
+/// The visitor may lower the bound. Boxes that `gate` rejects are not visited. The query is a point
+/// or a `Box`.
+template <typename Query, typename Visitor, typename Gate = core::EnterEveryBox>
+void walk(const core::BoxTree& tree, const Query query, Visitor& visitor, const Gate& gate = {}) {
   struct Level {
     Distances distances;
     std::uint32_t node;

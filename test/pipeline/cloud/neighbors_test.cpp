@@ -156,7 +156,7 @@ TEST_P(OnBackend, CovariancesUseTheExactNeighborsAmongTiesAndSuddenChangesOfDens
     points.emplace_back(Eigen::Vector3i(i % 10, i / 10 % 10, 20 + i / 100).cast<float>());
     if (i % 3 == 0) points.back().z() = std::nextafter(points.back().z(), 0.0F);
   }
-  for (const int k : {8, 20, 31}) {
+  for (const int k : {3, 8, 20, 31, 48, 49}) {
     CloudOptions chosen;
     chosen.covariance_neighbors = k;
     chosen.regularization = Regularization::None;
