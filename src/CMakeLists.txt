@@ -11,6 +11,7 @@ add_library(voxreg_objects OBJECT
   api/validation.cpp
   engine/available_cores.cpp
   engine/cpu/cpu_engine.cpp
+  engine/cpu/point_sums.cpp
   engine/cpu/radix_sort.cpp
   engine/cpu/search.cpp
   engine/memory_pool.cpp

@@ -32,9 +32,16 @@ struct Factor {
   /// target's point or mean. Both covariances are in the target's axes.
   VOXREG_HD void add(PointQuadratic& quadratic, Vec3f residual, const Sym3& target,
                      const Sym3& source, float pair_weight) const {
+    if (dot(residual, residual) <= limit_squared)
+      add(quadratic, residual, information_of(target, source), pair_weight);
+  }
+
+  /// The same with its information matrix, which for a voxel is the inverse of the covariances'
+  /// sum.
+  VOXREG_HD void add(PointQuadratic& quadratic, Vec3f residual, const Sym3& information,
+                     float pair_weight) const {
     const float distance_squared = dot(residual, residual);
     if (!(distance_squared <= limit_squared)) return;
-    const Sym3 information = information_of(target, source);
     const Vec3f force = information * residual;
     const float mahalanobis = larger(dot(residual, force), 0.0F);
     const Loss loss = kernel(mahalanobis);

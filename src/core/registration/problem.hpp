@@ -67,8 +67,10 @@ struct VoxelMatcher {
   Offsets offsets;
   float max_weight;
 
-  VOXREG_HD void match(PointQuadratic& quadratic, const Factor& factor, const FloatPose& frame,
-                       Vec3f arm, const Sym3& covariance, LaneSlice share) const {
+  /// Calls `visit(residual, covariance, weight)` for each usable one.
+  template <typename Visit>
+  VOXREG_HD void for_each_voxel(const FloatPose& frame, Vec3f arm, LaneSlice share,
+                                const Visit& visit) const {
     const Vec3f moved = arm + frame.place.shift;
     const Vec3f whole = floor(moved * inverse_resolution);
     if (!within(whole, 4.0F * kCellReach)) return;
@@ -81,10 +83,16 @@ struct VoxelMatcher {
       if (found == nullptr) continue;
       const Gaussian voxel = *found;
       if (voxel.weight == 0) continue;
-      const Vec3f residual = from_centre - offset.as<float>() * resolution - voxel.mean;
-      factor.add(quadratic, residual, voxel.covariance, covariance,
-                 smaller(voxel.weight, max_weight));
+      visit(from_centre - offset.as<float>() * resolution - voxel.mean, voxel.covariance,
+            smaller(voxel.weight, max_weight));
     }
+  }
+
+  VOXREG_HD void match(PointQuadratic& quadratic, const Factor& factor, const FloatPose& frame,
+                       Vec3f arm, const Sym3& covariance, LaneSlice share) const {
+    for_each_voxel(frame, arm, share, [&](Vec3f residual, const Sym3& target, float weight) {
+      factor.add(quadratic, residual, target, covariance, weight);
+    });
   }
 };
 
@@ -147,11 +155,25 @@ struct Problem {
     return {{size, points}, frame.place, 1, factor.limit_squared, false, frame.matches};
   }
 
+  [[nodiscard]] VOXREG_HD SourcePoint source(uint32_t i) const {
+    const uint32_t index = i * stride;
+    return {points[index], covariances != nullptr ? covariances[index] : Sym3{}};
+  }
+
+  /// How many of the source's points an element stands for.
+  [[nodiscard]] VOXREG_HD float points_in(const Point& element) const {
+    return points_are_voxels ? static_cast<float>(element.tag) : 1.0F;
+  }
+
+  [[nodiscard]] VOXREG_HD bool is_outlier(Vec3f arm) const {
+    return dot(arm, arm) > longest_arm_squared;
+  }
+
   [[nodiscard]] VOXREG_HD PointQuadratic quadratic_at(const FloatPose& frame, uint32_t i, Vec3f arm,
                                                       const Sym3& own, LaneSlice share) const {
     const Sym3 covariance = covariances != nullptr ? rotated(own, frame.place.rotation) : Sym3{};
     PointQuadratic quadratic{};
-    if (dot(arm, arm) > longest_arm_squared) return quadratic;
+    if (is_outlier(arm)) return quadratic;
     if (by_voxels) {
       voxels.match(quadratic, factor, frame, arm, covariance, share);
     } else {
@@ -184,17 +206,13 @@ VOXREG_HD Sums point_terms(const Problem& problem, const Pass& pass, const Sourc
     change = dot(step, before.gradient + before.hessian * step * 0.5F);
   }
   const Vec3f arm = pass.frame.place.arm(position);
-  const float points = problem.points_are_voxels ? static_cast<float>(source.point.tag) : 1.0F;
-  return expand(problem.quadratic_at(pass.frame, i, arm, source.covariance, share), arm, points,
-                change);
+  return expand(problem.quadratic_at(pass.frame, i, arm, source.covariance, share), arm,
+                problem.points_in(source.point), change);
 }
 
 VOXREG_HD Sums point_terms(const Problem& problem, const Pass& pass, uint32_t i,
                            LaneSlice share = {}) {
-  const uint32_t index = i * problem.stride;
-  const SourcePoint source{problem.points[index],
-                           problem.covariances != nullptr ? problem.covariances[index] : Sym3{}};
-  return point_terms(problem, pass, source, i, share);
+  return point_terms(problem, pass, problem.source(i), i, share);
 }
 
 }  // namespace voxreg::core

@@ -7,6 +7,7 @@
 #include <voxreg/errors.hpp>
 
 #include "engine/backends.hpp"
+#include "engine/cpu/point_sums.hpp"
 #include "engine/cpu/radix_sort.hpp"
 #include "engine/cpu/search.hpp"
 #include "engine/cpu/simd.hpp"
@@ -15,6 +16,7 @@ namespace voxreg::detail {
 
 namespace {
 
+using cpu::kSumChunk;
 using std::uint32_t;
 
 class HostMemory final : public MemorySource {
@@ -37,17 +39,6 @@ class HostMemory final : public MemorySource {
  private:
   static constexpr std::size_t kPage = 4096;
 };
-
-core::Sums sum_terms(const core::Problem& problem, const core::Pass& pass, uint32_t begin,
-                     uint32_t end) {
-  core::Sums result;
-  cpu::with_simd([&] {
-    core::Sums sums{};
-    for (uint32_t i = begin; i < end; ++i) sums += core::point_terms(problem, pass, i);
-    result = sums;
-  });
-  return result;
-}
 
 class CpuEngine final : public Engine {
  public:
@@ -135,8 +126,7 @@ class CpuEngine final : public Engine {
   core::Totals reduce(const core::Problem& problem, const core::Pass& pass) override {
     partial_sums_.resize(groups_for(problem.size, kSumChunk));
     threads_.run(static_cast<uint32_t>(partial_sums_.size()), [&](uint32_t chunk) {
-      partial_sums_[chunk] = sum_terms(problem, pass, chunk * kSumChunk,
-                                       std::min((chunk + 1) * kSumChunk, problem.size));
+      partial_sums_[chunk] = cpu::sum_chunk(problem, pass, chunk * kSumChunk);
     });
     core::Totals totals{};
     for (const core::Sums& sums : partial_sums_) totals += sums;
@@ -154,7 +144,7 @@ class CpuEngine final : public Engine {
         const core::Pass pass = core::next_pass(problem, state, settings);
         core::Totals totals{};
         for (uint32_t begin = 0; begin < problem.size; begin += kSumChunk) {
-          totals += sum_terms(problem, pass, begin, std::min(begin + kSumChunk, problem.size));
+          totals += cpu::sum_chunk(problem, pass, begin);
         }
         core::advance(state, totals, settings);
       }
@@ -183,7 +173,6 @@ class CpuEngine final : public Engine {
  private:
   static constexpr uint32_t kSelectionChunk = 2048;
   static constexpr uint32_t kSupportChunk = 64;
-  static constexpr uint32_t kSumChunk = 128;  ///< Fixed, so any thread count sums alike.
 
   template <typename Body>
   void for_each_chunk(uint32_t count, uint32_t size, const Body& body) {
