@@ -42,15 +42,17 @@ Contest turned_around(const Formulation& problem, const Pose& guess, const Evide
   return contest;
 }
 
+/// A direction also seems free at a wrong pose, where the surfaces that face it lie on nothing.
+bool is_settled(Status status, const Evidence& evidence, const SolverOptions& options) {
+  return status == Status::Converged ||
+         (status == Status::Underconstrained && evidence.support.of_whole >= options.min_support);
+}
+
 }  // namespace
 
 bool deserves_retry(const Evidence& first, const SolverOptions& options) {
   const Status status = verdict(first, options);
-  // A direction also seems free at a wrong pose, where the surfaces that face it lie on nothing.
-  const bool is_settled =
-      status == Status::Converged ||
-      (status == Status::Underconstrained && first.support.of_whole >= options.min_support);
-  return !is_settled && options.retry && options.min_support > 0 &&
+  return !is_settled(status, first, options) && options.retry && options.min_support > 0 &&
          options.max_iterations >= kFewestIterationsOfASolve && status != Status::TooFewPoints &&
          status != Status::SparseVoxels;
 }
@@ -93,7 +95,8 @@ void retry(CallScope& call, const Formulation& problem, const std::vector<Pose>&
     // Without overlap at the guess, a wrong pose elsewhere is of less use than that status.
     const bool is_better =
         kept.result.status != Status::NoOverlap && merit(best.support) > merit(kept.support);
-    if (best.result.converged() || is_better) kept = std::move(best);
+    if (is_settled(best.result.status, best, problem.options()) || is_better)
+      kept = std::move(best);
     kept.result.retried = true;
   }
 }

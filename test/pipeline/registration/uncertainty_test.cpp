@@ -179,6 +179,16 @@ TEST_P(OnSolver, ANoiseFreePlaneHasThreeFreeDirectionsThatStayAtTheGuess) {
   }
 }
 
+TEST_P(OnBackend, APlaneJustAcrossTheVoxelsFacesIsFoundByTheRetry) {
+  Points plane = random_points(3000, 10);
+  for (Eigen::Vector3f& point : plane) point.z() = 0.01F;
+  const Result result =
+      context().align(view(plane), view(plane), translation(0, 0, -0.03), options());
+  EXPECT_TRUE(result.retried);
+  EXPECT_EQ(result.status, Status::Underconstrained);
+  EXPECT_TRUE(is_near(result.T_target_source, Pose::Identity(), 1e-3, 0.01));
+}
+
 TEST_P(OnBackend, ASphereIsFreeToTurnAboutItsCentre) {
   Points sphere = random_points(6000, 2);
   for (Eigen::Vector3f& point : sphere) point = 4 * point.normalized() + Eigen::Vector3f(9, 2, 0);
