@@ -182,14 +182,18 @@ TEST_F(Align, GlobalNeedsNoGuessInACloudOrASavedMap) {
   expect_converged_near(found, truth, 0.05);
   EXPECT_EQ(found.number("support", "candidates"), found.number("support"));
 
-  const Outcome tilted = align({"--global", "--upright"});
-  EXPECT_EQ(tilted.code, 1);
-  EXPECT_TRUE(contains(tilted.err, "tilted")) << tilted.err;
-
   const fs::path map = scratch_.path("site.voxmap");
   ASSERT_EQ(run_voxreg({"map", scratch_.path(target_name_), "--output", map}).code, 0);
   expect_converged_near(run_voxreg({"align", map, scratch_.path(source_name_), "--global"}), truth,
                         0.05);
+}
+
+TEST_F(Align, UprightNamesTheTiltOfAnUpturnedCloud) {
+  for (std::size_t i = 0; i < source_.size(); ++i)
+    Eigen::Map<Eigen::Vector2f>(&source_.floats[4 * i + 1]) *= -1;
+  const Outcome tilted = align({"--global", "--upright"});
+  EXPECT_EQ(tilted.code, 1);
+  EXPECT_TRUE(contains(tilted.err, "tilted")) << tilted.err;
 }
 
 TEST_F(Align, GlobalRefusesTheFlagsOfAGuess) {

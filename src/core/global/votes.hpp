@@ -118,23 +118,34 @@ struct CastVotes {
   }
 };
 
+/// A number of votes and its entry, in a word that is smaller for more votes, and then for an
+/// earlier entry. With every bit set it has no votes.
 struct Peak {
-  uint32_t votes;
-  uint32_t entry;
+  uint64_t word;
+
+  [[nodiscard]] VOXREG_HD static Peak of(uint32_t votes, uint32_t entry) {
+    return {uint64_t{~votes} << 32U | entry};
+  }
+  [[nodiscard]] VOXREG_HD uint32_t votes() const { return ~static_cast<uint32_t>(word >> 32U); }
+  [[nodiscard]] VOXREG_HD uint32_t entry() const {
+    return votes() > 0 ? static_cast<uint32_t>(word) : 0;
+  }
 };
 
-/// Finds the most popular of each element's votes. Its entry gives the translation, which the hash
-/// alone does not. Lanes see different votes, so they also find the lesser peaks.
+/// Finds the most popular of each surfel's votes. Its entry gives the translation, which the hash
+/// alone does not. The lanes are dealt out to several peaks, so they also find lesser ones.
 struct FindPeaks {
   Ballot ballot;
-  Peak* peaks;
+  Peak* peaks;    ///< They start with no votes.
+  uint32_t each;  ///< Per surfel and rotation. It divides the lanes.
 
   VOXREG_HD void operator()(uint32_t i) const {
-    Peak best{};
-    ballot.for_each_vote(i, [&best](const uint32_t* counter, uint32_t entry) {
-      if (*counter + 1 > best.votes) best = {*counter + 1, entry};
+    uint32_t most = 0;
+    uint32_t best = kNone;
+    ballot.for_each_vote(i, [&](const uint32_t* counter, uint32_t entry) {
+      if (*counter + 1 > most) most = *counter + 1, best = entry;
     });
-    peaks[i] = best;
+    atomic_min(&peaks[i / ballot.lanes * each + i % each].word, Peak::of(most, best).word);
   }
 };
 

@@ -141,11 +141,13 @@ VOXREG_HD T atomic_compare_exchange(T* address, T expected, T desired) {
 }
 
 /// Returns whether `value` is now the smallest.
-VOXREG_HD bool atomic_min(uint32_t* address, uint32_t value) {
+template <typename T>
+VOXREG_HD bool atomic_min(T* address, T value) {
 #ifdef __CUDA_ARCH__
-  return value < atomicMin(address, value);
+  using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  return value < atomicMin(reinterpret_cast<Word*>(address), static_cast<Word>(value));
 #else
-  uint32_t seen = atomic_load(address);
+  T seen = atomic_load(address);
   while (value < seen && !__atomic_compare_exchange_n(address, &seen, value, true, __ATOMIC_RELAXED,
                                                       __ATOMIC_RELAXED)) {
   }

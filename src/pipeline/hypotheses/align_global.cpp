@@ -45,13 +45,12 @@ Contest by_votes(CallScope& call, const Formulation& problem, Funnel& funnel,
   // A larger target has more places that collect many votes by chance.
   Contest contest{
       Pose::Identity(), {}, static_cast<std::size_t>(std::clamp(times_in_target / 4, 1.0, 8.0))};
-  const Proposals peaks =
-      propose(call, *problem.pairing.map, balanced_sample(funnel.surfels().all, level, kVoters),
-              rotations, level, kPeaks * contest.breadth, [&] { funnel.sample(); });
   const double cell = std::ldexp(problem.problem.voxels.resolution, level);
-  for (const core::PivotPose& pose :
-       best_distinct(problem, peaks.poses, peaks.votes, 2 * cell, kStarts * contest.breadth))
-    contest.hypotheses.push_back({pose, level});
+  DistinctPoses starts{problem, 2 * cell, kStarts * contest.breadth};
+  const auto meanwhile = [&] { funnel.sample(); };
+  propose(call, *problem.pairing.map, balanced_sample(funnel.surfels().all, level, kVoters),
+          rotations, level, kPeaks * contest.breadth, meanwhile, starts);
+  for (const core::PivotPose& pose : starts.kept) contest.hypotheses.push_back({pose, level});
   return contest;
 }
 

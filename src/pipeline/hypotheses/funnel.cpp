@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "pipeline/cloud/filters.hpp"
 #include "pipeline/conversions.hpp"
+#include "pipeline/hypotheses/distinct_poses.hpp"
 #include "pipeline/map/coarse_maps.hpp"
 #include "pipeline/verdict/judge.hpp"
 
@@ -174,28 +174,6 @@ std::vector<std::vector<Evidence>> Funnel::narrow(const std::vector<Contest>& co
     while (finalists[i].size() < alive[i].size()) finalists[i].push_back(std::move(*next++));
   }
   return finalists;
-}
-
-std::vector<core::PivotPose> best_distinct(const Formulation& problem,
-                                           const std::vector<core::PivotPose>& poses,
-                                           const std::vector<double>& merits, double apart,
-                                           std::size_t count) {
-  // A heap, since most of a long list is never reached. The earlier of equal poses comes first.
-  std::vector<std::pair<double, std::size_t>> left(poses.size());
-  for (std::size_t i = 0; i < poses.size(); ++i) left[i] = {-merits[i], i};
-  std::make_heap(left.begin(), left.end(), std::greater<>());
-  std::vector<core::PivotPose> best;
-  for (; !left.empty(); left.pop_back()) {
-    std::pop_heap(left.begin(), left.end(), std::greater<>());
-    const std::size_t i = left.back().second;
-    const auto differs = [&](const core::PivotPose& kept) {
-      return !within(kept.position - poses[i].position, apart) ||
-             separation(problem, kept, poses[i]) > apart;
-    };
-    if (std::all_of(best.begin(), best.end(), differs)) best.push_back(poses[i]);
-    if (best.size() == count) break;
-  }
-  return best;
 }
 
 }  // namespace voxreg::detail

@@ -54,11 +54,4 @@ class Funnel {
   std::optional<Cloud> sample_;
 };
 
-/// Up to `count` poses, in descending order of merit. A pose is left out if a better one puts the
-/// source's points within `apart` of it.
-std::vector<core::PivotPose> best_distinct(const Formulation& problem,
-                                           const std::vector<core::PivotPose>& poses,
-                                           const std::vector<double>& merits, double apart,
-                                           std::size_t count);
-
 }  // namespace voxreg::detail

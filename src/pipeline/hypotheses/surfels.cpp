@@ -95,6 +95,26 @@ struct Cells {
   std::vector<core::Vec3i> all;     ///< In the order of their first use.
 };
 
+/// The index of the first surfel of each direction in each cell. On level 0 a surfel is a cell.
+std::vector<uint64_t> distinct_surfels(const std::vector<Surfel>& surfels, int level) {
+  std::vector<uint64_t> indices(surfels.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  if (level == 0) return indices;
+  const Cells cells(surfels, level);
+  const auto& near = near_bins();
+  std::vector<Bins> taken(cells.all.size());
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < surfels.size(); ++i) {
+    Bins& bins = taken[cells.of_surfel[i]];
+    const Bins is_new = ~bins >> surfels[i].bin & 1U;  // As a factor, since no CPU predicts it.
+    bins |= near[surfels[i].fine_bin] * is_new;
+    indices[count] = i;
+    count += is_new;
+  }
+  indices.resize(count);
+  return indices;
+}
+
 /// Finds modes by mean shift from the fullest bin, and then removes the normals around each.
 std::vector<Eigen::Vector3d> main_normals_of(const std::vector<Surfel>& surfels) {
   constexpr std::size_t kModes = 3;
@@ -183,20 +203,10 @@ const CellLists& cell_lists_of(CallScope& call, const Map& map, int level) {
 
 std::vector<Surfel> balanced_sample(const std::vector<Surfel>& surfels, int level,
                                     std::size_t count) {
-  const Cells cells(surfels, level);
-  const auto& near = near_bins();
-  std::vector<Bins> taken(cells.all.size());
   // A draw has its surfel's index in its low half. The high half gets its priority.
-  std::vector<uint64_t> draws;
-  draws.reserve(surfels.size());
+  std::vector<uint64_t> draws = distinct_surfels(surfels, level);
   Crowds counted;
-  for (uint32_t i = 0; i < surfels.size(); ++i) {
-    Bins& bins = taken[cells.of_surfel[i]];
-    if ((bins >> surfels[i].bin & 1U) != 0) continue;
-    bins |= near[surfels[i].fine_bin];
-    counted.add(surfels[i].fine_bin);
-    draws.push_back(i);
-  }
+  for (const uint64_t draw : draws) counted.add(surfels[draw].fine_bin);
   auto crowds = counted.by_bin();
   for (float& crowd : crowds) crowd = std::pow(crowd + 1, 0.75F);
   for (uint64_t& draw : draws) {
