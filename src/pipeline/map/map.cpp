@@ -17,6 +17,8 @@ using core::VoxelContent;
 
 /// The capacity of an edited map over its size. A map that was edited once is likely to grow again.
 constexpr double kGrowth = 1.5;
+/// A small one also gets room for a voxel for each point of two thinned scans.
+constexpr std::uint32_t kPointsOfAScan = 1U << 15U;
 
 constexpr std::size_t kPointsPerWait = std::size_t{4} * Engine::kFewElements;
 
@@ -70,30 +72,43 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map, con
     return core::Insertion{grouping.view(), target.voxels.view(), places.data()};
   };
   engine.run(points, core::FindVoxels{into(*map)});
-  const Count count = engine.classify(points, core::AppendVoxels{into(*map)});
+  Count count = engine.count_outcomes(points, core::AppendVoxels{into(*map)});
+  const auto has_room = [&](std::size_t voxels) {
+    return is_sole_owner(map) &&
+           voxels + map->size() + map->voxels.stale_keys <= map->voxels.keys.size();
+  };
+  // If the cloud fits whatever its count is, the host need not wait for that.
+  const bool fits = has_room(points) && map->most_points + points <= core::VoxelSums::kMaxCount;
+  if (!fits) engine.await(count);
   if (count.outcomes.of[core::kBadIndex] > 0)
     throw InvalidArgument("a voxel holds at most 2^31 points");
-  const std::uint32_t size = map->size() + count.kept();
 
-  const bool in_place =
-      is_sole_owner(map) && std::size_t{size} + map->voxels.stale_keys <= map->voxels.keys.size();
+  const std::uint32_t old_size = map->size();
+  const std::uint32_t most_voxels = old_size + (fits ? points : count.kept());
+  const bool in_place = fits || has_room(count.kept());
   std::shared_ptr<Map> result = map;
   if (!in_place) {
-    VoxelTable larger(engine, size, static_cast<std::size_t>(kGrowth * size));
-    larger.size = map->size();
-    engine.run(map->size(), core::CopyVoxels{map->voxels.view(), larger.view()});
+    const std::uint32_t for_more_clouds = 2 * std::min(points, kPointsOfAScan);
+    VoxelTable larger(engine, most_voxels,
+                      std::max<std::size_t>(static_cast<std::size_t>(kGrowth * most_voxels),
+                                            most_voxels + for_more_clouds));
+    larger.size = old_size;
+    engine.run(old_size, core::CopyVoxels{map->voxels.view(), larger.view()});
     result = std::make_shared<Map>(engine, static_cast<const MapHeader&>(*map), std::move(larger));
   }
   const InterruptionScope shield(nullptr);
-  engine.emit(count, core::AppendVoxels{into(*result)});
-  result->voxels.size = size;
+  core::Insertion insertion = into(*result);
+  engine.emit(count, core::AppendVoxels{insertion});
+  insertion.map.size = most_voxels;
+  const core::VoxelModel model = model_for(map->method, map->options);
+  add_points(engine, grouping.view(), covariances, model, insertion.map);
+  engine.run(points, core::DeriveChanged{
+                         insertion, {model, result->voxels.sums.data(), result->gaussians.data()}});
+  engine.await(count);
+  result->voxels.size = old_size + count.kept();
+  result->most_points += points;
   result->grid = grid;
   result->counts = combined(result->counts, counts_in_map(cloud, count.outcomes), std::plus<>());
-  const core::VoxelModel model = model_for(map->method, map->options);
-  add_points(engine, grouping.view(), covariances, model, result->voxels.view());
-  engine.run(points,
-             core::DeriveChanged{into(*result),
-                                 {model, result->voxels.sums.data(), result->gaussians.data()}});
   return result;
 }
 
@@ -163,6 +178,7 @@ std::vector<Map> build_maps(CallScope& call, const std::vector<const Cloud*>& cl
         header.method = method;
         header.options = options;
         header.counts = all.counts;
+        header.most_points = cloud.size();
         header.min_cloud_points = min_cloud_points(cloud, traits_of(method).target_covariances);
         header.grid = grid_for(cloud);
         maps.emplace_back(call.engine(), std::move(header), std::move(all.voxels));

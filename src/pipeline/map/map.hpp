@@ -16,6 +16,7 @@ struct MapHeader {
   Method method = Method::Vgicp;
   MapOptions options = sized(Options()).map;
   PointCounts counts;
+  std::uint64_t most_points = 0;     ///< No voxel has more.
   std::size_t min_cloud_points = 0;  ///< A map with fewer points is too small to register to.
   core::Grid grid{};
   std::map<std::string, std::shared_ptr<const Tile>> tiles;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 namespace voxreg::detail {
 
 namespace {
@@ -37,6 +39,8 @@ Map upload_map(Engine& engine, const StoredMap& stored) {
   header.method = stored.method;
   header.options = stored.options;
   header.counts = stored.tables.front().counts;
+  for (const core::VoxelSums& sums : stored.tables.front().sums)
+    header.most_points = std::max<std::uint64_t>(header.most_points, sums.count);
   header.min_cloud_points = stored.min_cloud_points;
   header.grid = core::Grid::around({}, stored.options.resolution, stored.options.phase);
   header.grid.anchor = stored.anchor;
