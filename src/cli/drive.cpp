@@ -61,7 +61,7 @@ Drive::Drive(const DriveFlags& flags, const fs::path& poses, std::vector<fs::pat
       sequence_(open_drive(flags, std::move(inputs), std::move(outputs), poses)),
       output_(poses),
       notes_(sequence_.warnings()) {
-  const io::Recording& recording = sequence_.state().recording;
+  const io::Recording& recording = io::SequenceAccess::state(sequence_).recording;
   if (recording.is_one_cloud())
     throw FileError(flags.folder, "it is not a folder of scans or a bag");
   report_.scans = sequence_.size();

@@ -74,7 +74,8 @@ io::Sequence open_sequence(const std::filesystem::path& path, const io::Sequence
                            const std::vector<std::filesystem::path>& outputs,
                            std::vector<std::filesystem::path> inputs) {
   io::Sequence sequence(path, options);
-  const std::vector<std::filesystem::path>& files = sequence.state().recording.files;
+  const std::vector<std::filesystem::path>& files =
+      io::SequenceAccess::state(sequence).recording.files;
   inputs.insert(inputs.end(), files.begin(), files.end());
   check_distinct(outputs, std::move(inputs));
   for (const std::string& warning : sequence.warnings()) warn(warning);

@@ -39,7 +39,7 @@ class Mapping {
         context_(request.registration.context_options()),
         options_(request.registration.options_for(context_, scans_)),
         input_{request.input, 0, {}} {
-    const io::Recording& recording = scans_.state().recording;
+    const io::Recording& recording = io::SequenceAccess::state(scans_).recording;
     const bool has_poses = std::any_of(recording.own_poses.begin(), recording.own_poses.end(),
                                        [](const auto& pose) { return pose.has_value(); });
     if (!recording.is_one_cloud() && !has_poses && request.scans.poses.empty())

@@ -140,7 +140,7 @@ int run_refine(const RefineRequest& request) {
   Trajectory before{"before", {}};
   Trajectory after{"after", {}};
   std::string rows;
-  const std::optional<io::ScanPoses>& form = scans.state().poses;
+  const std::optional<io::ScanPoses>& form = io::SequenceAccess::state(scans).poses;
   for (std::size_t i = 0; form && i < poses.size(); ++i) {
     const PosedScan& scan = report.posed[i];
     rows += form->row_for(scan.frame, scan.time, poses[i]);

@@ -31,7 +31,6 @@ struct RegisterRequest {
     scans.any_names = true;
     scans.deskew = false;
     scans.period = 1;  // Stations have no clock.
-    scans.read_ahead = 1;
     scans.imu_topic = scans.prior_topic = "none";
   }
 
@@ -131,7 +130,8 @@ class Registration {
                                           {request_.guesses});
     for (const std::string& warning : sequence.warnings()) notes_.push_back(printable(warning));
     std::optional<io::ScanPoses> given;
-    if (!request_.guesses.empty()) given.emplace(request_.guesses, "", sequence.state().recording);
+    if (!request_.guesses.empty())
+      given.emplace(request_.guesses, "", io::SequenceAccess::state(sequence).recording);
     if (given && !given->damage().empty()) note(request_.guesses.string() + ": " + given->damage());
     Options options = request_.registration.options();
     options.search.upright = request_.upright;

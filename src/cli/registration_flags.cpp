@@ -128,7 +128,7 @@ Options RegistrationFlags::options_for(Context& context, const io::Sequence& sca
   const std::size_t samples = resolution_ == kAuto ? std::min(kScansForSizes, scans.size()) : 0;
   std::vector<double> sizes;
   for (std::size_t i = 0; i < samples; ++i) {
-    auto sweeps = scans.state().read(i * scans.size() / samples);
+    auto sweeps = io::SequenceAccess::state(scans).read(i * scans.size() / samples);
     const io::CloudFile surface = io::surface_of(std::move(sweeps.front().cloud));
     const PointView points = surface.view();
     if (points.count > 0) sizes.push_back(suggest_resolution(context, points, points));

@@ -84,7 +84,6 @@ io::SequenceOptions sequence_options(const Anything& given) {
   options.imu_topic = text("imu_topic");
   options.prior_topic = text("prior_topic");
   options.any_names = nb::cast<bool>(given["any_names"]);
-  options.read_ahead = 0;  // A thread that needs the GIL could not be waited for at exit.
   return options;
 }
 
@@ -124,7 +123,10 @@ nb::dict members_of(io::Scan scan) {
 /// one that says whether anything was damaged.
 Anything open_sequence(const std::filesystem::path& path, const Anything& given) {
   const io::SequenceOptions options = sequence_options(given);
-  const auto sequence = on_files([&] { return std::make_shared<io::Sequence>(path, options); });
+  // A thread that needs the GIL could not be waited for at exit.
+  const auto sequence = on_files([&] {
+    return std::make_shared<io::Sequence>(io::SequenceAccess::without_threads(path, options));
+  });
   const auto next = [sequence, mutex = std::make_shared<std::timed_mutex>()]() -> nb::object {
     std::optional<io::Scan> scan = on_files([&] {
       const auto lock = detail::lock_or_stop(*mutex);

@@ -39,7 +39,6 @@ struct SequenceOptions {
   std::string prior_topic;          ///< The same for `nav_msgs/Odometry`.
   /// Every cloud of a folder is a scan, even if its name does not fit the others' series.
   bool any_names = false;
-  int read_ahead = 4;  ///< Scans that other threads read before they are asked for.
 };
 
 /// In the IMU's own axes.
@@ -101,7 +100,7 @@ struct Scan {
 
 /// The scans of a folder or a bag in order of time, with their poses and the samples of other
 /// sensors. A single cloud is a sequence of one. Only the Python package reads bags, LAS, E57, STL
-/// and OBJ. One thread at a time may use it.
+/// and OBJ. One thread at a time may use it. Threads of its own read the next few scans.
 class VOXREG_API Sequence {
  public:
   /// Throws `FileError` or `InvalidArgument` for what spoils the whole sequence. What spoils one
@@ -141,11 +140,11 @@ class VOXREG_API Sequence {
     return options;
   }
 
-  /// Not part of the public API.
-  struct State;
-  [[nodiscard]] const State& state() const { return *state_; }
-
  private:
+  friend struct SequenceAccess;
+  struct State;
+
+  explicit Sequence(std::unique_ptr<State> state);
   void describe(OdometryOptions& options) const;
 
   std::unique_ptr<State> state_;

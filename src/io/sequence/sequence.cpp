@@ -38,8 +38,9 @@ std::optional<detail::SweepSpan> span_of(const CloudFile& cloud) {
                          [&](std::size_t i) { return cloud.stamps[i]; });
 }
 
-Sequence::State::State(const std::filesystem::path& path, const SequenceOptions& given)
-    : options(given), recording(open_recording(path, given)) {
+Sequence::State::State(const std::filesystem::path& path, const SequenceOptions& given,
+                       std::launch reading)
+    : options(given), recording(open_recording(path, given)), reading_(reading) {
   if (!options.poses.empty()) poses.emplace(options.poses, options.calib, recording);
   if (poses && !poses->damage().empty()) recording.warn(options.poses, poses->damage(), true);
   start_clocks();
@@ -62,16 +63,15 @@ std::vector<Sequence::State::Sweep> Sequence::State::read(std::size_t scan) cons
 }
 
 void Sequence::State::read_ahead(std::size_t count) {
-  const std::launch policy = options.read_ahead > 0 ? std::launch::async : std::launch::deferred;
   while (pending_.size() < count && given_scans + pending_.size() < recording.names.size())
-    pending_.push_back(std::async(policy, &State::read, this, given_scans + pending_.size()));
+    pending_.push_back(std::async(reading_, &State::read, this, given_scans + pending_.size()));
 }
 
 /// The first three scans show whether their points' times count on from one to the next. If they
 /// do, and nothing else gives the scans' times, they give the period too.
 void Sequence::State::start_clocks() {
   constexpr std::size_t kScansProbed = 3;
-  read_ahead(std::max<std::size_t>(kScansProbed, std::max(options.read_ahead, 0)));
+  read_ahead(kScansProbed);
   std::vector<double> centres;
   std::optional<detail::SweepSpan> span;
   double longest = 0;
@@ -205,14 +205,17 @@ void Sequence::State::place(Scan& scan, bool is_timed) {
 }
 
 Scan Sequence::State::next() {
+  constexpr std::size_t kScansAhead = 4;
+  constexpr std::size_t kPointsAhead = 4'000'000;
   read_ahead(1);
   std::future<std::vector<Sweep>> sweeps = std::move(pending_.front());
   pending_.pop_front();
   Scan scan;
   scan.index = given_scans++;
   scan.name = recording.names[scan.index];
-  read_ahead(std::max(options.read_ahead, 0));
+  read_ahead(1);
   const bool is_timed = merge(sweeps.get(), scan);
+  read_ahead(std::min(kPointsAhead / (scan.cloud.size() + 1), kScansAhead));
   if (poses) {
     place(scan, is_timed);
   } else {
@@ -230,7 +233,9 @@ Scan Sequence::State::next() {
 }
 
 Sequence::Sequence(const std::filesystem::path& path, const SequenceOptions& options)
-    : state_(std::make_unique<State>(path, options)) {}
+    : Sequence(std::make_unique<State>(path, options, std::launch::async)) {}
+
+Sequence::Sequence(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Sequence::~Sequence() = default;
 Sequence::Sequence(Sequence&& other) noexcept = default;

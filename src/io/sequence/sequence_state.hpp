@@ -20,7 +20,7 @@ struct Sequence::State {
     std::string error;
   };
 
-  State(const std::filesystem::path& path, const SequenceOptions& given);
+  State(const std::filesystem::path& path, const SequenceOptions& given, std::launch reading);
 
   /// Any number of threads may call it, for any scan.
   [[nodiscard]] std::vector<Sweep> read(std::size_t scan) const;
@@ -40,6 +40,7 @@ struct Sequence::State {
   void place(Scan& scan, bool is_timed);
   void warn_once(Scan& scan, const char* cause);
 
+  std::launch reading_;
   std::vector<detail::SweepClock> clocks_;  ///< For each LiDAR.
   std::vector<double> pose_stamps_;         ///< For each scan's row, if rows are not found by time.
   std::size_t given_imu_ = 0;
@@ -48,6 +49,17 @@ struct Sequence::State {
   bool has_warned_ = false;
   /// Last, so that the threads end before what they read.
   std::deque<std::future<std::vector<Sweep>>> pending_;
+};
+
+/// Lets the command and the Python package reach inside a sequence.
+struct SequenceAccess {
+  static const Sequence::State& state(const Sequence& sequence) { return *sequence.state_; }
+
+  /// A sequence that reads each scan when it is asked for, on the thread that asks.
+  static Sequence without_threads(const std::filesystem::path& path,
+                                  const SequenceOptions& options) {
+    return Sequence(std::make_unique<Sequence::State>(path, options, std::launch::deferred));
+  }
 };
 
 }  // namespace voxreg::io
