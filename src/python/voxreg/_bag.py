@@ -209,7 +209,7 @@ class Bag:
         if len(names) != 1:
             return None
         name, frame = max(found, key=lambda key: len(self.samples[key]))
-        rows = np.reshape(self.samples[name, frame], (-1, 8 if kind == IMU else 9))
+        rows: Floats = np.reshape(self.samples[name, frame], (-1, 8 if kind == IMU else 9))
         rows = rows[np.argsort(rows[:, 0], kind="stable")]
         is_rigid = kind == IMU or abs(np.linalg.norm(rows[:, 5:], axis=1) - 1) < 0.01
         rows = rows[np.isfinite(rows[:, :5]).all(axis=1) & is_rigid]

@@ -130,7 +130,7 @@ def type_of(node: Any) -> np.dtype[Any] | None:
 
 def buffers_for(file: Any, types: dict[str, np.dtype[Any]]) -> tuple[Fields, Any]:
     """Arrays that hold those types, and libE57's views of them."""
-    arrays = {
+    arrays: Fields = {
         name: np.empty(POINTS_AT_A_TIME, kind.char if kind.kind == "f" else "q")
         for name, kind in types.items()
     }

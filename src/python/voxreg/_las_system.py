@@ -147,5 +147,5 @@ def as_wkt(header: Any) -> str | None:
         heights = pyproj.CRS.from_wkt(UNKNOWN_HEIGHTS) if height not in (None, plane) else None
     if heights:
         heights = in_unit(heights, height or plane)
-        system = pyproj.crs.CompoundCRS(f"{system.name} + {heights.name}", [system, heights])
+        system = pyproj.crs.crs.CompoundCRS(f"{system.name} + {heights.name}", [system, heights])
     return str(system.to_wkt("WKT1_GDAL") or system.to_wkt())

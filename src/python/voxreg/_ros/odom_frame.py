@@ -30,7 +30,8 @@ class OdomFrame:
     def __init__(self) -> None:
         self._T_odom_track = np.eye(4)
         self._last: tuple[float, Floats, Floats] | None = None
-        self.lag = np.zeros(6)  # What is not blended in yet, as a tangent vector of the sensor.
+        # What is not blended in yet, as a tangent vector of the sensor.
+        self.lag: Floats = np.zeros(6)
 
     def follow(self, time: float, T_track_sensor: Floats, velocity: Floats, voxel: float) -> Floats:
         """Returns T_odom_sensor. The times must increase."""

@@ -61,7 +61,7 @@ class Sketch:
     def points(self) -> Points:
         """In the map's frame, with the loops that are closed so far."""
         scans = self._slam.trajectory
-        placed = [np.empty((0, 3), np.float32)]
+        placed: list[Points] = [np.empty((0, 3), np.float32)]
         for view in self._views:
             index = bisect_left(scans, view.time, key=lambda scan: scan.time)
             pose = self._slam.T_map_odometry @ view.T_odometry_lidar
