@@ -44,6 +44,16 @@ __device__ __forceinline__ float moments_around(const BoxTree& tree, const Covar
   return warp_sum_each(values);
 }
 
+/// Lanes 0 to 5 each get one entry of `Moments::covariance`, from the sums of `moments_around`.
+__device__ __forceinline__ float covariance_entry(float sum) {
+  // Each hex digit is the lane that holds the first moment for that entry's row or column.
+  const float mean = sum * (1.0F / __shfl_sync(kAllLanes, sum, 9));
+  const uint32_t digit = 4 * (lane() % 8);
+  const float row = __shfl_sync(kAllLanes, mean, 0x877666U >> digit & 15U);
+  const float column = __shfl_sync(kAllLanes, mean, 0x887876U >> digit & 15U);
+  return mean - row * column;
+}
+
 /// Writes raw covariances, one warp per point.
 template <bool kInBall>
 __global__ void __launch_bounds__(kSearchBlock)
@@ -53,15 +63,25 @@ __global__ void __launch_bounds__(kSearchBlock)
   if (place >= end) return;
   const core::Query query = job.queries.at(tree, place);
   const float sum = moments_around<kInBall>(tree, job, query);
-  // Lanes 0 to 5 each compute one entry of `Moments::covariance`. Each hex digit below is the lane
-  // that holds the first moment for that entry's row or column.
-  const float mean = sum * (1.0F / __shfl_sync(kAllLanes, sum, 9));
-  const uint32_t digit = 4 * (lane() % 8);
-  const float row = __shfl_sync(kAllLanes, mean, 0x877666U >> digit & 15U);
-  const float column = __shfl_sync(kAllLanes, mean, 0x887876U >> digit & 15U);
-  core::Sym3& covariance = job.covariances[query.index];
-  if (lane() < 6) reinterpret_cast<float*>(&covariance)[lane()] = mean - row * column;
+  const float entry = covariance_entry(sum);
+  if (lane() < 6) reinterpret_cast<float*>(job.covariances + query.index)[lane()] = entry;
   if (lane() == 9 && job.weights != nullptr) job.weights[query.index] = sum;
+}
+
+/// The same for the k nearest, but each block also regularises its points. That is a little more
+/// work, and for a few points saves more in launching.
+__global__ void __launch_bounds__(kSearchBlock)
+    find_and_regularize(BoxTree tree, CovarianceSearch job) {
+  follow_earlier_kernels();
+  __shared__ core::Sym3 raw[kSearchWarps];
+  __shared__ uint32_t indices[kSearchWarps];
+  const core::Query query = job.queries.at(tree, min(warp_index(), job.queries.count - 1));
+  const float entry = covariance_entry(moments_around<false>(tree, job, query));
+  if (lane() < 6) reinterpret_cast<float*>(raw + threadIdx.x / kWarp)[lane()] = entry;
+  if (lane() == 0) indices[threadIdx.x / kWarp] = query.index;
+  __syncthreads();
+  if (threadIdx.x < kSearchWarps && blockIdx.x * kSearchWarps + threadIdx.x < job.queries.count)
+    job.covariances[indices[threadIdx.x]] = job.regularize(core::decompose(raw[threadIdx.x]));
 }
 
 /// A separate kernel from the search, so that it uses one thread per point rather than one warp.
@@ -85,7 +105,7 @@ __global__ void __launch_bounds__(kSearchBlock)
     find_by_leaf(const VOXREG_GRID_CONSTANT BoxTree tree, CovarianceSearch job, int effort,
                  uint32_t* left, uint32_t begin, uint32_t end) {
   follow_earlier_kernels();
-  __shared__ LeafScratch scratch[kSearchBlock / kWarp];
+  __shared__ LeafScratch scratch[kSearchWarps];
   const uint32_t leaf = begin + warp_index();
   if (leaf >= end) return;
   const LeafNearest<Size> nearest(tree, leaf, job.k, effort, scratch[threadIdx.x / kWarp]);
@@ -119,7 +139,9 @@ __global__ void __launch_bounds__(kSearchBlock)
 }  // namespace
 
 void find_covariances(Queue& queue, const BoxTree& tree, const CovarianceSearch& job) {
-  constexpr uint32_t kLeavesThatFill = 16;  // Per multiprocessor.
+  // Both are per multiprocessor.
+  constexpr uint32_t kLeavesThatFill = 16;
+  constexpr uint32_t kFewPoints = 192;
   const uint32_t count = job.queries.count;
   const uint32_t leaves = detail::groups_for(tree.size, kWarp);
   const bool in_ball = job.radius_squared > 0;
@@ -134,6 +156,11 @@ void find_covariances(Queue& queue, const BoxTree& tree, const CovarianceSearch&
     const int effort = std::clamp<int>(10 * leaves / queue.multiprocessors, 250, 2000);
     launch_search(queue, kernel, leaves, visits, tree, job, effort, left.data());
     return launch_search(queue, find_left, leaves, visits, tree, job, left.data(), leaves);
+  }
+  if (!in_ball && job.weights == nullptr && job.k <= 32 &&
+      count <= kFewPoints * queue.multiprocessors) {
+    return launch(queue, "the neighbour search kernel", find_and_regularize,
+                  detail::groups_for(count, kSearchWarps), kSearchBlock, tree, job);
   }
   launch_search(queue, in_ball ? find_by_point<true> : find_by_point<false>, count,
                 in_ball ? leaves : leaves_for(job.k), tree, job);

@@ -153,6 +153,11 @@ class CudaEngine final : public Engine {
     staging_.upload_triples(to, from, stride, count, queue());
   }
 
+  void upload_beside(const std::function<void()>& uploads,
+                     const std::function<void()>& other) override {
+    staging_.beside(uploads, other);
+  }
+
   const void* fetch(const void* from, std::size_t bytes) override {
     const bool is_small = bytes <= sizeof queue().results->fetched &&
                           reinterpret_cast<std::uintptr_t>(from) % 16 == 0;

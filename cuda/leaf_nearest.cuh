@@ -176,6 +176,7 @@ class LeafNearest {
     }
     // One step beyond the k-th key covers the rounding by which exact distances may differ.
     bound_ = min(bound_, (min(best_[Size - 2], kInfinite) | kAddress) + kAddress + 2);
+    if (best_[Size - 2] <= kAddress) bound_ = 0;  // Among duplicates, a tie is all but certain.
   }
 
   const core::BoxTree& tree_;

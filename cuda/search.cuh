@@ -7,6 +7,7 @@
 namespace voxreg::cuda {
 
 constexpr uint32_t kSearchBlock = 128;
+constexpr uint32_t kSearchWarps = kSearchBlock / kWarp;
 constexpr uint32_t kLeavesPerMultiprocessor = 1 << 22;  ///< Leaf visits allowed per launch.
 
 /// Estimates the leaves visited per query. Each round of 32 neighbours revisits the earlier ones.
@@ -23,8 +24,8 @@ void launch_search(Queue& queue, Kernel kernel, uint32_t warps, uint32_t leaves,
   in_slices(queue, warps, std::max(kLeavesPerMultiprocessor / leaves, 16U),
             [&](uint32_t begin, uint32_t end) {
               launch(queue, "the neighbour search kernel", kernel,
-                     detail::groups_for(end - begin, kSearchBlock / kWarp), kSearchBlock,
-                     arguments..., begin, end);
+                     detail::groups_for(end - begin, kSearchWarps), kSearchBlock, arguments...,
+                     begin, end);
             });
 }
 

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #ifdef __x86_64__
 #include <emmintrin.h>
@@ -115,6 +116,14 @@ void Staging::upload_triples(void* to, const char* from, std::ptrdiff_t stride, 
   send(to, 12 * count, std::cref(pack), queue);
 }
 
+void Staging::beside(const std::function<void()>& uploads, const std::function<void()>& other) {
+  const auto forget = [](Staging* self) { self->other_work_ = nullptr; };
+  const std::unique_ptr<Staging, decltype(forget)> scope(this, forget);
+  other_work_ = &other;
+  uploads();
+  if (other_work_ != nullptr) other();
+}
+
 void Staging::send(void* to, std::size_t bytes, const detail::Maker& make, const Queue& queue) {
   for (std::size_t done = 0; done < bytes; done += kBytesPerPiece) {
     const auto piece = [&](void* into, std::size_t start, std::size_t count) {
@@ -149,7 +158,11 @@ void Staging::send_piece(char* to, std::size_t bytes, const detail::Maker& make,
     copy_by_kernel(queue, to + sent, staged + sent, ready - sent);
     sent = ready;
   };
+  const std::function<void()>* other = std::exchange(other_work_, nullptr);
+  const std::uint32_t others = other != nullptr ? 1 : 0;
   const auto copy = [&, caller = std::this_thread::get_id()](std::uint32_t task) {
+    if (task < others) return (*other)();
+    task -= others;
     const std::size_t start = task * kBytesPerTask;
     make(staged + start, start, std::min(kBytesPerTask, bytes - start));
     copied[task] = true;
@@ -157,7 +170,7 @@ void Staging::send_piece(char* to, std::size_t bytes, const detail::Maker& make,
   };
   const std::uint32_t tasks = detail::groups_for(static_cast<std::uint32_t>(bytes), kBytesPerTask);
   const int woken = bytes < kBytesPerPiece ? kMaxWoken : threads_.threads();
-  threads_.run_in_order(tasks, copy, bytes < kMinWakingBytes ? 0 : woken);
+  threads_.run_in_order(others + tasks, copy, bytes < kMinWakingBytes ? 0 : woken);
   if (sent < bytes) send_ready(1);
 }
 

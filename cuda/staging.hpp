@@ -31,6 +31,9 @@ class Staging {
   void upload_triples(void* to, const char* from, std::ptrdiff_t stride, std::size_t count,
                       const Queue& queue);
 
+  /// Runs `uploads`, and lets one of their threads run `other`.
+  void beside(const std::function<void()>& uploads, const std::function<void()>& other);
+
   /// The buffer, of `Engine::kMaxFetchedBytes`, allocated on first use. A download that is queued
   /// after the uploads may use all of it.
   void* buffer();
@@ -47,6 +50,7 @@ class Staging {
   detail::ThreadPool& threads_;
   Pinned buffer_;
   std::size_t used_ = 0;
+  const std::function<void()>* other_work_ = nullptr;
 };
 
 }  // namespace voxreg::cuda

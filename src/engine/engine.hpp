@@ -162,6 +162,12 @@ class Engine {
                     from + static_cast<std::ptrdiff_t>(start / 12) * stride, stride, bytes);
     });
   }
+  /// Runs `uploads`, and `other` too, which may run on any thread and must not use the engine.
+  virtual void upload_beside(const std::function<void()>& uploads,
+                             const std::function<void()>& other) {
+    uploads();
+    other();
+  }
   /// Makes up to `kMaxFetchedBytes` of engine memory readable on the host. The returned pointer is
   /// valid until the engine's next use.
   virtual const void* fetch(const void* from, std::size_t bytes) = 0;

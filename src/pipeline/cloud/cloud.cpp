@@ -1,7 +1,6 @@
 #include "pipeline/cloud/cloud.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include <voxreg/detail/quantile.hpp>
 #include <voxreg/detail/sizes.hpp>
@@ -18,25 +17,33 @@ using core::Point;
 using core::SampleInput;
 using core::Vec3d;
 
-/// Samples usable points. `on_host`, if set, is the same input on the host, and avoids a GPU wait.
-std::vector<Vec3d> sample(Engine& engine, const core::PointInput& input,
-                          const std::optional<core::PointInput>& on_host) {
+std::uint32_t strata_of(const core::PointInput& input) {
   // A large cloud gets enough to show any clump whose search, in no order, would outlast the rest.
-  const std::uint32_t strata = input.size <= Engine::kFewElements
-                                   ? 64
-                                   : static_cast<std::uint32_t>(std::sqrt(input.size) / 4);
-  std::vector<Vec3d> samples(strata);
-  if (on_host) {
-    const SampleInput task{*on_host, strata, samples.data()};
-    for (std::uint32_t stratum = 0; stratum < strata; ++stratum) task(stratum);
-  } else {
-    const auto buffer = engine.allocate<Vec3d>(samples.size());
-    engine.run(strata, SampleInput{input, strata, buffer.data()});
-    samples = engine.to_host(buffer);
-  }
+  return input.size <= Engine::kFewElements ? 64
+                                            : static_cast<std::uint32_t>(std::sqrt(input.size) / 4);
+}
+
+/// The strata's points, or none if too many strata found no usable one.
+std::vector<Vec3d> if_enough(std::vector<Vec3d> samples, const core::PointInput& input) {
   const auto missing = [](const Vec3d& point) { return std::isinf(point.x); };
   samples.erase(std::remove_if(samples.begin(), samples.end(), missing), samples.end());
-  if (samples.size() >= std::min(input.size, strata) * 3 / 4) return samples;
+  if (samples.size() < std::min(input.size, strata_of(input)) * 3 / 4) samples.clear();
+  return samples;
+}
+
+std::vector<Vec3d> sample_on_host(const core::PointInput& input) {
+  std::vector<Vec3d> samples(strata_of(input));
+  const SampleInput task{input, strata_of(input), samples.data()};
+  for (std::uint32_t stratum = 0; stratum < samples.size(); ++stratum) task(stratum);
+  return if_enough(std::move(samples), input);
+}
+
+/// Samples usable points.
+std::vector<Vec3d> sample(Engine& engine, const core::PointInput& input) {
+  const std::uint32_t strata = strata_of(input);
+  const auto found = engine.allocate<Vec3d>(strata);
+  engine.run(strata, SampleInput{input, strata, found.data()});
+  if (auto samples = if_enough(engine.to_host(found), input); !samples.empty()) return samples;
 
   const Count usable = engine.classify(input.size, core::SampleUsable{input, 1, nullptr});
   const std::uint32_t step = usable.kept() / strata + 1;
@@ -148,18 +155,18 @@ namespace {
 Cloud prepared_as(CallScope& call, const PointView& view, const CloudOptions& options,
                   const core::SweepPath& path) {
   Engine& engine = call.engine();
-  StagedInput staged = stage_input(call, view, options, path);
+  Cloud empty;
+  StagedInput staged = stage_input(call, view, options, path, [&](const core::PointInput& on_host) {
+    locate(empty, sample_on_host(on_host), on_host.doubles);
+  });
   const core::PointInput& input = staged.input;
   return call.timed(&StageTimes::filter, [&] {
-    Cloud empty;
     empty.device = engine.device();
     empty.options = options;
     empty.counts.input = input.size;
     empty.attribute_count = input.attribute_count;
     if (input.size == 0) return empty;
-    std::optional<core::PointInput> on_host;
-    if (is_on_host(engine, view)) on_host = describe_input(view, options, path);
-    locate(empty, sample(engine, input, on_host), input.doubles);
+    if (!empty.samples) locate(empty, sample(engine, input), input.doubles);
     if (staged.is_finished)
       return empty.with(std::move(staged.finished), std::move(staged.attributes));
     if (options.downsample == 0) return keep_usable(engine, input, empty);
@@ -180,7 +187,7 @@ Cloud prepare_cloud(CallScope& call, const PointView& view, const CloudOptions& 
 }
 
 void relocate(Engine& engine, Cloud& cloud) {
-  locate(cloud, sample(engine, cloud.as_input(), std::nullopt), false);
+  locate(cloud, sample(engine, cloud.as_input()), false);
 }
 
 std::vector<std::int32_t> input_indices(Engine& engine, const Cloud& cloud) {

@@ -223,7 +223,8 @@ bool is_on_host(const Engine& engine, const PointView& view) {
 }
 
 StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options,
-                        const core::SweepPath& path) {
+                        const core::SweepPath& path,
+                        const std::function<void(const core::PointInput&)>& on_host) {
   return call.timed(&StageTimes::upload, [&] {
     Engine& engine = call.engine();
     StagedInput staged{describe_input(view, options, path), {}, {}, {}, {}, {}, {}, {}};
@@ -240,11 +241,17 @@ StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptio
       staged.input.path.poses = staged.path.data();
     }
     if (view.memory != Memory::Host) return staged;
-    if (options.downsample == 0 && is_small_and_plain(staged.input) && is_on_host(engine, view)) {
-      upload_as_points(engine, staged);
-    } else if (engine.device() != Engine::kHost) {
-      upload(engine, staged);
-    }
+    const bool is_readable = is_on_host(engine, view);
+    const auto uploads = [&] {
+      if (options.downsample == 0 && is_small_and_plain(staged.input) && is_readable) {
+        upload_as_points(engine, staged);
+      } else if (engine.device() != Engine::kHost) {
+        upload(engine, staged);
+      }
+    };
+    engine.upload_beside(uploads, [&] {
+      if (is_readable && on_host) on_host(describe_input(view, options, path));
+    });
     return staged;
   });
 }

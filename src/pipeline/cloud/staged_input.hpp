@@ -29,9 +29,11 @@ core::PointInput describe_input(const PointView& view, const CloudOptions& optio
 /// Whether the CPU may read all of a view.
 bool is_on_host(const Engine& engine, const PointView& view);
 
-/// Uploads a valid view if the engine cannot read it where it is.
+/// Uploads a valid view if the engine cannot read it where it is. If the CPU may read the view,
+/// `on_host` gets it meanwhile, as `Engine::upload_beside` runs its other work.
 StagedInput stage_input(CallScope& call, const PointView& view, const CloudOptions& options,
-                        const core::SweepPath& path = {});
+                        const core::SweepPath& path = {},
+                        const std::function<void(const core::PointInput&)>& on_host = {});
 
 /// Adds the numbers of dropped points to `counts`. Throws `InvalidArgument` if any of the view's
 /// indices was out of range.
