@@ -50,6 +50,19 @@ void check_distinct(const std::vector<fs::path>& outputs, std::vector<fs::path> 
   }
 }
 
+void check_replaceable(const fs::path& folder, const fs::path& mark,
+                       const std::vector<std::string>& names) {
+  std::error_code ignored;
+  if (fs::exists(folder / mark, ignored)) return;
+  for (const std::string& name : names) {
+    if (!fs::is_regular_file(folder / name, ignored)) continue;
+    throw FileError(
+        folder / name,
+        "it would be replaced, and the folder has no " + mark.string() +
+            " from an earlier run of this command; move the file, or choose another --output");
+  }
+}
+
 OutputFolder::OutputFolder(fs::path path, const fs::path& input, const char* inner)
     : path_(std::move(path)), inner_(inner) {
   std::error_code error;

@@ -3,6 +3,7 @@
 // Checks on the files that a command line names.
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 namespace voxreg::cli {
@@ -16,6 +17,11 @@ void check_map_output(const std::filesystem::path& path);
 /// Throws `FileError` if an output would replace an input or another output. Skips empty paths.
 void check_distinct(const std::vector<std::filesystem::path>& outputs,
                     std::vector<std::filesystem::path> inputs);
+
+/// Throws `FileError` if `folder` holds one of `names`, but not `mark`, which every run leaves.
+/// Such a file is the user's own, as a recording's poses.txt is.
+void check_replaceable(const std::filesystem::path& folder, const std::filesystem::path& mark,
+                       const std::vector<std::string>& names);
 
 /// Makes an output's folder, and takes it away again if nothing but an empty `inner` came to be in
 /// it.

@@ -84,6 +84,7 @@ class Registration {
 
   int run() {
     io::check_cloud_output(folder_ / request_.cloud);
+    check_replaceable(folder_, "report.json", {"poses.txt", request_.cloud, "report.html"});
     place();
     for (const std::size_t i : survey_.unplaced) {
       if (!causes_[i].empty()) note(scans_[i].name + ": not placed: " + causes_[i]);

@@ -36,6 +36,9 @@ bool check_joined(const std::vector<MappedScan>& scans, std::vector<std::string>
 int run_slam(const DriveFlags& flags, const std::string& extend) {
   const fs::path folder = flags.output;
   const OutputFolder made(folder, flags.folder, kStore);
+  check_replaceable(folder, fs::path(kStore) / "index",
+                    {"poses.txt", "poses_1.txt", "poses_2.txt", "map.pcd", "moving.pcd",
+                     "map.voxmap", "report.html"});
   // Earlier outputs stay as they are until the end, so a killed run has only this to show.
   const fs::path partial = folder / "poses.partial.txt";
   Drive drive(flags, partial, {},

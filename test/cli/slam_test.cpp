@@ -46,6 +46,20 @@ TEST_F(SlamCommand, WritesEveryOutputAndExtendsAnEarlierOne) {
     EXPECT_FALSE(exists(path("joint") / gone)) << gone;
 }
 
+TEST_F(SlamCommand, NeitherItNorRegisterReplacesAFileThatItDidNotWrite) {
+  write_scans(2);
+  fs::create_directory(path("drive"));
+  scratch_.write("drive/poses.txt", "the ground truth");
+  for (const char* command : {"slam", "register"}) {
+    expect_refusal({command, "scans", "--output", "drive"}, "poses.txt: it would be replaced");
+    EXPECT_EQ(io::read_file(path("drive/poses.txt")), "the ground truth");
+    for (int again = 0; again < 2; ++again)
+      EXPECT_EQ(run({command, "scans", "--output", command}).code, 0) << command;
+  }
+  expect_refusal({"slam", "scans", "--output", "register"}, "it would be replaced");
+  expect_refusal({"register", "scans", "--output", "slam"}, "it would be replaced");
+}
+
 TEST_F(SlamCommand, NamesStayTextInTheReport) {
   write_scans(3);
   scratch_.write("scans/3 <img src=x>&\xFF.bin", "cut");
