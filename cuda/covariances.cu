@@ -69,7 +69,7 @@ __global__ void __launch_bounds__(kSearchBlock)
 }
 
 /// The same for the k nearest, but each block also regularises its points. That is a little more
-/// work, and for a few points saves more in launching.
+/// work, but saves a launch, which pays on a small cloud.
 __global__ void __launch_bounds__(kSearchBlock)
     find_and_regularize(BoxTree tree, CovarianceSearch job) {
   follow_earlier_kernels();

@@ -31,7 +31,8 @@ class Staging {
   void upload_triples(void* to, const char* from, std::ptrdiff_t stride, std::size_t count,
                       const Queue& queue);
 
-  /// Runs `uploads`, and lets one of their threads run `other`.
+  /// Runs `uploads`, and lets one of their threads run `other`. If they use none, it runs
+  /// afterwards.
   void beside(const std::function<void()>& uploads, const std::function<void()>& other);
 
   /// The buffer, of `Engine::kMaxFetchedBytes`, allocated on first use. A download that is queued

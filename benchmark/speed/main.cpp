@@ -60,9 +60,11 @@ void declare_options(CLI::App& app, Arguments& arguments) {
                        "Timed runs, or frames, per row (default: a second or two of them)"))
       ->check(CLI::Range(1, 10000000));
   suite(app.add_flag("--no-peers", arguments.no_peers, "Leave out the rows that use PCL"));
-  suite(app.add_flag("--scaling", arguments.scaling, "Run the scaling-* workloads"));
-  suite(app.add_option("--scaling-points", arguments.scaling_points,
-                       "Target points of scaling-1x and scaling-sparse (default: 1000000)"))
+  suite(app.add_flag("--scaling", arguments.scaling,
+                     "Run the workloads of size and shape in place of the others"));
+  suite(app.add_option(
+            "--scaling-points", arguments.scaling_points,
+            "Points of those workloads, and of each station of register-* (default: 1000000)"))
       ->check(CLI::Range(100, 100000000));
 }
 

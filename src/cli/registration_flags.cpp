@@ -27,6 +27,7 @@ void add_field(CLI::App& app, T& value, const detail::FieldInfo& info) {
   if constexpr (std::is_enum_v<T>) {
     add_choice(app, flag, value, choices_of<T>(), help);
   } else if constexpr (std::is_same_v<T, bool>) {
+    if (value) help += "; the default";
     app.add_flag(value ? flag + ",!--no-" + flag.substr(2) : flag, value, help);
   } else if constexpr (std::is_arithmetic_v<T>) {
     add_number(app, flag, info.flag_value, value, info.limits, help);

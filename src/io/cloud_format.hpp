@@ -20,7 +20,7 @@ enum class CloudFormat {
 
 /// How a user gets the command that reads those formats and bags.
 inline constexpr const char* kGetPythonCommand =
-    "use the voxreg command that `pip install '.[all]'` gives in voxreg's source folder";
+    "run `pip install '.[all]'` in voxreg's source folder, and use the command that it installs";
 
 /// Returns the format that the extension names, ignoring case.
 std::optional<CloudFormat> find_format(const std::filesystem::path& path);

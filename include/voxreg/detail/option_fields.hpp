@@ -155,8 +155,7 @@ void for_each_field(const SolverOptions& options, const Visit& visit) {
       degeneracy_ratio,
       "A direction is free only if the surfaces see less than this share of a motion along it.",
       kShare);
-  VOXREG_OPTION(hold_degenerate, "Keep the pose at the guess along free directions; the default.",
-                {}, "");
+  VOXREG_OPTION(hold_degenerate, "Keep the pose at the guess along free directions.", {}, "");
   VOXREG_OPTION(min_inlier_ratio, "A lower `Result.inlier_ratio` is `NoOverlap`.", kShare);
   VOXREG_OPTION(min_support, "A pose with less support is a poor fit; 0 turns this check off.",
                 kShare, "S");

@@ -13,7 +13,7 @@ namespace voxreg::cpu {
 /// They have nearly the same neighbours, so one walk serves them all, and each lane keeps its list
 /// sorted with no branches. A key is a squared distance whose lowest bits are replaced by a
 /// candidate's number. A lane fails if that leaves the order of its neighbours in doubt, and all
-/// fail if there are too many candidates.
+/// fail among duplicates, or after too many leaves or candidates.
 class GroupFinder {
  public:
   static constexpr std::uint32_t kLanes = 8;

@@ -8,8 +8,9 @@ inline bool has_avx2() {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }
 
-// `flatten` inlines everything that the body calls into this AVX2 function. No AVX2 copy of a
-// shared inline function is emitted, so none can be run by accident on a CPU without AVX2.
+// `flatten` inlines what the body calls into this AVX2 function: with GCC all of it, and with Clang
+// the direct calls. No AVX2 copy of a shared inline function is emitted, so none can be run by
+// accident on a CPU without AVX2.
 template <typename Body>
 __attribute__((target("avx2,bmi,bmi2"), flatten)) void run_with_avx2(const Body& body) {
   body();

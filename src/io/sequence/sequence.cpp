@@ -215,7 +215,8 @@ Scan Sequence::State::next() {
   scan.name = recording.names[scan.index];
   read_ahead(1);
   const bool is_timed = merge(sweeps.get(), scan);
-  read_ahead(std::min(kPointsAhead / (scan.cloud.size() + 1), kScansAhead));
+  most_points_ = std::max(most_points_, scan.cloud.size());
+  if (most_points_ > 0) read_ahead(std::min(kPointsAhead / most_points_, kScansAhead));
   if (poses) {
     place(scan, is_timed);
   } else {

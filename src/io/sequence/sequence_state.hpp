@@ -43,6 +43,7 @@ struct Sequence::State {
   std::launch reading_;
   std::vector<detail::SweepClock> clocks_;  ///< For each LiDAR.
   std::vector<double> pose_stamps_;         ///< For each scan's row, if rows are not found by time.
+  std::size_t most_points_ = 0;             ///< Of a scan so far.
   std::size_t given_imu_ = 0;
   std::size_t given_priors_ = 0;
   std::optional<double> last_time_;

@@ -17,7 +17,7 @@ using core::VoxelContent;
 
 /// The capacity of an edited map over its size. A map that was edited once is likely to grow again.
 constexpr double kGrowth = 1.5;
-/// A small one also gets room for a voxel for each point of two thinned scans.
+/// The most points of a thinned scan.
 constexpr std::uint32_t kPointsOfAScan = 1U << 15U;
 
 constexpr std::size_t kPointsPerWait = std::size_t{4} * Engine::kFewElements;
@@ -77,7 +77,7 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map, con
     return is_sole_owner(map) &&
            voxels + map->size() + map->voxels.stale_keys <= map->voxels.keys.size();
   };
-  // If the cloud fits whatever its count is, the host need not wait for that.
+  // If there is room even for a new voxel from each point, the host need not wait for their number.
   const bool fits = has_room(points) && map->most_points + points <= core::VoxelSums::kMaxCount;
   if (!fits) engine.await(count);
   if (count.outcomes.of[core::kBadIndex] > 0)
@@ -88,7 +88,9 @@ std::shared_ptr<Map> merged(Engine& engine, const std::shared_ptr<Map>& map, con
   const bool in_place = fits || has_room(count.kept());
   std::shared_ptr<Map> result = map;
   if (!in_place) {
-    const std::uint32_t for_more_clouds = 2 * std::min(points, kPointsOfAScan);
+    // On a GPU, a small map gets the room that spares the next scans that wait.
+    const bool is_scan = engine.device() != Engine::kHost && points <= kPointsOfAScan;
+    const std::uint32_t for_more_clouds = is_scan ? 2 * points : 0;
     VoxelTable larger(engine, most_voxels,
                       std::max<std::size_t>(static_cast<std::size_t>(kGrowth * most_voxels),
                                             most_voxels + for_more_clouds));

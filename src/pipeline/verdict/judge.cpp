@@ -35,7 +35,8 @@ bool beats_chance(const std::vector<Evidence>& ranked, const Trial& trial, doubl
   if (best.of_overlap + (min_support > usual ? 0.0 : std::max(credit, 0.0)) < min_support)
     return false;
   // Among many tries, some wrong pose lays a part of the source well, and the rest on nothing.
-  // Unless the rim excuses that rest, it takes from all the evidence: a look-alike leads too.
+  // Unless the rim excuses that rest, it scales down all the evidence, since a look-alike also
+  // leads its rivals.
   const double unexcused =
       (1 - trial.at_rim) * std::max(1 - best.of_whole / std::max(best.of_overlap, 1e-9), 0.0);
   const double evidence =
