@@ -53,8 +53,10 @@ TEST_F(SlamCommand, NeitherItNorRegisterReplacesAFileThatItDidNotWrite) {
   for (const char* command : {"slam", "register"}) {
     expect_refusal({command, "scans", "--output", "drive"}, "poses.txt: it would be replaced");
     EXPECT_EQ(io::read_file(path("drive/poses.txt")), "the ground truth");
-    for (int again = 0; again < 2; ++again)
-      EXPECT_EQ(run({command, "scans", "--output", command}).code, 0) << command;
+    for (int again = 0; again < 2; ++again) {
+      const Outcome outcome = run({command, "scans", "--output", command});
+      EXPECT_EQ(outcome.code, 0) << outcome.err;
+    }
   }
   expect_refusal({"slam", "scans", "--output", "register"}, "it would be replaced");
   expect_refusal({"register", "scans", "--output", "slam"}, "it would be replaced");

@@ -38,20 +38,28 @@ bool agrees(const Stations& stations, const Grouping& grouping, const Tie& tie) 
   return grouping.joins(tie) && voxels_off(stations, grouping, tie) < kVoxels;
 }
 
-/// The usual doubt is that of the median scan's best match with another station. Those matches may
-/// be wrong themselves, so it takes many scans to raise the limit far.
-double limit_for(const Tolerance& tolerance, const Stations& stations,
-                 const std::vector<Match>& matches) {
-  constexpr double kForEachScan = 0.005;
+/// The doubt of the best match of each scan that has one with rays from this far apart.
+std::vector<double> best_doubts(const Stations& stations, const std::vector<Match>& matches,
+                                double least_apart) {
   std::vector<double> best(stations.size(), INFINITY);
   for (const Match& match : matches) {
     const Eigen::Vector3d apart =
         match.T_target_source * stations[match.source].viewpoint - stations[match.target].viewpoint;
-    if (!match.has_rays || apart.norm() < stations.options().map.resolution) continue;
+    if (!match.has_rays || apart.norm() < least_apart) continue;
     for (const std::size_t scan : {match.target, match.source})
       best[scan] = std::min(best[scan], match.doubt);
   }
   best.erase(std::remove(best.begin(), best.end(), INFINITY), best.end());
+  return best;
+}
+
+/// The usual doubt is that of the median scan's best match, with another station if there is one.
+/// Those matches may be wrong themselves, so it takes many scans to raise the limit far.
+double limit_for(const Tolerance& tolerance, const Stations& stations,
+                 const std::vector<Match>& matches) {
+  constexpr double kForEachScan = 0.005;
+  std::vector<double> best = best_doubts(stations, matches, stations.options().map.resolution);
+  if (best.empty()) best = best_doubts(stations, matches, 0);
   if (best.empty()) return tolerance.least;
   return std::clamp(tolerance.times * detail::median(best), tolerance.least,
                     std::min(kSuspect, kForEachScan * static_cast<double>(best.size())));
