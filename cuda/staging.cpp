@@ -161,8 +161,9 @@ void Staging::send_piece(char* to, std::size_t bytes, const detail::Maker& make,
   const std::function<void()>* other = std::exchange(other_work_, nullptr);
   const std::uint32_t others = other != nullptr ? 1 : 0;
   const auto copy = [&, caller = std::this_thread::get_id()](std::uint32_t task) {
-    if (task < others) return (*other)();
-    task -= others;
+    // The caller comes first, and should be free to send. So the other work is the second task.
+    if (task == 1 && other != nullptr) return (*other)();
+    if (task > 1) task -= others;
     const std::size_t start = task * kBytesPerTask;
     make(staged + start, start, std::min(kBytesPerTask, bytes - start));
     copied[task] = true;
